@@ -1,0 +1,57 @@
+// Command ctimill turns threat reports into indicators, ATT&CK techniques,
+// countermeasures and STIX. Run "ctimill help" for its commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ctimill/ctimill/internal/terminal"
+)
+
+// commands holds a constructor for each subcommand; each file adds its own.
+var commands []func() *cobra.Command
+
+// errReported ends a command whose failures were already printed.
+var errReported = errors.New("some inputs failed")
+
+func main() { os.Exit(run()) }
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+
+	root := &cobra.Command{
+		Use:           "ctimill",
+		Short:         "Turn threat reports into indicators, techniques, countermeasures and STIX",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	for _, command := range commands {
+		root.AddCommand(command())
+	}
+	err := root.ExecuteContext(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		warn(os.Stderr, "interrupted")
+		return 130
+	case !errors.Is(err, errReported):
+		warn(os.Stderr, err)
+	}
+	return 1
+}
+
+// warn prints an error or a notice as one line.
+func warn(w io.Writer, message any) {
+	fmt.Fprintln(w, "ctimill:", terminal.Line(fmt.Sprint(message)))
+}

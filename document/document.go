@@ -1,0 +1,70 @@
+// Package document reads a report, whatever its format, into one text and one
+// simplified HTML tree over that text.
+package document
+
+import (
+	"sort"
+	"time"
+)
+
+// A Document is a report as read. Every [Span] in it points into Text.
+type Document struct {
+	Format    Format
+	Title     string
+	Publisher string    // the publisher's name, if the document gives it
+	URL       string    // the document's own address, if known
+	Date      time.Time // of publication; zero if unknown
+	TLP       TLP
+
+	// Text is the content in reading order, as valid UTF-8. A line feed ends
+	// each block and each table row; a tab separates the cells of a row.
+	Text string
+	Root *Node
+
+	Pages []Span // of a paged format, in order; a page without text is empty
+	Links []Link // in order
+}
+
+// Page returns the number, from 1, of the page that holds the byte at offset.
+// It returns 0 for a format without pages.
+func (d *Document) Page(offset int) int {
+	i := sort.Search(len(d.Pages), func(i int) bool { return d.Pages[i].End > offset })
+	return min(i+1, len(d.Pages))
+}
+
+// A Span is the half-open range of bytes [Start, End).
+type Span struct {
+	Start int `json:"start"`
+	End   int `json:"end"`
+}
+
+// A Link is a piece of text that the author made a hyperlink.
+type Link struct {
+	Span
+	Target string
+}
+
+// Format names a kind of file.
+type Format string
+
+// The formats that the package reads.
+const (
+	PDF      Format = "pdf"
+	HTML     Format = "html"
+	Markdown Format = "markdown"
+	DOCX     Format = "docx"
+	CSV      Format = "csv"
+	Text     Format = "text"
+)
+
+// TLP is a Traffic Light Protocol marking. The empty string means unmarked.
+type TLP string
+
+// The markings of TLP 2.0, loosest first. TLP 1.0's WHITE is read as TLPClear.
+const (
+	TLPClear       TLP = "clear"
+	TLPGreen       TLP = "green"
+	TLPAmber       TLP = "amber"
+	TLPAmberStrict TLP = "amber+strict"
+	TLPRed         TLP = "red"
+)

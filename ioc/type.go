@@ -1,0 +1,24 @@
+// Package ioc finds, refangs and defangs the values in a text that could be
+// indicators of compromise. It does not judge whether they are.
+package ioc
+
+// Type is the kind of a value.
+type Type string
+
+// The types of value that the package finds.
+const (
+	Domain      Type = "domain"
+	URL         Type = "url"
+	IPv4        Type = "ipv4"
+	IPv6        Type = "ipv6"
+	CIDR        Type = "cidr"
+	Email       Type = "email"
+	MD5         Type = "md5"
+	SHA1        Type = "sha1"
+	SHA256      Type = "sha256"
+	SHA512      Type = "sha512"
+	CVE         Type = "cve"
+	RegistryKey Type = "registry-key"
+	FilePath    Type = "file-path"
+	FileName    Type = "file-name"
+)

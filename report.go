@@ -1,0 +1,85 @@
+package ctimill
+
+import (
+	"time"
+
+	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/hbksl"
+)
+
+// A Report is all that was found in one document. Its JSON form is what
+// "ctimill analyze --format json" prints. Every span in it points into Text.
+type Report struct {
+	Source    string          `json:"source"` // the input as given
+	SHA256    string          `json:"sha256"` // of the document's bytes
+	Format    document.Format `json:"format"`
+	URL       string          `json:"url,omitempty"`
+	Title     string          `json:"title"`
+	Publisher string          `json:"publisher,omitempty"`
+	Date      time.Time       `json:"date,omitzero"` // of publication
+	TLP       document.TLP    `json:"tlp,omitempty"`
+	Analyzed  time.Time       `json:"analyzed"`
+
+	Threat      bool     `json:"threat"` // whether this is a threat article
+	ThreatScore float64  `json:"threat_score"`
+	Topics      []string `json:"topics"`
+	Summary     []string `json:"summary"` // sentences of the text, in its order
+
+	Indicators []hbksl.Indicator `json:"indicators"`
+	Rejected   []hbksl.Indicator `json:"rejected"`
+	Entities   []Entity          `json:"entities"`
+	Actions    []Action          `json:"actions"`
+	Techniques []Technique       `json:"techniques"`
+
+	Provenance Provenance `json:"provenance"`
+	Notes      []string   `json:"notes,omitempty"` // what the reader should know, such as pages without text
+	Text       string     `json:"text"`
+}
+
+// An Entity is a known group, campaign, malware or tool that a report names.
+type Entity struct {
+	ID       string           `json:"id"`
+	Type     string           `json:"type"`
+	Name     string           `json:"name"`
+	Aliases  []string         `json:"aliases,omitempty"`
+	Mentions []document.Span  `json:"mentions"`
+	Evidence document.Passage `json:"evidence"`
+}
+
+// An Action is something that the attacker does: a verb with its object, and
+// its subject where the sentence has one.
+type Action struct {
+	Subject    document.Passage `json:"subject,omitzero"`
+	Verb       document.Passage `json:"verb"`
+	Object     document.Passage `json:"object,omitzero"`
+	Sentence   document.Span    `json:"sentence"`
+	Techniques []string         `json:"techniques,omitempty"`
+	Patterns   []string         `json:"capec,omitempty"`
+}
+
+// A Technique is an ATT&CK technique that a report describes.
+type Technique struct {
+	ID      string   `json:"id"`
+	Name    string   `json:"name"`
+	Tactics []string `json:"tactics"`
+	Stated  bool     `json:"stated"` // the author wrote its id
+	Score   float64  `json:"score"`
+
+	Evidence        []document.Passage `json:"evidence"` // best first
+	Countermeasures []Defense          `json:"countermeasures"`
+	Mitigations     []Defense          `json:"mitigations"`
+}
+
+// A Defense is a D3FEND countermeasure or an ATT&CK mitigation.
+type Defense struct {
+	ID        string   `json:"id"`
+	Name      string   `json:"name"`
+	Artifacts []string `json:"artifacts,omitempty"` // the digital artifacts that link it to the technique
+}
+
+// Provenance records what made a report.
+type Provenance struct {
+	Encoder   string            `json:"encoder"` // "none" without one
+	Model     string            `json:"model"`
+	Knowledge map[string]string `json:"knowledge"` // the release of each source
+}
