@@ -1,5 +1,8 @@
 // Package document reads a report, whatever its format, into one text and one
 // simplified HTML tree over that text.
+//
+// [Read] takes PDF, HTML, Markdown, DOCX, CSV and plain text, and [FromText] a
+// string. [Document.Sentences] walks the result.
 package document
 
 import (
@@ -23,6 +26,9 @@ type Document struct {
 
 	Pages []Span // of a paged format, in order; a page without text is empty
 	Links []Link // in order
+
+	// Notes say what Text lacks, such as the pages that yield no text.
+	Notes []string
 }
 
 // Page returns the number, from 1, of the page that holds the byte at offset.

@@ -1,10 +1,12 @@
 package document
 
+import "iter"
+
 // Tag is the kind of a [Node], named after its HTML element.
 type Tag string
 
 // Body, Div, List, Table and Row hold other nodes. The rest are leaves, which
-// hold text, but for an Item with a list inside it.
+// hold text. An Item may hold other nodes too, such as a list, after its text.
 const (
 	Body      Tag = "body"
 	Div       Tag = "div"
@@ -28,4 +30,30 @@ type Node struct {
 	Header   string // of a Cell: the header of its column, if the table has one
 	Parent   *Node
 	Children []*Node
+}
+
+// Own returns the text that is n's and not its children's. It is empty but for
+// a leaf or an Item.
+func (n *Node) Own() Span {
+	if len(n.Children) > 0 {
+		return Span{n.Start, max(n.Start, n.Children[0].Start-1)}
+	}
+	return n.Span
+}
+
+// All yields n and the nodes below it, in the order of the text.
+func (n *Node) All() iter.Seq[*Node] {
+	return func(yield func(*Node) bool) { n.walk(yield) }
+}
+
+func (n *Node) walk(yield func(*Node) bool) bool {
+	if !yield(n) {
+		return false
+	}
+	for _, child := range n.Children {
+		if !child.walk(yield) {
+			return false
+		}
+	}
+	return true
 }

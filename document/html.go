@@ -1,0 +1,361 @@
+package document
+
+import (
+	"fmt"
+	"net/url"
+	"strconv"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// readHTML reads the main content of a page that came from address.
+func readHTML(text, address string) (*Document, error) {
+	page, err := parseHTML(text)
+	if err != nil {
+		return nil, err
+	}
+	meta := Document{Format: HTML, URL: address}
+	keepMainContent(page)
+	return fromElements(page, meta), nil
+}
+
+func parseHTML(text string) (*html.Node, error) {
+	if strings.Count(text, "<")-strings.Count(text, "</") > MaxNodes {
+		return nil, fmt.Errorf("%w of %d elements", ErrLimit, MaxNodes)
+	}
+	page, err := html.Parse(strings.NewReader(text))
+	if err != nil {
+		// With a string to read, the parser's bound on depth is its only way to fail.
+		return nil, fmt.Errorf("%w of %d for the nesting of elements", ErrLimit, MaxNesting)
+	}
+	return page, nil
+}
+
+// fromElements simplifies a tree of HTML elements.
+func fromElements(root *html.Node, meta Document) *Document {
+	s := simplifier{builder: newBuilder()}
+	s.base, _ = url.Parse(meta.URL)
+	s.children(root)
+	s.endLoose()
+	return s.document(meta)
+}
+
+// A simplifier maps HTML elements to the few tags of the simplified tree.
+type simplifier struct {
+	*builder
+	base  *url.URL
+	loose bool // the open node is a paragraph made for text that stands in a container
+	flat  int  // how many open elements turn the blocks inside them into lines
+	pre   int  // how many open elements keep white space
+}
+
+func (s *simplifier) children(e *html.Node) {
+	for child := range e.ChildNodes() {
+		switch child.Type {
+		case html.TextNode:
+			s.write(child.Data)
+		case html.ElementNode:
+			if !unseen(child) {
+				s.element(child)
+			}
+		}
+	}
+}
+
+// inText reports whether text can go into the open node.
+func (s *simplifier) inText() bool {
+	return s.loose || s.flat > 0 || s.node.Tag == Item && len(s.node.Children) == 0
+}
+
+func (s *simplifier) write(text string) {
+	if !s.inText() {
+		if strings.TrimSpace(text) == "" {
+			return
+		}
+		if s.node.Tag == List {
+			s.open(Item)
+		} else {
+			s.open(Paragraph)
+		}
+		s.loose = true
+	}
+	if s.pre > 0 {
+		s.verbatim(text)
+	} else {
+		s.words(text)
+	}
+}
+
+func (s *simplifier) endLoose() {
+	if s.loose {
+		s.close()
+		s.loose = false
+	}
+}
+
+func (s *simplifier) element(e *html.Node) {
+	tag := blockTag(e)
+	switch {
+	case tag == "":
+		s.inline(e)
+	case s.flat > 0 || s.node.Tag == Item && !s.loose && s.inText() && (tag == Paragraph || tag == Div):
+		s.asLines(e, tag)
+	case tag == Table:
+		s.endLoose()
+		s.tableElement(e)
+	case tag == Paragraph: // which may hold blocks, whatever the standard says
+		s.endLoose()
+		s.children(e)
+		s.endLoose()
+	case tag == Heading || tag == Pre:
+		s.endLoose()
+		if n := s.open(tag); tag == Heading {
+			n.Level = int(e.Data[1] - '0')
+		}
+		s.flatten(e, tag)
+		s.close()
+	default:
+		s.endLoose()
+		if tag == Row || tag == Cell {
+			tag = Div // of a table that only lays out the page
+		}
+		s.open(tag)
+		s.children(e)
+		s.endLoose()
+		s.close()
+	}
+}
+
+// flatten writes all that is in e into the open leaf.
+func (s *simplifier) flatten(e *html.Node, tag Tag) {
+	flat, pre := s.flat, s.pre
+	if s.flat++; tag == Pre {
+		s.pre++
+	}
+	s.children(e)
+	s.flat, s.pre = flat, pre
+}
+
+// asLines writes a block inside a leaf.
+func (s *simplifier) asLines(e *html.Node, tag Tag) {
+	if tag == Cell {
+		s.write(" ")
+		s.children(e)
+		return
+	}
+	s.lineBreak()
+	if s.flat > 0 {
+		s.flatten(e, tag)
+	} else {
+		s.children(e)
+	}
+	if s.inText() {
+		s.lineBreak()
+	}
+}
+
+func (s *simplifier) inline(e *html.Node) {
+	switch e.DataAtom {
+	case atom.Br:
+		if s.inText() {
+			s.lineBreak()
+		}
+	case atom.A:
+		start := len(s.text)
+		s.children(e)
+		s.link(start, s.resolve(attr(e, "href")))
+	case atom.Sup: // a footnote's mark must not lengthen the value before it
+		s.space = s.space || !isOrdinalEnding(textOf(e))
+		s.children(e)
+	case atom.Img:
+		s.space = true
+	default:
+		s.children(e)
+	}
+}
+
+func isOrdinalEnding(s string) bool { return s == "st" || s == "nd" || s == "rd" || s == "th" }
+
+// resolve returns the target of a link, or "" if it stays on the page.
+func (s *simplifier) resolve(href string) string {
+	href = strings.TrimSpace(href)
+	if href == "" || href[0] == '#' {
+		return ""
+	}
+	if target, err := url.Parse(href); err == nil && s.base != nil && s.base.IsAbs() && !target.IsAbs() {
+		return s.base.ResolveReference(target).String()
+	}
+	return href
+}
+
+func (s *simplifier) tableElement(e *html.Node) {
+	rows := tableRows(e)
+	if onlyLaysOut(e, rows) {
+		s.open(Div)
+		s.children(e)
+		s.endLoose()
+		s.close()
+		return
+	}
+	for child := range e.ChildNodes() {
+		if child.DataAtom == atom.Caption {
+			s.element(child)
+		}
+	}
+	s.open(Table)
+	marked := map[*Node]bool{}
+	var covered []int // for each column, how many more rows a cell above covers
+	spare := 1000     // empty cells that spans may add; each real cell earns more
+	for _, tr := range rows {
+		row, header := s.open(Row), true
+		pad := func() {
+			if spare--; spare >= 0 {
+				s.leaf(Cell, "")
+			}
+		}
+		cells := rowCells(tr)
+		for i, td := range cells {
+			for c := len(row.Children); c < len(covered) && covered[c] > 0 && spare > 0; c++ {
+				covered[c]--
+				pad()
+			}
+			first := len(row.Children)
+			s.open(Cell)
+			s.flatten(td, Cell)
+			s.close()
+			spare += 4
+			for n := span(td, "colspan"); n > 1 && i+1 < len(cells) && spare > 0; n-- {
+				pad()
+			}
+			covered = append(covered, make([]int, max(0, len(row.Children)-len(covered)))...)
+			for c := first; c < len(row.Children); c++ {
+				covered[c] = span(td, "rowspan") - 1
+			}
+			header = header && (td.DataAtom == atom.Th || tr.Parent.DataAtom == atom.Thead)
+		}
+		for c := len(row.Children); c < min(len(covered), len(row.Children)+64); c++ {
+			covered[c] = max(0, covered[c]-1)
+		}
+		if header && s.filledCells(row) >= min(2, max(1, len(covered))) {
+			marked[row] = true
+		}
+		s.close()
+	}
+	s.closeTable(marked)
+}
+
+func span(cell *html.Node, name string) int {
+	n, _ := strconv.Atoi(attr(cell, name))
+	return max(n, 1)
+}
+
+func tableRows(table *html.Node) (rows []*html.Node) {
+	for child := range table.ChildNodes() {
+		switch {
+		case unseen(child):
+		case child.DataAtom == atom.Tr:
+			rows = append(rows, child)
+		case child.DataAtom == atom.Thead || child.DataAtom == atom.Tbody || child.DataAtom == atom.Tfoot:
+			rows = append(rows, tableRows(child)...)
+		}
+	}
+	return rows
+}
+
+func rowCells(tr *html.Node) (cells []*html.Node) {
+	for child := range tr.ChildNodes() {
+		if blockTag(child) == Cell && !unseen(child) {
+			cells = append(cells, child)
+		}
+	}
+	return cells
+}
+
+// onlyLaysOut reports whether a table is a frame around other blocks, such as
+// a code listing beside its line numbers, and not a table of data.
+func onlyLaysOut(table *html.Node, rows []*html.Node) bool {
+	if len(rows) == 1 && len(rowCells(rows[0])) == 1 {
+		return true
+	}
+	for e := range table.Descendants() {
+		if e.DataAtom == atom.Table || e.DataAtom == atom.H1 || e.DataAtom == atom.H2 && len(rows) < 3 || e.DataAtom == atom.Pre && len(rows) == 1 {
+			return true
+		}
+	}
+	return false
+}
+
+// blockTag returns the tag that e becomes, or "" if it is inline.
+func blockTag(e *html.Node) Tag {
+	switch e.DataAtom {
+	case atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6:
+		return Heading
+	case atom.P, atom.Figcaption, atom.Caption, atom.Summary, atom.Address, atom.Dt, atom.Dd, atom.Hr, atom.Legend:
+		return Paragraph
+	case atom.Pre, atom.Textarea, atom.Xmp, atom.Listing, atom.Plaintext:
+		return Pre
+	case atom.Ul, atom.Ol, atom.Menu, atom.Dir:
+		return List
+	case atom.Li:
+		return Item
+	case atom.Table:
+		return Table
+	case atom.Tr:
+		return Row
+	case atom.Td, atom.Th:
+		return Cell
+	case atom.Div, atom.Section, atom.Article, atom.Main, atom.Header, atom.Footer, atom.Aside, atom.Nav, atom.Blockquote,
+		atom.Figure, atom.Details, atom.Dl, atom.Center, atom.Form, atom.Fieldset, atom.Hgroup:
+		return Div
+	}
+	return ""
+}
+
+// unseen reports whether e is no part of what a reader takes for the text.
+func unseen(e *html.Node) bool {
+	switch e.DataAtom {
+	case atom.Head, atom.Title, atom.Script, atom.Style, atom.Noscript, atom.Template, atom.Svg, atom.Canvas, atom.Iframe,
+		atom.Object, atom.Video, atom.Audio, atom.Select, atom.Button, atom.Dialog, atom.Noframes, atom.Noembed:
+		return true
+	}
+	for class := range strings.FieldsSeq(attr(e, "class")) {
+		switch class {
+		case "lineno", "linenos", "lnt", "ln", "gutter", "rouge-gutter", "line-number", "line-numbers-rows", "crayon-nums", "blob-num",
+			"sr-only", "screen-reader-text", "visually-hidden", "headerlink":
+			if e.DataAtom != atom.Table && e.DataAtom != atom.Div || class != "gutter" && class != "linenos" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func attr(e *html.Node, name string) string {
+	for _, a := range e.Attr {
+		if a.Key == name {
+			return a.Val
+		}
+	}
+	return ""
+}
+
+// textOf returns the start of the text in e, on one line.
+func textOf(e *html.Node) string {
+	var text strings.Builder
+	visited := 0
+	for n := range e.Descendants() {
+		if n.Type == html.TextNode {
+			text.WriteString(n.Data[:min(len(n.Data), 1000)])
+		}
+		if visited++; visited > 100 || text.Len() > 1000 {
+			break
+		}
+	}
+	return oneLine(text.String())
+}
+
+func oneLine(s string) string {
+	return strings.Join(strings.Fields(strings.ToValidUTF8(s, "")), " ")
+}

@@ -1,0 +1,30 @@
+package document
+
+import (
+	"errors"
+	"time"
+)
+
+// The limits on one document. [Read] refuses a document past any of them.
+const (
+	MaxFileSize = 256 << 20       // bytes of a PDF or DOCX file, after gzip
+	MaxTextSize = 64 << 20        // bytes of a file in any other format, and of any document's text
+	MaxExpanded = 256 << 20       // bytes that the parts read from a PDF or DOCX expand to
+	MaxPages    = 10_000          // pages of a PDF
+	MaxNesting  = 512             // depth of HTML, Markdown and DOCX elements
+	MaxNodes    = 2_000_000       // elements of the source, and nodes of the tree
+	MaxTime     = 2 * time.Minute // to parse one document
+)
+
+// MaxSentence is the length in bytes at which a sentence is ended at the next
+// white space, if it has not ended by itself.
+const MaxSentence = 2000
+
+// The errors of [Read] wrap one of these, unless the reader or the context failed.
+var (
+	ErrNoText      = errors.New("no text")
+	ErrUnsupported = errors.New("unsupported format")
+	ErrDamaged     = errors.New("damaged")
+	ErrPassword    = errors.New("encrypted")
+	ErrLimit       = errors.New("over the limit")
+)

@@ -1,0 +1,94 @@
+package document
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+)
+
+// Options tell [Read] what the bytes cannot. The zero value works.
+type Options struct {
+	// Name is the file's name. Its extension settles whether text that could
+	// be either is Markdown, CSV or plain.
+	Name string
+	// Password opens an encrypted PDF.
+	Password string
+	// URL is where the document came from. Relative links are resolved
+	// against it. It is never fetched.
+	URL string
+	// ContentType is the media type that a server declared, with its charset.
+	ContentType string
+}
+
+// Read reads one document, which may be gzipped. The format comes from the
+// content. A document without text is an error, [ErrNoText].
+func Read(ctx context.Context, r io.Reader, opts Options) (*Document, error) {
+	data, err := readAll(r)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeoutCause(ctx, MaxTime, fmt.Errorf("%w of %v for one document", ErrLimit, MaxTime))
+	defer cancel()
+	d, err := parse(ctx, data, opts)
+	switch {
+	case ctx.Err() != nil:
+		return nil, context.Cause(ctx)
+	case err != nil:
+		return nil, err
+	case strings.TrimSpace(d.Text) == "":
+		return nil, fmt.Errorf("%w: the document is empty", ErrNoText)
+	}
+	if d.URL == "" {
+		d.URL = opts.URL
+	}
+	return d, nil
+}
+
+// readAll returns the bytes of r, without gzip.
+func readAll(r io.Reader) ([]byte, error) {
+	buffered := bufio.NewReader(r)
+	r = buffered
+	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
+		unzipped, err := gzip.NewReader(buffered)
+		if err != nil {
+			return nil, fmt.Errorf("%w gzip file: %w", ErrDamaged, err)
+		}
+		buffered = bufio.NewReader(unzipped)
+	}
+	limit := MaxTextSize
+	if head, _ := buffered.Peek(1024); isPDF(head) || isZip(head) {
+		limit = MaxFileSize
+	}
+	data, err := io.ReadAll(io.LimitReader(buffered, int64(limit)+1))
+	switch {
+	case err != nil && r != buffered:
+		return nil, fmt.Errorf("%w gzip file: %w", ErrDamaged, err)
+	case err != nil:
+		return nil, err
+	case len(data) > limit:
+		return nil, fmt.Errorf("%w of %d MiB for the size of a file", ErrLimit, limit>>20)
+	}
+	return data, nil
+}
+
+func parse(_ context.Context, data []byte, opts Options) (*Document, error) {
+	text, err := decode(data, opts.ContentType)
+	if err != nil {
+		return nil, err
+	}
+	if isBinary(text) {
+		return nil, fmt.Errorf("%w (%s)", ErrUnsupported, http.DetectContentType(data))
+	}
+	if textFormat(text, opts) == HTML {
+		return readHTML(text, opts.URL)
+	}
+	return FromText(text), nil
+}
+
+func isPDF(data []byte) bool { return bytes.HasPrefix(data, []byte("%PDF-")) }
+func isZip(data []byte) bool { return bytes.HasPrefix(data, []byte("PK\x03\x04")) }
