@@ -22,3 +22,11 @@ const (
 	FilePath    Type = "file-path"
 	FileName    Type = "file-name"
 )
+
+// Network reports whether values of the type are addresses on a network.
+func (t Type) Network() bool {
+	return t == Domain || t == URL || t == IPv4 || t == IPv6 || t == CIDR || t == Email
+}
+
+// Hash reports whether values of the type are hashes.
+func (t Type) Hash() bool { return t == MD5 || t == SHA1 || t == SHA256 || t == SHA512 }

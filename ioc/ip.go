@@ -1,0 +1,110 @@
+package ioc
+
+import (
+	"net/netip"
+	"strconv"
+	"strings"
+)
+
+// parseIPv4 reads four decimal octets. Logs pad them with zeros to three digits.
+func parseIPv4(s string) (netip.Addr, bool) {
+	var octets [4]byte
+	for i := range octets {
+		part, rest, more := strings.Cut(s, ".")
+		if more != (i < 3) || part == "" || len(part) > 3 || !all(part, isDigit) || len(part) == 2 && part[0] == '0' {
+			return netip.Addr{}, false
+		}
+		n, err := strconv.ParseUint(part, 10, 8)
+		if err != nil {
+			return netip.Addr{}, false
+		}
+		octets[i], s = byte(n), rest
+	}
+	return netip.AddrFrom4(octets), true
+}
+
+// ipv4s reads the IPv4 addresses in the word at [i, end), which may be a range
+// or touch a label, as in "IP-192.0.2.1". Four numbers of a longer dotted
+// series are no address, nor are those after a "v".
+func (sc *scanner) ipv4s(i, end int) int {
+	s, word, last := sc.text, i, 0
+	for i < end {
+		if !isDigit(s[i]) {
+			i++
+			continue
+		}
+		next := skip(s[:end], i, func(c byte) bool { return isDigit(c) || c == '.' })
+		stop := next
+		if s[stop-1] == '.' {
+			stop--
+		}
+		addr, ok := parseIPv4(s[i:stop])
+		touches := i > word && !oneOf(s[i-1], "-_") || stop < end && isAlnum(s[stop])
+		if ok && (!touches || sc.defanged(i, stop)) {
+			sc.identifiers(max(word, last), i)
+			last = sc.address(Candidate{Type: IPv4, Value: addr.String()}, addr, i, stop)
+		}
+		i = max(next, last)
+	}
+	if last > 0 {
+		last = max(last, sc.identifiers(last, end))
+	}
+	return last
+}
+
+// address records the IP address at [i, end), or the range or URL that it begins.
+func (sc *scanner) address(c Candidate, addr netip.Addr, i, end int) int {
+	s := sc.text
+	if at(s, end) == '/' {
+		stop := skip(s, end+1, isDigit)
+		bits, err := strconv.Atoi(s[end+1 : stop])
+		if err == nil && bits <= addr.BitLen() && !isLetter(at(s, stop)) && at(s, stop) != '/' && (at(s, stop) != '.' || !isAlnum(at(s, stop+1))) {
+			if bits < addr.BitLen() {
+				c = Candidate{Type: CIDR, Value: netip.PrefixFrom(addr, bits).Masked().String()}
+			} else {
+				c.Host = c.Value
+			}
+			return sc.add(c, i, stop)
+		}
+	}
+	return sc.host(c, i, end)
+}
+
+// ipv6 reads a global or unique local IPv6 address. Other series of hexadecimal
+// numbers and colons are times, fingerprints and scoped names.
+func (sc *scanner) ipv6(i int) int {
+	s := sc.text
+	if skip(s, i, isHex) != i+4 || at(s, i-1) == ':' && isHex(at(s, i-2)) && isHex(at(s, i-3)) {
+		return 0
+	}
+	end := skip(s[:min(i+48, len(s))], i, func(c byte) bool { return isHex(c) || c == ':' })
+	if isAlnum(at(s, end)) {
+		return 0
+	}
+	if s[end-1] == ':' && s[end-2] != ':' {
+		end--
+	}
+	addr, err := netip.ParseAddr(s[i:end])
+	if err != nil || !oneOf(s[i], "23") && !addr.IsPrivate() && !addr.IsLinkLocalUnicast() {
+		return 0
+	}
+	c := Candidate{Type: IPv6, Value: addr.String(), Host: addr.String()}
+	if at(s, i-1) == '[' && at(s, end) == ']' {
+		c.Port, _ = port(s, end+1)
+		return sc.add(c, i, end)
+	}
+	return sc.address(c, addr, i, end)
+}
+
+// port reads ":443" at i and returns the number and its end, or 0 and i.
+func port(s string, i int) (number, end int) {
+	if at(s, i) != ':' {
+		return 0, i
+	}
+	end = skip(s, i+1, isDigit)
+	n, err := strconv.ParseUint(s[i+1:end], 10, 16)
+	if err != nil || n == 0 || isLetter(at(s, end)) || at(s, end) == '.' && isDigit(at(s, end+1)) {
+		return 0, i
+	}
+	return int(n), end
+}
