@@ -12,23 +12,24 @@ import (
 
 // A Document is a report as read. Every [Span] in it points into Text.
 type Document struct {
-	Format    Format
-	Title     string
-	Publisher string    // the publisher's name, if the document gives it
-	URL       string    // the document's own address, if known
-	Date      time.Time // of publication; zero if unknown
-	TLP       TLP
+	Format    Format    `json:"format"`
+	SHA256    string    `json:"sha256"` // of the bytes read, without gzip, in hexadecimal
+	Title     string    `json:"title"`
+	Publisher string    `json:"publisher,omitempty"` // the publisher's name, if the document gives it
+	URL       string    `json:"url,omitempty"`       // the document's own address, if known
+	Date      time.Time `json:"date,omitzero"`       // of publication; zero if unknown
+	TLP       TLP       `json:"tlp,omitempty"`
 
 	// Text is the content in reading order, as valid UTF-8. A line feed ends
 	// each block and each table row; a tab separates the cells of a row.
-	Text string
-	Root *Node
+	Text string `json:"text"`
+	Root *Node  `json:"-"`
 
-	Pages []Span // of a paged format, in order; a page without text is empty
-	Links []Link // in order
+	Pages []Span `json:"pages,omitempty"` // of a paged format, in order; a page without text is empty
+	Links []Link `json:"-"`               // in order
 
 	// Notes say what Text lacks, such as the pages that yield no text.
-	Notes []string
+	Notes []string `json:"notes,omitempty"`
 }
 
 // Page returns the number, from 1, of the page that holds the byte at offset.

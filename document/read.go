@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/http"
@@ -43,6 +44,7 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*Document, error) {
 	case strings.TrimSpace(d.Text) == "":
 		return nil, fmt.Errorf("%w: the document is empty", ErrNoText)
 	}
+	d.SHA256 = digest(data)
 	if d.URL == "" {
 		d.URL = opts.URL
 	}
@@ -87,8 +89,19 @@ func parse(_ context.Context, data []byte, opts Options) (*Document, error) {
 	if textFormat(text, opts) == HTML {
 		return readHTML(text, opts.URL)
 	}
-	return FromText(text), nil
+	return readText(text), nil
 }
 
 func isPDF(data []byte) bool { return bytes.HasPrefix(data, []byte("%PDF-")) }
 func isZip(data []byte) bool { return bytes.HasPrefix(data, []byte("PK\x03\x04")) }
+
+// FromText reads plain text. White space is normalised and lines that were
+// only wrapped are joined, so the spans point into the document's Text and not
+// into text.
+func FromText(text string) *Document {
+	d := readText(text)
+	d.SHA256 = digest([]byte(text))
+	return d
+}
+
+func digest(data []byte) string { return fmt.Sprintf("%x", sha256.Sum256(data)) }

@@ -1,0 +1,97 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/document"
+)
+
+// inputHelp ends the long help of every command that takes inputs.
+const inputHelp = `INPUT is a file (PDF, HTML, Markdown, DOCX, CSV or text; gzipped or not), a
+folder, an http(s) URL, or - for standard input. A JSON Lines file with "text"
+or "body" in each row is a document a row.`
+
+// addInputFlags adds the flags that [eachInput] reads.
+func addInputFlags(cmd *cobra.Command) {
+	cmd.Flags().String("password", "", "password of encrypted PDFs (default $CTIMILL_PASSWORD)")
+	cmd.Flags().Int("jobs", 0, "documents to work on at once (default: one for each core)")
+}
+
+// eachInput calls work on the inputs in parallel, and emit on the results in
+// order. It prints each document's notes. An input that fails is reported and
+// the rest go on, after which the error is errReported; an error of emit ends
+// the run.
+func eachInput[T any](cmd *cobra.Command, names []string,
+	work func(ctx context.Context, source string, d *document.Document) (T, error), emit func(T) error,
+) error {
+	password, _ := cmd.Flags().GetString("password")
+	jobs, _ := cmd.Flags().GetInt("jobs")
+	opts := ctimill.InputOptions{Password: cmp.Or(password, os.Getenv("CTIMILL_PASSWORD")), Stdin: cmd.InOrStdin()}
+	if offline, _ := cmd.Flags().GetBool("offline"); !offline {
+		opts.Client = &http.Client{Timeout: 2 * time.Minute}
+	}
+	type noted struct {
+		value  T
+		source string
+		notes  []string
+	}
+	results := ctimill.MapInputs(cmd.Context(), ctimill.Inputs(names, opts), jobs,
+		func(ctx context.Context, source string, d *document.Document) (noted, error) {
+			value, err := work(ctx, source, d)
+			return noted{value, source, d.Notes}, err
+		})
+
+	bar := newInputProgress()
+	defer bar.Clear() //nolint:errcheck // progress is not output
+	var status error
+	for result, err := range results {
+		if cmd.Context().Err() != nil {
+			return cmd.Context().Err()
+		}
+		if err != nil || len(result.notes) > 0 || isTerminal(cmd.OutOrStdout()) {
+			_ = bar.Clear()
+		}
+		for _, note := range result.notes {
+			warn(cmd.ErrOrStderr(), result.source+": "+note)
+		}
+		if errors.Is(err, document.ErrPassword) {
+			err = fmt.Errorf("%w; give it with --password", err)
+		}
+		if err != nil {
+			warn(cmd.ErrOrStderr(), err)
+			status = errReported
+		} else if err := emit(result.value); err != nil {
+			return err
+		}
+		_ = bar.Add(1)
+	}
+	return status
+}
+
+// newInputProgress returns a counter of documents that shows only on a terminal.
+func newInputProgress() *progressbar.ProgressBar {
+	return progressbar.NewOptions(-1,
+		progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionSetVisibility(isTerminal(os.Stderr)),
+		progressbar.OptionSetDescription("documents"),
+		progressbar.OptionShowCount(),
+		progressbar.OptionSetSpinnerChangeInterval(0),
+		progressbar.OptionThrottle(100*time.Millisecond))
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}

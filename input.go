@@ -1,0 +1,202 @@
+package ctimill
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"iter"
+	"net/http"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ctimill/ctimill/document"
+)
+
+// An Input is one document that has not been read yet.
+type Input struct {
+	// Source is the name as given, the path of a file in a folder, or
+	// FILE:LINE for a row of a JSON Lines file.
+	Source string
+	read   func(context.Context) (*document.Document, error)
+}
+
+// Read reads the document. An error starts with the input's Source. An input
+// that comes from a stream can be read only once.
+func (in Input) Read(ctx context.Context) (*document.Document, error) {
+	d, err := in.read(ctx)
+	if err != nil {
+		if pathError, ok := errors.AsType[*fs.PathError](err); ok && pathError.Path == in.Source {
+			err = pathError.Err
+		}
+		return nil, fmt.Errorf("%s: %w", in.Source, err)
+	}
+	return d, nil
+}
+
+func failedInput(source string, err error) Input {
+	return Input{source, func(context.Context) (*document.Document, error) { return nil, err }}
+}
+
+// InputOptions configure [Inputs]. The zero value reads files and folders.
+type InputOptions struct {
+	Password string       // opens encrypted PDFs
+	Stdin    io.Reader    // is what "-" stands for; nil refuses it
+	Client   *http.Client // fetches the names that are URLs; nil refuses them
+}
+
+// Inputs yields the documents that names stand for, in order. A name is a
+// file, gzipped or not; a folder, for its documents at any depth; an http or
+// https URL; or "-". A JSON Lines file with a "text" or "body" in each row is a
+// document a row, with the row's "title", "date", "url" and "publisher". Beside
+// any other FILE, a FILE.meta.json may give the same four.
+//
+// A name that cannot be read yields an Input whose Read fails.
+func Inputs(names []string, opts InputOptions) iter.Seq[Input] {
+	return func(yield func(Input) bool) {
+		for _, name := range names {
+			if described, ok := strings.CutSuffix(name, sidecarSuffix); ok && slices.Contains(names, described) {
+				continue // a shell's * matched both
+			}
+			if !opts.expand(name, yield) {
+				return
+			}
+		}
+	}
+}
+
+// expand yields the inputs of one name, and reports whether to go on.
+func (o InputOptions) expand(name string, yield func(Input) bool) bool {
+	switch scheme, _, _ := strings.Cut(strings.ToLower(name), "://"); {
+	case name == "-" && o.Stdin != nil:
+		return o.stream(name, io.NopCloser(o.Stdin), yield)
+	case name == "-":
+		return yield(failedInput(name, errors.New("standard input is not available")))
+	case (scheme == "http" || scheme == "https") && len(name) > len(scheme):
+		return yield(Input{name, func(ctx context.Context) (*document.Document, error) { return o.fetch(ctx, name) }})
+	case strings.HasSuffix(name, sidecarSuffix):
+		return yield(failedInput(name, errors.New("describes a document and is not one")))
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return yield(failedInput(name, err))
+	}
+	info, err := file.Stat()
+	if err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		return o.stream(name, file, yield)
+	}
+	defer file.Close()
+	switch {
+	case err != nil:
+		return yield(failedInput(name, err))
+	case info.IsDir():
+		return o.folder(name, yield)
+	case holdsRows(name, file):
+		if _, err := file.Seek(0, io.SeekStart); err != nil {
+			return yield(failedInput(name, err))
+		}
+		return rows(name, file, yield)
+	}
+	return yield(Input{name, func(ctx context.Context) (*document.Document, error) { return o.readFile(ctx, name) }})
+}
+
+func (o InputOptions) readFile(ctx context.Context, name string) (*document.Document, error) {
+	meta, err := readSidecar(name)
+	if err != nil {
+		return nil, err
+	}
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return meta.read(ctx, file, document.Options{Name: name, Password: o.Password})
+}
+
+// stream yields the inputs of something that cannot be opened twice.
+func (o InputOptions) stream(name string, stream io.ReadCloser, yield func(Input) bool) bool {
+	var seen strings.Builder
+	isRows := holdsRows(name, io.TeeReader(stream, &seen))
+	whole := io.MultiReader(strings.NewReader(seen.String()), stream)
+	if isRows {
+		defer stream.Close()
+		return rows(name, whole, yield)
+	}
+	return yield(Input{name, func(ctx context.Context) (*document.Document, error) {
+		defer stream.Close()
+		return document.Read(ctx, whole, document.Options{Name: name, Password: o.Password})
+	}})
+}
+
+func (o InputOptions) fetch(ctx context.Context, address string) (*document.Document, error) {
+	if o.Client == nil {
+		return nil, errors.New("not fetched: working offline")
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("User-Agent", "ctimill")
+	response, err := o.Client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, fmt.Errorf("the server answered %s", response.Status)
+	}
+	final := *response.Request.URL
+	final.User = nil
+	return document.Read(ctx, response.Body, document.Options{
+		Name: final.Path, Password: o.Password, URL: final.String(), ContentType: response.Header.Get("Content-Type"),
+	})
+}
+
+// folder yields the documents below dir in the order of their names. It leaves
+// out hidden files, Word's lock files and the parts of a saved page, and follows
+// no link to another folder.
+func (o InputOptions) folder(dir string, yield func(Input) bool) bool {
+	found, more := false, true
+	// The callback returns no error but the two that steer the walk.
+	_ = filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
+		path = filepath.Clean(path)
+		hidden := path != filepath.Clean(dir) && (strings.HasPrefix(filepath.Base(path), ".") || strings.HasPrefix(filepath.Base(path), "~$") || holdsPageParts(path))
+		switch {
+		case err != nil:
+			found, more = true, yield(failedInput(path, err))
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case !hidden && !entry.IsDir() && slices.Contains(documentExtensions, extension(path)):
+			if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
+				found, more = true, o.expand(path, yield)
+			}
+		}
+		if !more {
+			return fs.SkipAll
+		}
+		return nil
+	})
+	if !found {
+		return yield(failedInput(dir, fmt.Errorf("no documents in the folder (%s)", strings.Join(documentExtensions, " "))))
+	}
+	return more
+}
+
+var documentExtensions = []string{".pdf", ".html", ".htm", ".xhtml", ".md", ".markdown", ".docx", ".csv", ".txt", ".jsonl", ".ndjson"}
+
+// extension returns the extension of name in lower case, not counting ".gz".
+func extension(name string) string {
+	return filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
+}
+
+// holdsPageParts reports whether path is the folder that a browser saves beside a page.
+func holdsPageParts(path string) bool {
+	page, ok := strings.CutSuffix(path, "_files")
+	return ok && slices.ContainsFunc([]string{".html", ".htm"}, func(ext string) bool {
+		_, err := os.Stat(page + ext)
+		return err == nil
+	})
+}
