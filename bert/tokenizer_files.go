@@ -1,0 +1,224 @@
+package bert
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/encoding"
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// tokenizerSpec is what an encoder's files say about its tokenizer.
+type tokenizerSpec struct {
+	byteLevel bool
+	pieces    []string
+	merges    []mergeRule
+	tokenizerSettings
+}
+
+// tokenizerSettings is tokenizer_config.json. A nil field has its default.
+type tokenizerSettings struct {
+	Lowercase    *bool                 `json:"do_lower_case"`
+	StripAccents *bool                 `json:"strip_accents"`
+	SplitChinese *bool                 `json:"tokenize_chinese_chars"`
+	PrefixSpace  bool                  `json:"add_prefix_space"`
+	Start        specialPiece          `json:"cls_token"`
+	End          specialPiece          `json:"sep_token"`
+	Unknown      specialPiece          `json:"unk_token"`
+	Added        map[string]addedPiece `json:"added_tokens_decoder"`
+}
+
+// specialPiece is written as a string, or as an object with the string in it.
+type specialPiece string
+
+func (s *specialPiece) UnmarshalJSON(data []byte) error {
+	if data[0] == '{' {
+		return json.Unmarshal(data, &struct{ Content *string }{(*string)(s)})
+	}
+	return json.Unmarshal(data, (*string)(s))
+}
+
+// addedPiece is matched in the text before the tokenizer proper runs. We match
+// no special piece on purpose, and refuse the others rather than feed the
+// encoder ids that it was not trained on.
+type addedPiece struct {
+	Content string
+	Special bool
+}
+
+func (a addedPiece) check(file string) error {
+	if a.Special {
+		return nil
+	}
+	return fmt.Errorf("%s: words added to the vocabulary, such as %q, are not supported", file, a.Content)
+}
+
+// mergeRule is a pair of pieces, written as "a b" or as ["a", "b"].
+type mergeRule [2]string
+
+func parseMergeRule(s string) mergeRule {
+	left, right, _ := strings.Cut(s, " ")
+	return mergeRule{left, right}
+}
+
+func (m *mergeRule) UnmarshalJSON(data []byte) error {
+	if data[0] == '[' {
+		return json.Unmarshal(data, (*[2]string)(m))
+	}
+	var s string
+	err := json.Unmarshal(data, &s)
+	*m = parseMergeRule(s)
+	return err
+}
+
+func (s *tokenizerSpec) readVocabTxt(dir fs.FS) (err error) {
+	s.pieces, err = readTokenizerLines(dir, "vocab.txt")
+	return err
+}
+
+func (s *tokenizerSpec) readVocabJSON(dir fs.FS) error {
+	var ids map[string]int32
+	if err := readTokenizerObject(dir, "vocab.json", &ids); err != nil {
+		return err
+	}
+	lines, err := readTokenizerLines(dir, "merges.txt")
+	if err != nil {
+		return err
+	}
+	for _, line := range lines {
+		if line != "" && !strings.HasPrefix(line, "#version") {
+			s.merges = append(s.merges, parseMergeRule(line))
+		}
+	}
+	s.byteLevel = true
+	return s.setPieces(ids, "vocab.json")
+}
+
+func (s *tokenizerSpec) readTokenizerJSON(dir fs.FS) error {
+	const name = "tokenizer.json"
+	var file struct {
+		Added      []addedPiece `json:"added_tokens"`
+		Normalizer struct {
+			Type         string
+			Lowercase    *bool
+			StripAccents *bool `json:"strip_accents"`
+			SplitChinese *bool `json:"handle_chinese_chars"`
+		}
+		Splitter struct {
+			Type        string
+			PrefixSpace bool `json:"add_prefix_space"`
+		} `json:"pre_tokenizer"`
+		Model struct {
+			Type   string
+			Vocab  json.RawMessage // a list in the kinds that we refuse
+			Merges []mergeRule
+		}
+	}
+	if err := readTokenizerObject(dir, name, &file); err != nil {
+		return err
+	}
+	// Old files leave the model's type out.
+	switch kind := [...]string{file.Normalizer.Type, file.Splitter.Type, file.Model.Type}; kind {
+	case [...]string{"BertNormalizer", "BertPreTokenizer", "WordPiece"}, [...]string{"BertNormalizer", "BertPreTokenizer", ""}:
+		s.Lowercase, s.StripAccents, s.SplitChinese = file.Normalizer.Lowercase, file.Normalizer.StripAccents, file.Normalizer.SplitChinese
+	case [...]string{"", "ByteLevel", "BPE"}, [...]string{"", "ByteLevel", ""}:
+		s.byteLevel, s.merges, s.PrefixSpace = true, file.Model.Merges, file.Splitter.PrefixSpace
+	default:
+		return fmt.Errorf("%s: normalizer %q, pre-tokenizer %q and model %q are neither BERT's WordPiece nor RoBERTa's byte-level BPE",
+			name, kind[0], kind[1], kind[2])
+	}
+	for _, added := range file.Added {
+		if err := added.check(name); err != nil {
+			return err
+		}
+	}
+	var ids map[string]int32
+	if err := json.Unmarshal(file.Model.Vocab, &ids); err != nil {
+		return fmt.Errorf("%s: vocabulary: %w", name, err)
+	}
+	return s.setPieces(ids, name)
+}
+
+// readSettings lays tokenizer_config.json, if there is one, over what is
+// already known, as transformers does.
+func (s *tokenizerSpec) readSettings(dir fs.FS) error {
+	const name = "tokenizer_config.json"
+	if err := readTokenizerObject(dir, name, &s.tokenizerSettings); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for _, added := range s.Added {
+		if err := added.check(name); err != nil {
+			return err
+		}
+	}
+	if s.byteLevel {
+		s.Start, s.End = cmp.Or(s.Start, "<s>"), cmp.Or(s.End, "</s>")
+	} else {
+		s.Start, s.End, s.Unknown = cmp.Or(s.Start, "[CLS]"), cmp.Or(s.End, "[SEP]"), cmp.Or(s.Unknown, "[UNK]")
+	}
+	return nil
+}
+
+// setPieces puts pieces in the order of their ids. A vocabulary converted from
+// a list with repeats has a few gaps.
+func (s *tokenizerSpec) setPieces(ids map[string]int32, file string) error {
+	size := 0
+	for piece, id := range ids {
+		if id < 0 || int(id) >= 2*len(ids) {
+			return fmt.Errorf("%s: %q has the id %d, among %d pieces", file, piece, id, len(ids))
+		}
+		size = max(size, int(id)+1)
+	}
+	s.pieces = make([]string, size)
+	for piece, id := range ids {
+		if s.pieces[id] != "" {
+			return fmt.Errorf("%s: two pieces have the id %d", file, id)
+		}
+		s.pieces[id] = piece
+	}
+	return nil
+}
+
+func hasFile(dir fs.FS, name string) bool {
+	_, err := fs.Stat(dir, name)
+	return !errors.Is(err, fs.ErrNotExist)
+}
+
+// readTokenizerText honours the byte order mark that an editor may have left.
+func readTokenizerText(dir fs.FS, name string) ([]byte, error) {
+	data, err := fs.ReadFile(dir, name)
+	if err != nil {
+		return nil, err
+	}
+	data, _, err = transform.Bytes(textunicode.BOMOverride(encoding.Nop.NewDecoder()), data)
+	return data, err
+}
+
+func readTokenizerLines(dir fs.FS, name string) ([]string, error) {
+	data, err := readTokenizerText(dir, name)
+	if err != nil {
+		return nil, err
+	}
+	lines := strings.Split(strings.TrimRight(string(data), "\r\n"), "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRightFunc(line, unicode.IsSpace)
+	}
+	return lines, nil
+}
+
+func readTokenizerObject(dir fs.FS, name string, into any) error {
+	data, err := readTokenizerText(dir, name)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(data, into); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
