@@ -30,21 +30,53 @@ type Report struct {
 	Entities   []Entity          `json:"entities"`
 	Actions    []Action          `json:"actions"`
 	Techniques []Technique       `json:"techniques"`
+	Claims     []Claim           `json:"claims"`
 
 	Provenance Provenance `json:"provenance"`
 	Notes      []string   `json:"notes,omitempty"` // what the reader should know, such as pages without text
-	Text       string     `json:"text"`
+
+	Text     string          `json:"text"` // as [document.Document] has it
+	Headings []document.Span `json:"headings,omitempty"`
+	Pages    []document.Span `json:"pages,omitempty"`
 }
 
 // An Entity is a known group, campaign, malware or tool that a report names.
 type Entity struct {
 	ID       string           `json:"id"`
-	Type     string           `json:"type"`
+	Type     EntityType       `json:"type"`
 	Name     string           `json:"name"`
 	Aliases  []string         `json:"aliases,omitempty"`
 	Mentions []document.Span  `json:"mentions"`
 	Evidence document.Passage `json:"evidence"`
 }
+
+// EntityType says what an [Entity] is.
+type EntityType string
+
+// The types of entity.
+const (
+	Group    EntityType = "group"
+	Campaign EntityType = "campaign"
+	Malware  EntityType = "malware"
+	Tool     EntityType = "tool"
+)
+
+// A Claim is a link between two findings that one passage of the report states.
+type Claim struct {
+	Source   string           `json:"source"` // an entity's id or an indicator's value
+	Relation Relation         `json:"relation"`
+	Target   string           `json:"target"` // an entity's or a technique's id
+	Evidence document.Passage `json:"evidence"`
+}
+
+// Relation says what a [Claim] claims. The names are those of STIX.
+type Relation string
+
+// The relations.
+const (
+	Uses      Relation = "uses"      // from an entity to a technique, malware or tool
+	Indicates Relation = "indicates" // from an indicator to a group, campaign or malware
+)
 
 // An Action is something that the attacker does: a verb with its object, and
 // its subject where the sentence has one.
@@ -61,8 +93,9 @@ type Action struct {
 type Technique struct {
 	ID      string   `json:"id"`
 	Name    string   `json:"name"`
-	Tactics []string `json:"tactics"`
-	Stated  bool     `json:"stated"` // the author wrote its id
+	Domain  string   `json:"domain"`  // "enterprise-attack", "mobile-attack" or "ics-attack"
+	Tactics []string `json:"tactics"` // short names, such as "initial-access"
+	Stated  bool     `json:"stated"`  // the author wrote its id
 	Score   float64  `json:"score"`
 
 	Evidence        []document.Passage `json:"evidence"` // best first
@@ -74,12 +107,16 @@ type Technique struct {
 type Defense struct {
 	ID        string   `json:"id"`
 	Name      string   `json:"name"`
+	Tactic    string   `json:"tactic,omitempty"`    // of a countermeasure, such as "Detect" or "Harden"
 	Artifacts []string `json:"artifacts,omitempty"` // the digital artifacts that link it to the technique
 }
 
 // Provenance records what made a report.
 type Provenance struct {
-	Encoder   string            `json:"encoder"` // "none" without one
-	Model     string            `json:"model"`
-	Knowledge map[string]string `json:"knowledge"` // the release of each source
+	Version   string            `json:"version"`             // of ctimill
+	Method    string            `json:"method"`              // by which techniques were found: "trained", "similarity" or "lexical"
+	Encoder   string            `json:"encoder"`             // "none" without one
+	Precision string            `json:"precision,omitempty"` // of the encoder's arithmetic
+	Model     string            `json:"model"`               // identifies the technique model
+	Knowledge map[string]string `json:"knowledge"`           // the release of each source
 }
