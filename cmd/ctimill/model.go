@@ -1,0 +1,99 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ctimill/ctimill/internal/terminal"
+	"github.com/ctimill/ctimill/weights/hub"
+)
+
+func init() { commands = append(commands, modelCommand) }
+
+func modelCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "model",
+		Short: "Download and list pretrained encoders",
+		Example: `  ctimill model pull
+  ctimill model list`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(modelPullCommand(), modelListCommand())
+	return cmd
+}
+
+func modelPullCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "pull [HUB-ID]",
+		Short: "Download an encoder, check it, and print its folder",
+		Long: `Download an encoder into the Hugging Face cache, check it, and print its folder.
+The default is ` + hub.Default + `.
+
+For a machine with no network, pull with --to on another one and carry the
+folder over. Name it there with --encoder, or put it in models/ beside the
+program, where it is found without a flag.
+
+HF_HOME moves the cache, HF_ENDPOINT names a mirror, and HF_TOKEN opens a
+private model.`,
+		Example: `  ctimill model pull
+  ctimill model pull --to models/all-MiniLM-L6-v2
+  ctimill model pull google-bert/bert-base-uncased --to /media/usb/bert-base-uncased`,
+		Args: cobra.MaximumNArgs(1),
+	}
+	var encoder encoderFlags
+	to := cmd.Flags().String("to", "", "also copy the encoder's files into this `folder`")
+	cmd.Flags().StringVar(&encoder.name, "encoder", "", "the same as HUB-ID")
+	cmd.Flags().BoolVar(&encoder.offline, "offline", false, "take the encoder from this machine only")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		if len(args) == 1 {
+			if encoder.name != "" {
+				return errors.New("name the encoder once: as HUB-ID or with --encoder")
+			}
+			encoder.name = args[0]
+		}
+		var found hub.Model
+		if *to == "" {
+			found, err = hub.Find(cmd.Context(), encoder.name, encoder.hubOptions())
+		} else {
+			found, err = hub.Pull(cmd.Context(), encoder.name, *to, encoder.hubOptions())
+		}
+		if err != nil {
+			return err
+		}
+		_, err = fmt.Fprintln(cmd.OutOrStdout(), found.Dir)
+		return err
+	}
+	return cmd
+}
+
+func modelListCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "list",
+		Short:   "List the encoders with pinned checksums, and where each is on this machine",
+		Example: "  ctimill model list",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			for _, id := range hub.Pinned() {
+				fmt.Fprintf(table, "%s\t%s\n", id, encoderPlace(cmd, id))
+			}
+			return table.Flush()
+		},
+	}
+}
+
+// encoderPlace says where an encoder is on this machine, or why it is not.
+func encoderPlace(cmd *cobra.Command, id string) string {
+	found, err := hub.Find(cmd.Context(), id, hub.Options{})
+	switch {
+	case errors.Is(err, hub.ErrUnavailable):
+		return "not on this machine"
+	case err != nil:
+		return terminal.Line(err.Error())
+	}
+	return terminal.Text(found.Dir)
+}
