@@ -34,3 +34,25 @@ type Indicator struct {
 // Kind is the part that an indicator plays, such as "phishing", "backdoor" or
 // "c2".
 type Kind string
+
+// The kinds of indicator. General is for one whose part the report does not
+// say, and Vulnerability for every CVE.
+const (
+	General       Kind = "indicator"
+	Backdoor      Kind = "backdoor"
+	Botnet        Kind = "botnet"
+	C2            Kind = "c2"
+	Compromised   Kind = "compromised"
+	Downloader    Kind = "downloader"
+	Exfiltration  Kind = "exfiltration"
+	Exploit       Kind = "exploit"
+	Malware       Kind = "malware"
+	Miner         Kind = "miner"
+	Phishing      Kind = "phishing"
+	Proxy         Kind = "proxy"
+	Ransomware    Kind = "ransomware"
+	Scanner       Kind = "scanner"
+	Spam          Kind = "spam"
+	Stealer       Kind = "stealer"
+	Vulnerability Kind = "vulnerability"
+)

@@ -2,6 +2,12 @@
 // indicators of compromise. It does not judge whether they are.
 package ioc
 
+import (
+	"fmt"
+	"slices"
+	"strings"
+)
+
 // Type is the kind of a value.
 type Type string
 
@@ -22,6 +28,16 @@ const (
 	FilePath    Type = "file-path"
 	FileName    Type = "file-name"
 )
+
+// ParseType returns the type with the given name, in any letter case.
+func ParseType(name string) (Type, error) {
+	types := []Type{Domain, URL, IPv4, IPv6, CIDR, Email, MD5, SHA1, SHA256, SHA512, CVE, RegistryKey, FilePath, FileName}
+	t := Type(strings.ToLower(strings.TrimSpace(name)))
+	if !slices.Contains(types, t) {
+		return "", fmt.Errorf("unknown type %q: use one of %v", name, types)
+	}
+	return t, nil
+}
 
 // Network reports whether values of the type are addresses on a network.
 func (t Type) Network() bool {

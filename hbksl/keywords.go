@@ -1,0 +1,174 @@
+package hbksl
+
+import (
+	"strings"
+	"sync"
+
+	"github.com/blevesearch/snowballstem"
+	"github.com/blevesearch/snowballstem/english"
+)
+
+// A sense is a set of things that a word says about the values near it.
+type sense uint32
+
+const (
+	hostile      sense = 1 << iota // a first-class keyword, or one for the attacker
+	indicates                      // the word "indicator" itself
+	enumerates                     // a second-class keyword, which announces values
+	contacts                       // what malware does with an address
+	installs                       // what malware does with a file or key
+	namesHost                      // a word for a host
+	namesFile                      // a word for a file
+	namesHash                      // a word for a file's hash
+	namesOther                     // a word for another thing that looks like a hash
+	namesRelease                   // a word for a version
+	legitimate                     // the value is harmless
+	victim                         // the value belongs to the attacked
+	hijacked                       // the attacker took the value over
+	imitates                       // the value that follows is the one imitated
+	cites                          // the value is something to read, or the author's address
+	bibliography                   // heads a list of references
+	otherSection                   // heads a part that is no list of indicators
+	filler                         // may stand between a value and its description
+	breaks                         // parts a value from the description before it
+	negates                        // reverses the next word
+	opensPhrase                    // is the first of a pair of words in the lexicon
+
+	supports = hostile | indicates | enumerates
+	opposes  = legitimate | victim | hijacked
+)
+
+// A meaning is an entry of the lexicon.
+type meaning struct {
+	sense sense
+	kind  Kind
+}
+
+// In the lists below, a word matches by its stem, a word after "=" only as
+// written, and "_" joins a pair of words.
+
+// firstClass holds the keywords that give an indicator its kind.
+var firstClass = [...]struct {
+	kind  Kind
+	words string
+}{
+	{C2, "c2 =c2s c&c =c&cs cnc =cncs =c2c beacon callback and_control &_control command_control control_server call_home phone_home"},
+	{Phishing, "phishing spearphishing smishing lure typosquatting lookalike look_alike scam scammer fraudulent credential_harvesting"},
+	{Backdoor, "backdoor implant =rat =rats webshell web_shell rootkit reverse_shell"},
+	{Ransomware, "ransomware ransom encryptor extortion"},
+	{Botnet, "botnet zombie ddos"},
+	{Miner, "=miner =miners =mining cryptominer coinminer cryptojacking"},
+	{Stealer, "stealer infostealer keylogger spyware skimmer"},
+	{Downloader, "=downloader =downloaders dropper =loader =loaders stager"},
+	{Exploit, "exploit =ek"},
+	{Exfiltration, "exfiltrate exfil dropzone"},
+	{Spam, "spam spammer malspam malvertising"},
+	{Scanner, "=scanner =scanning brute bruteforce spraying"},
+	{Proxy, "=proxy =proxies =tor"},
+	{Malware, "malware malicious payload trojan trojanized worm =virus wiper maldoc shellcode weaponized"},
+}
+
+var senses = [...]struct {
+	sense sense
+	words string
+}{
+	{hostile, "=attacker =attackers =actor =actors adversary suspicious fake rogue bogus =spoofed =spoofing sinkholed dga blocklist blacklist" +
+		" legitimate_looking =operators =hardcoded hard_coded"},
+	{indicates, "=ioc =iocs =indicator =indicators =indicadores =indicateurs =observables"},
+	{enumerates, "=sample =samples infrastructure artifact artefact =block =blocked =ip =ips =url =urls =uri =uris =address =addresses =network" +
+		" =sender =senders =registrant decoy"},
+	{enumerates | namesHost, "domain subdomain hostname fqdn =server =servers =host =hosts =dns"},
+	{enumerates | namesHash, "hash md5 =md5s sha sha1 sha2 sha256 sha512 checksum"},
+	{contacts, "connect communicate =contacts =contacted =contacting download fetch retrieve resolve redirect =hosted =hosting =registered upload" +
+		" send =sent request =served deliver staging =curl =wget =iwr =downloadstring =downloadfile =bitsadmin =certutil =mshta =webrequest =pointed =pointing =gate =panel"},
+	{installs, "drop create write =written =wrote copy install save persist persistence =adds =added =stores =stored"},
+	{namesFile, "=file =files filename archive attachment =named script"},
+	{namesOther, "=key =keys boundary imphash import_hash authentihash ja3 =ja3s jarm serial thumbprint fingerprint mutex guid uuid =id =identifier token" +
+		" password cookie wallet =iv salt nonce session =secret =commit =ntlm rich_header =vhash =pehash"},
+	{namesRelease, "version =ver =v =build =release =firmware =oid =section =fileversion =productversion"},
+	{legitimate, "legitimate =legit benign =clean harmless innocuous genuine =official whitelisted allowlisted =popular well_known false_positive" +
+		" =abused =abuses =abusing =abuse =misused =unrelated"},
+	{victim, "victim =targeted =targeting =targets =internal =local"},
+	{hijacked, "=compromised =hacked =hijacked =breached =defaced watering_hole"},
+	{imitates, "imitate impersonate mimic =mimicking =mimicked masquerade =spoofs =spoof =typosquats resemble =posing =poses similar_to instead_of =ping =pings =pinging"},
+	{cites, "=see =refer =reference =references =source =sources =blog =blogpost =article =paper =whitepaper =writeup =documentation =advisory =published" +
+		" =courtesy =copyright =please =visit =questions =inquiries =enquiries =subscribe =accessed =author =authors =thanks =credit =credits" +
+		" more_information more_details further_information additional_information learn_more read_more =available contact_us our_team =described =documented"},
+	{bibliography, "=references =bibliography =endnotes =footnotes =sources =resources further_reading works_cited =referencias =links related_articles related_posts"},
+	{otherSection, "conclusion =acknowledgements =acknowledgments =about =mitre =yara recommendation mitigation =introduction =summary disclaimer =contact"},
+	{filler, "=a =an =the =is =are =was =were =which =also =both =been =has =have =had =itself =likely =probably =another"},
+	{breaks, "=to =from =with =by =via =into =then =that =but =while =when =using =uses =used =use =through =for =on =in"},
+	{negates, "=not =non =no =never"},
+}
+
+// lexicon maps a stem, a word after "=", or two stems joined by "_", to its meaning.
+var lexicon = sync.OnceValue(func() map[string]meaning {
+	lex := make(map[string]meaning)
+	put := func(key string, m meaning) {
+		m.sense |= lex[key].sense
+		if m.kind == "" {
+			m.kind = lex[key].kind
+		}
+		lex[key] = m
+	}
+	add := func(words string, m meaning) {
+		for word := range strings.FieldsSeq(words) {
+			if first, second, pair := strings.Cut(word, "_"); pair {
+				put(stem(first), meaning{sense: opensPhrase})
+				word = stem(first) + "_" + stem(second)
+			} else if word[0] != '=' {
+				word = stem(word)
+			}
+			put(word, m)
+		}
+	}
+	for _, class := range firstClass {
+		add(class.words, meaning{hostile, class.kind})
+	}
+	for _, class := range senses {
+		add(class.words, meaning{sense: class.sense})
+	}
+	return lex
+})
+
+func stem(word string) string {
+	env := snowballstem.NewEnv(word)
+	english.Stem(env)
+	return env.Current()
+}
+
+// A term is a word with its stem and meaning.
+type term struct {
+	meaning
+	stem string
+}
+
+// lookUp returns the term of a word in lower case.
+func lookUp(word string) term {
+	lex, t := lexicon(), term{stem: stem(word)}
+	t.meaning = lex[t.stem]
+	if exact, ok := lex["="+word]; ok {
+		exact.sense |= t.sense & opensPhrase
+		t.meaning = exact
+	}
+	return t
+}
+
+// topicKind returns the kind of the first topic word that is a first-class
+// keyword, as Algorithm 2 does for a value that only a second-class one supports.
+func topicKind(topics []string) Kind {
+	for _, topic := range topics {
+		if kind := lookUp(strings.ToLower(topic)).kind; kind != "" {
+			return kind
+		}
+	}
+	return General
+}
+
+// moreTelling returns the kind that says more, a if they say as much.
+func moreTelling(a, b Kind) Kind {
+	if a == "" || a == Malware && b != "" {
+		return b
+	}
+	return a
+}

@@ -1,0 +1,125 @@
+package hbksl
+
+import (
+	"iter"
+	"path"
+	"strings"
+
+	"github.com/ctimill/ctimill/internal/english"
+	"github.com/ctimill/ctimill/ioc"
+)
+
+// among reports whether word is in list, whose words each stand between two spaces.
+func among(list, word string) bool { return word != "" && strings.Contains(list, " "+word+" ") }
+
+func ending(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
+
+// isIP reports whether a candidate's host is an IP address.
+func isIP(host string) bool {
+	return host != "" && (strings.Contains(host, ":") || strings.Trim(ending(host), "0123456789") == "")
+}
+
+// parents yields name and each domain above it.
+func parents(name string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for more := name != ""; more && yield(name); {
+			_, name, more = strings.Cut(name, ".")
+		}
+	}
+}
+
+// pathOf returns what follows the host and port of a URL, without a lone slash.
+func pathOf(m *mention) string {
+	_, rest, _ := strings.Cut(m.Value, m.Host)
+	if i := strings.IndexAny(rest, "/?#"); i >= 0 && rest[i:] != "/" {
+		return rest[i:]
+	}
+	return ""
+}
+
+// ambiguousEnding reports whether name ends in a top-level domain that is also
+// the extension of a file.
+func ambiguousEnding(name string) bool {
+	return among(" zip mov one pub cab java sh py pl so rs md ps ", strings.ToLower(ending(name)))
+}
+
+// institutional reports whether a host is a government's or a university's.
+func institutional(host string) bool {
+	last := ending(host)
+	return among(" gov edu mil int ", last) ||
+		len(last) == 2 && among(" gov gob gouv go edu ac mil ", ending(strings.TrimSuffix(host, "."+last)))
+}
+
+// readsAsCode reports whether a live domain is more likely a name in a program,
+// or two words that lost the space after a full stop.
+func readsAsCode(text string, m *mention) bool {
+	first, _, _ := strings.Cut(m.Value, ".")
+	last, after := ending(m.Value), text[m.End:min(m.End+2, len(text))]
+	switch {
+	case strings.HasPrefix(after, "(") || after == " =" || among(" com org net java android ", first) && last != "com":
+		return true
+	case first == "www" || m.Port != 0 || among(" com net org ru cn biz xyz su onion ", last):
+		return false
+	case m.near.last&namesHost != 0 || m.near.kind == C2 || m.column.has(namesHost):
+		return false
+	case m.alone && (m.group.hosts >= 3 || m.key().has(namesHost)) && m.sentence.End-m.sentence.Start < len(m.Value)+40 && !strings.ContainsAny(after, ";,)["):
+		return false
+	}
+	quoted := strings.ContainsAny(after, `"'`)
+	if m.code && !quoted {
+		return true
+	}
+	word := func(s string) bool { return len(s) <= 3 || english.Has(s) }
+	return word(first) && word(last) && strings.Count(m.Value, ".") == 1 || strings.Contains(m.Value, "_")
+}
+
+// readsAsArticle reports whether a URL is shaped like that of something to read.
+func readsAsArticle(m *mention) bool {
+	p := strings.ToLower(pathOf(m))
+	if among(" .exe .dll .bin .dat .ps1 .hta .sh .zip .rar .apk .jar .js .vbs .bat .msi .doc .docx .txt ", path.Ext(p)) || inContentSystem(p) && path.Ext(p) != ".pdf" {
+		return false
+	}
+	if first, _, _ := strings.Cut(m.Host, "."); among(" blog blogs research labs docs wiki ", first) {
+		return true
+	}
+	for part := range strings.SplitSeq(p, "/") {
+		if among(" blog blogs article articles post posts research wiki publications resources papers advisories ", part) ||
+			strings.Count(part, "-")+strings.Count(part, "_") >= 3 && wordCount(part) >= 3 {
+			return true
+		}
+	}
+	return false
+}
+
+// wordCount returns the number of English words in a segment of a path.
+func wordCount(segment string) (n int) {
+	for word := range strings.FieldsFuncSeq(segment, func(r rune) bool { return r < 'a' || r > 'z' }) {
+		if len(word) > 2 && english.Has(word) {
+			n++
+		}
+	}
+	return n
+}
+
+// isFootnote reports whether the text of a line before a URL is the mark of a note.
+func isFootnote(before string) bool {
+	if len(before) > 8 {
+		return false
+	}
+	before = strings.TrimSpace(before)
+	return before != "" && strings.Trim(before, "[]0123456789") == ""
+}
+
+// versionLike reports whether the numbers of an IPv4 address are as small as
+// those of a version.
+func versionLike(ip string) bool {
+	parts := strings.Split(ip, ".")
+	return len(parts[0]) <= 2 && len(parts[1]) == 1 && (len(parts[2]) == 1 || len(parts[0]) == 1 && len(parts[3]) <= 2)
+}
+
+// afterProduct reports whether an IPv4 address follows a name and a slash, as
+// a version does in a user agent, or ends in two zeros.
+func afterProduct(text string, m *mention) bool {
+	before := text[max(m.Start-2, 0):m.Start]
+	return len(before) == 2 && before[1] == '/' && before[0]|0x20-'a' < 26 || m.Type == ioc.IPv4 && strings.HasSuffix(m.Value, ".0.0")
+}
