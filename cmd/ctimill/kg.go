@@ -1,0 +1,96 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ctimill/ctimill/internal/atomicfile"
+	"github.com/ctimill/ctimill/internal/terminal"
+	"github.com/ctimill/ctimill/kg"
+	"github.com/ctimill/ctimill/weights/builtin"
+)
+
+func init() { commands = append(commands, kgCommand) }
+
+func kgCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "kg",
+		Short: "Build, update and look into the knowledge graph",
+		Args:  cobra.NoArgs,
+		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	cmd.AddCommand(kgBuildCommand())
+	return cmd
+}
+
+// addGraphFlag adds the flag that [loadGraph] reads.
+func addGraphFlag(cmd *cobra.Command) {
+	cmd.Flags().String("kg", os.Getenv("CTIMILL_KG"), "knowledge graph `file` to use in place of the built-in one ($CTIMILL_KG)")
+}
+
+// loadGraph returns the graph that --kg names, or the built-in one.
+func loadGraph(cmd *cobra.Command) (*kg.Graph, error) {
+	path, _ := cmd.Flags().GetString("kg")
+	return openGraph(path)
+}
+
+func openGraph(path string) (*kg.Graph, error) {
+	if path == "" || path == "builtin" {
+		return builtin.Graph(), nil
+	}
+	return kg.Open(path)
+}
+
+func kgBuildCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "build --out FILE SOURCE...",
+		Short: "Make a graph from publishers' files and your own triples",
+		Long: `Make a knowledge graph file, for the --kg flag of other commands.
+
+SOURCE is an ATT&CK or CAPEC STIX bundle, the CWE API's JSON, D3FEND's Turtle, a
+MISP galaxy's clusters, another graph file, or a table of your own with the
+columns head, relation and tail; gzipped or not. The graph holds only these,
+unless --base gives one to start from. A source replaces an earlier release of
+itself.`,
+		Example: `  ctimill kg build --base builtin --out site.kg enterprise-attack.json
+  ctimill kg build --base builtin --out site.kg our-triples.csv
+  ctimill kg build --out d3fend.kg d3fend.ttl`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	out := cmd.Flags().StringP("out", "o", "", "graph `file` to write")
+	base := cmd.Flags().String("base", "", "`graph` to start from: a file, or builtin")
+	facts := cmd.Flags().Bool("facts", false, "leave out descriptions and procedure examples")
+	_ = cmd.MarkFlagRequired("out")
+	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
+		g := kg.New()
+		if *base != "" {
+			if g, err = openGraph(*base); err != nil {
+				return err
+			}
+		}
+		if g, err = g.Extend(paths...); err != nil {
+			return err
+		}
+		if *facts {
+			g = g.Facts()
+		}
+		if err := atomicfile.WriteBytes(*out, g.Encode()); err != nil {
+			return err
+		}
+		return printSources(cmd.OutOrStdout(), g)
+	}
+	return cmd
+}
+
+func printSources(w io.Writer, g *kg.Graph) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	fmt.Fprintln(table, "source\trelease\tentities\ttriples")
+	for _, s := range g.Sources() {
+		fmt.Fprintf(table, "%s\t%s\t%d\t%d\n", terminal.Line(s.Name), terminal.Line(s.Release), len(s.Entities), len(s.Triples))
+	}
+	return table.Flush()
+}

@@ -1,0 +1,160 @@
+package kg
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A Mention is a place where a text names an entity.
+type Mention struct {
+	Start, End int // byte offsets
+	Entity     *Entity
+}
+
+// Find returns the mentions of entities in text, in order and without overlap;
+// the longest name wins. Names match in any letter case and with any spacing
+// ("APT 28", "CobaltStrike"), but not inside a host name or a URL. Ids do not
+// match.
+//
+// A name that is an ordinary word ("at", "Net", "Play") needs its context: a
+// word beside it that says what it is ("the Play ransomware"), or a sure mention
+// of the same entity elsewhere in text. So give Find a whole report if you can.
+// Time is linear in the length of text.
+func (g *Graph) Find(text string) []Mention {
+	f := finder{Graph: g, text: text, words: splitWords(text)}
+	var matches []match
+	sure := make(map[*node]bool)
+	for i := 0; i < len(f.words); i++ {
+		if m, ok := f.longest(i); ok {
+			matches = append(matches, m)
+			sure[m.node] = sure[m.node] || m.verdict == accepted
+			i = m.last
+		}
+	}
+	var mentions []Mention
+	for _, m := range matches {
+		if sure[m.node] {
+			mentions = append(mentions, Mention{f.words[m.first].Start, f.words[m.last].End, &m.node.Entity})
+		}
+	}
+	return mentions
+}
+
+type finder struct {
+	*Graph
+	text  string
+	words []Range
+	key   []byte
+}
+
+// A match is a run of words that spells a name.
+type match struct {
+	nameEntry
+	first, last int
+	verdict     verdict
+}
+
+func splitWords(text string) []Range {
+	var words []Range
+	for i, r := range text {
+		if !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r) {
+			continue
+		}
+		if n := len(words); n > 0 && words[n-1].End == i {
+			words[n-1].End += utf8.RuneLen(r)
+		} else {
+			words = append(words, Range{i, i + utf8.RuneLen(r)})
+		}
+	}
+	return words
+}
+
+// word returns the i-th word, or "" outside the text.
+func (f *finder) word(i int) string {
+	if i < 0 || i >= len(f.words) {
+		return ""
+	}
+	return f.text[f.words[i].Start:f.words[i].End]
+}
+
+// gap returns what stands before the i-th word and after the one before it.
+func (f *finder) gap(i int) string {
+	start, end := 0, len(f.text)
+	if i > len(f.words) || i < 0 {
+		return ""
+	}
+	if i > 0 {
+		start = f.words[i-1].End
+	}
+	if i < len(f.words) {
+		end = f.words[i].Start
+	}
+	return f.text[start:end]
+}
+
+// maxNameWords is more than the longest name in any catalogue has.
+const maxNameWords = 24
+
+// longest returns the longest name that begins at a word and is not rejected.
+func (f *finder) longest(first int) (best match, ok bool) {
+	index := f.names()
+	f.key = f.key[:0]
+	for last := first; last < min(len(f.words), first+maxNameWords); last++ {
+		if last > first && !joins(f.gap(last)) {
+			break
+		}
+		f.key = appendKey(f.key, f.word(last))
+		key := string(f.key)
+		entries, longer := index.lookup(key)
+		if m, found := f.choose(entries, first, last); found {
+			best, ok = m, true
+		} else if m, found := f.choose(singulars(index, key), first, last); found {
+			best, ok = m, true
+		}
+		if !longer {
+			break
+		}
+	}
+	return best, ok
+}
+
+// joins reports whether a gap can stand inside a name.
+func joins(gap string) bool {
+	return utf8.RuneCountInString(gap) <= 3 && !strings.ContainsAny(gap, "\n\t\f,;!?|\"“”") && gap != ". "
+}
+
+// singulars returns the common nouns of which key is the plural.
+func singulars(index *nameIndex, key string) []nameEntry {
+	for _, ending := range [][2]string{{"s", ""}, {"es", ""}, {"ies", "y"}} {
+		if stem, ok := strings.CutSuffix(key, ending[0]); ok && len(stem) > 2 {
+			entries, _ := index.lookup(stem + ending[1])
+			entries = slices.DeleteFunc(slices.Clone(entries), func(e nameEntry) bool { return e.node.Type.IsNamed() })
+			if len(entries) > 0 {
+				return entries
+			}
+		}
+	}
+	return nil
+}
+
+// choose picks among the entities of one name: one that the words around it
+// describe ("the Winnti group", "the Winnti malware"), else the surest, else
+// the likeliest.
+func (f *finder) choose(entries []nameEntry, first, last int) (best match, ok bool) {
+	if len(entries) == 0 || f.inAddress(first, last) {
+		return best, false
+	}
+	for _, entry := range entries {
+		m := match{nameEntry: entry, first: first, last: last}
+		m.verdict = f.judge(m)
+		if m.verdict == accepted && f.described(m) {
+			return m, true
+		}
+		if m.verdict > best.verdict {
+			best = m
+		}
+	}
+	return best, best.verdict != rejected
+}

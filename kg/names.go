@@ -1,0 +1,115 @@
+package kg
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// nameKey is what the spellings of a name have in common: its letters and
+// digits, in lower case and without accents. "APT 28" and "apt-28" give "apt28".
+func nameKey(name string) string { return string(appendKey(make([]byte, 0, 64), name)) }
+
+func appendKey(key []byte, name string) []byte {
+	for i := range len(name) {
+		switch c := name[i]; {
+		case 'a' <= c && c <= 'z' || '0' <= c && c <= '9':
+			key = append(key, c)
+		case 'A' <= c && c <= 'Z':
+			key = append(key, c+'a'-'A')
+		case c >= utf8.RuneSelf:
+			for _, r := range norm.NFKD.String(name[i:]) {
+				if unicode.IsLetter(r) || unicode.IsDigit(r) {
+					key = utf8.AppendRune(key, unicode.ToLower(r))
+				}
+			}
+			return key
+		}
+	}
+	return key
+}
+
+// A nameEntry is one name of one entity.
+type nameEntry struct {
+	key, name string
+	node      *node
+	rank      int // the lower, the likelier that the name means this entity
+}
+
+// nameIndex holds the names of all active entities, sorted by key and rank.
+type nameIndex struct{ entries []nameEntry }
+
+// typeOrder ranks the types of entities that share a name.
+var typeOrder = []Type{Group, Malware, Tool, Campaign, Tactic, Technique, Artifact, Pattern, Weakness, Concept, Countermeasure, Mitigation}
+
+// The ranks of names, each of which is split by typeOrder.
+const (
+	rankName = iota * 16
+	rankAlias
+	rankGalaxyName
+	rankGalaxyAlias
+)
+
+func (g *Graph) indexNames() *nameIndex {
+	entries := make([]nameEntry, 0, 2*len(g.entities))
+	for _, e := range g.entities {
+		if e.Retired {
+			continue
+		}
+		n := g.nodes[e.ID]
+		galaxy := strings.HasPrefix(e.ID, galaxyPrefix)
+		for i, name := range e.names() {
+			rank := rankName
+			switch {
+			case galaxy && i == 0:
+				rank = rankGalaxyName
+			case galaxy || i > n.vouched:
+				rank = rankGalaxyAlias
+			case i > 0:
+				rank = rankAlias
+			}
+			if key := nameKey(name); key != "" {
+				entries = append(entries, nameEntry{key, name, n, rank + slices.Index(typeOrder, e.Type) + 1})
+			}
+		}
+	}
+	slices.SortFunc(entries, func(a, b nameEntry) int {
+		if c := strings.Compare(a.key, b.key); c != 0 {
+			return c
+		}
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(domainOrder(a.node), domainOrder(b.node)), strings.Compare(a.node.ID, b.node.ID))
+	})
+	return &nameIndex{entries}
+}
+
+func domainOrder(n *node) int { return slices.Index([]Domain{Enterprise, Mobile, ICS, ""}, n.Domain) }
+
+// lookup returns the entries with a key, and whether a longer key begins with it.
+func (x *nameIndex) lookup(key string) (found []nameEntry, longer bool) {
+	start, _ := slices.BinarySearchFunc(x.entries, key, func(e nameEntry, key string) int { return strings.Compare(e.key, key) })
+	end := start
+	for end < len(x.entries) && x.entries[end].key == key {
+		end++
+	}
+	return x.entries[start:end], end < len(x.entries) && strings.HasPrefix(x.entries[end].key, key)
+}
+
+// Named returns the entities that have the given id, name or alias, likeliest
+// first. Letter case, accents, spaces and punctuation do not matter.
+func (g *Graph) Named(name string) []*Entity {
+	if e := g.Entity(strings.TrimSpace(name)); e != nil {
+		return []*Entity{e}
+	}
+	var found []*Entity
+	entries, _ := g.names().lookup(nameKey(name))
+	for _, entry := range entries {
+		if !slices.Contains(found, &entry.node.Entity) {
+			found = append(found, &entry.node.Entity)
+		}
+	}
+	return found
+}
