@@ -1,0 +1,55 @@
+package view
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/hbksl"
+	"github.com/ctimill/ctimill/ioc"
+)
+
+// tactics holds those of ATT&CK's three domains in the order of an attack.
+var tactics = []string{
+	"reconnaissance", "resource-development", "initial-access", "execution", "persistence", "privilege-escalation",
+	"stealth", "defense-evasion", "evasion", "defense-impairment", "credential-access", "discovery", "lateral-movement",
+	"collection", "command-and-control", "exfiltration", "inhibit-response-function", "impair-process-control", "impact",
+}
+
+var types = []ioc.Type{ioc.Domain, ioc.IPv4, ioc.IPv6, ioc.CIDR, ioc.URL, ioc.Email, ioc.SHA256, ioc.SHA512, ioc.SHA1, ioc.MD5, ioc.CVE}
+
+// compareIn orders a and b as the list does. What it lacks comes last.
+func compareIn[T cmp.Ordered](list []T, a, b T) int {
+	return cmp.Or(cmp.Compare(uint(slices.Index(list, a)), uint(slices.Index(list, b))), cmp.Compare(a, b))
+}
+
+func compareTactics(a, b string) int { return compareIn(tactics, a, b) }
+
+// Tactic returns the name of a tactic, given its short name.
+func Tactic(short string) string {
+	if short == "" {
+		return ""
+	}
+	return strings.ToUpper(short[:1]) + strings.ReplaceAll(short[1:], "-", " ")
+}
+
+// FirstTactic returns the short name of a technique's earliest tactic.
+func FirstTactic(t ctimill.Technique) string {
+	if len(t.Tactics) == 0 {
+		return ""
+	}
+	return slices.MinFunc(t.Tactics, compareTactics)
+}
+
+// ByTactic returns the techniques in the order of an attack.
+func ByTactic(techniques []ctimill.Technique) []ctimill.Technique {
+	return slices.SortedStableFunc(slices.Values(techniques), func(a, b ctimill.Technique) int {
+		return compareTactics(FirstTactic(a), FirstTactic(b))
+	})
+}
+
+// ByType returns the indicators with those of one type together.
+func ByType(indicators []hbksl.Indicator) []hbksl.Indicator {
+	return slices.SortedStableFunc(slices.Values(indicators), func(a, b hbksl.Indicator) int { return compareIn(types, a.Type, b.Type) })
+}

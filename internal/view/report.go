@@ -1,0 +1,131 @@
+package view
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"embed"
+	"encoding/base64"
+	"fmt"
+	"html/template"
+	"io"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/hbksl"
+	"github.com/ctimill/ctimill/internal/terminal"
+)
+
+// Style is the style sheet of the report.
+//
+//go:embed report.css
+var Style string
+
+//go:embed *.html
+var templateFiles embed.FS
+
+// Templates returns a new set of templates in which "report" renders a [Report].
+// Its empty blocks are places for the workbench's controls.
+func Templates() *template.Template {
+	return template.Must(template.New("").Funcs(template.FuncMap{
+		"line": Line, "quote": Quote, "count": Count, "date": Date, "tlp": TLP, "title": Title, "source": Source,
+		"value": Value, "entityName": EntityName, "writtenAs": WrittenAs, "strength": Strength, "madeBy": MadeBy,
+		"tactic": Tactic, "byTactic": ByTactic, "byType": ByType, "firstPlace": firstPlace, "join": strings.Join,
+		"plain": terminal.Line, "shorten": Shorten, "basename": basename,
+		"percent": func(x float64) string { return fmt.Sprintf("%.0f%%", 100*x) },
+		"in":      func(r *Report, item any) within { return within{r, item} },
+	}).ParseFS(templateFiles, "*.html"))
+}
+
+// basename keeps the analyst's folders out of a page that is passed on.
+func basename(source string) string {
+	if strings.Contains(source, "://") {
+		return Source(source)
+	}
+	return Source(filepath.Base(source))
+}
+
+// within passes a template one item and the report that holds it.
+type within struct {
+	Report *Report
+	Item   any
+}
+
+// A Report is a report prepared for the template of that name.
+type Report struct {
+	*ctimill.Report
+	Prefix string // of its anchors, where a page holds several reports
+	Review any    // for the blocks that the workbench fills
+}
+
+// Anchor returns the id of the element that shows a section or a technique.
+func (r *Report) Anchor(name string) string { return r.Prefix + name }
+
+// Place returns the id of the element at the start of a span of the text.
+func (r *Report) Place(s document.Span) string { return fmt.Sprintf("%sat%d", r.Prefix, s.Start) }
+
+// firstPlace is the empty span for a value that an analyst added and the text lacks.
+func firstPlace(in hbksl.Indicator) document.Span {
+	if len(in.Places) == 0 {
+		return document.Span{}
+	}
+	return in.Places[0]
+}
+
+// A Column is a tactic of the matrix.
+type Column struct {
+	Tactic     string
+	Techniques []ctimill.Technique
+}
+
+// Matrix returns the tactics that have a technique, in the order of an attack.
+func (r *Report) Matrix() []Column {
+	byTactic := map[string][]ctimill.Technique{}
+	for _, t := range r.Techniques {
+		for _, tactic := range t.Tactics {
+			byTactic[tactic] = append(byTactic[tactic], t)
+		}
+	}
+	var columns []Column
+	for _, tactic := range slices.SortedFunc(maps.Keys(byTactic), compareTactics) {
+		columns = append(columns, Column{tactic, byTactic[tactic]})
+	}
+	return columns
+}
+
+// TopCountermeasures returns the short list of D3FEND countermeasures.
+func (r *Report) TopCountermeasures() []ctimill.Recommendation { return first(r.Countermeasures(), 8) }
+
+// TopMitigations returns the short list of ATT&CK mitigations.
+func (r *Report) TopMitigations() []ctimill.Recommendation { return first(r.Mitigations(), 5) }
+
+func first[T any](list []T, n int) []T { return list[:min(n, len(list))] }
+
+// WriteFile writes the reports as one HTML page that loads nothing and runs no
+// script. The marking is the strictest among them.
+func WriteFile(w io.Writer, reports []*ctimill.Report, marking document.TLP) error {
+	sum := sha256.Sum256([]byte(Style))
+	page := struct {
+		Title, Policy string
+		TLP           document.TLP
+		Style         template.CSS
+		Reports       []*Report
+	}{
+		Title: Count(len(reports), "report"), TLP: marking, Style: template.CSS(Style),
+		Policy: "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'",
+	}
+	for i, r := range reports {
+		page.Reports = append(page.Reports, &Report{Report: r, Prefix: fmt.Sprintf("r%d-", i+1)})
+	}
+	if len(reports) == 1 {
+		page.Title, page.Reports[0].Prefix = Title(reports[0]), ""
+	}
+	out := bufio.NewWriter(w)
+	if err := Templates().ExecuteTemplate(out, "file.html", page); err != nil {
+		return err
+	}
+	return out.Flush()
+}
