@@ -1,0 +1,159 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"strings"
+	"testing"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/hbksl"
+	"github.com/ctimill/ctimill/ioc"
+)
+
+func day(s string) time.Time { return must(time.Parse(time.DateOnly, s)) }
+
+// library returns reports that between them use every table.
+func library() []*ctimill.Report {
+	a := report("a", "Fancy Bear is running scripts from cdn.evil-one[.]com and 45.77.1.9, exploiting CVE-2017-0199.")
+	a.Date = day("2020-03-01")
+	a.Entities = []ctimill.Entity{{ID: "G0007", Type: ctimill.Group, Name: "APT28", Aliases: []string{"Fancy Bear"}, Mentions: []document.Span{{End: 10}}}}
+	a.Techniques = []ctimill.Technique{{ID: "T1059.001", Name: "PowerShell", Score: 0.6, Evidence: []document.Passage{passage(a, 0, 29)}}}
+	a.Actions = []ctimill.Action{{Techniques: []string{"T1059.001"}}}
+	a.Claims = []ctimill.Claim{
+		{Source: "G0007", Relation: ctimill.Uses, Target: "T1059.001", Evidence: passage(a, 0, 29)},
+		{Source: "45.77.1.9", Relation: ctimill.Indicates, Target: "G0007"},
+	}
+	b := report("b", "Block 45.77.0.0/16, hxxp://evil-one[.]com/gate.php and 0CC175B9C0F1B6A831C399E269772661. 海莲花组织")
+	b.Date = day("2021-07-15")
+	b.Techniques = []ctimill.Technique{{ID: "T1059", Name: "Command and Scripting Interpreter"}}
+	c := report("c", "Mail from boss@notevil-one.com leads to 2a01:4f8::7 and http://45.78.3.3:8080/x. A café runs scripts.")
+	c.Rejected = []hbksl.Indicator{{Type: ioc.Domain, Value: "vendor-site.com"}}
+	return []*ctimill.Report{a, b, c}
+}
+
+func TestSearch(t *testing.T) {
+	s := newStore(t, library()...)
+	term := func(terms ...string) Query { return Query{Terms: terms} }
+	for _, c := range []struct {
+		q    Query
+		want string
+	}{
+		{Query{}, "a b c"},
+		{term("evil-one.com"), "a b"},
+		{term("*.EVIL-ONE[.]com."), "a b"},
+		{term("cdn.evil-one.com:443"), "a"},
+		{term("one.com"), ""},
+		{term("notevil-one.com"), "c"},
+		{term("boss[at]notevil-one[.]com"), "c"},
+		{term("hxxps://evil-one[.]com/gate.php"), "b"},
+		{term("45.77.1[.]9"), "a b"},
+		{term("45.77.1.9:8080"), "a b"},
+		{term("45.77.200.0/24"), "b"},
+		{term("45.76.0.0/14"), "a b c"},
+		{term("45.78.3.3"), "c"},
+		{term("45.79.0.0/16"), ""},
+		{term("2A01:04F8:0::7"), "c"},
+		{term("::/0"), "c"},
+		{term("0cc175b9c0f1b6a831c399e269772661"), "b"},
+		{term("cve-2017-0199"), "a"},
+		{term("vendor-site.com"), ""},
+		{Query{Indicator: "vendor-site.com", Rejected: true}, "c"},
+		{term("t1059"), "a b"},
+		{term("T1059.001"), "a"},
+		{Query{Technique: "powershell"}, "a"},
+		{Query{Technique: "APT28"}, ""},
+		{Query{Entity: "apt-28"}, "a"},
+		{Query{Entity: "FancyBear"}, "a"},
+		{term("G0007"), "a"},
+		{term("T1059", "APT 28"), "a"},
+		{Query{Text: "run script"}, "a c"},
+		{Query{Text: `"scripts from"`}, "a"},
+		{Query{Text: `"from scripts"`}, ""},
+		{Query{Text: "cafe"}, "c"},
+		{Query{Text: "explo*"}, "a"},
+		{Query{Text: "莲花"}, "b"},
+		{Query{Text: `scripts OR NEAR( "title: -`}, ""},
+		{Query{Text: `'"`}, ""},
+		{Query{Since: day("2020-03-01")}, "a b"},
+		{Query{Before: day("2021-07-15")}, "a"},
+		{Query{Reports: []string{"c", library()[0].SHA256[:8]}}, "a c"},
+		{Query{Limit: 1}, "b"},
+		{Query{Limit: 1, Offset: 2}, "c"},
+	} {
+		if got := sources(t, s, c.q); got != c.want {
+			t.Errorf("%+v found %q, want %q", c.q, got, c.want)
+		}
+	}
+}
+
+func TestSearchSaysWhatMatched(t *testing.T) {
+	s := newStore(t, library()...)
+	hits, total, err := s.Search(t.Context(), Query{Terms: ParseTerms("45.77.1.9"), Limit: 1})
+	check(t, err)
+	if total != 2 || len(hits) != 1 || fmt.Sprint(hits[0].Matches) != "[{cidr 45.77.0.0/16  false}]" || hits[0].Evidence.Text == "" {
+		t.Errorf("%d in all: %+v", total, hits)
+	}
+	hits, _, err = s.Search(t.Context(), Query{Terms: ParseTerms("exploited")})
+	check(t, err)
+	if len(hits) != 1 || !strings.Contains(hits[0].Evidence.Text, "exploiting") {
+		t.Errorf("no snippet: %+v", hits)
+	}
+	if got := fmt.Sprint(must(s.Tallies(t.Context()))[0]); got != "{group G0007 APT28 1}" {
+		t.Errorf("the first tally is %s", got)
+	}
+}
+
+func TestAnyTextIsAQuery(t *testing.T) {
+	s := newStore(t, library()...)
+	pieces := rapid.SampledFrom([]string{`"`, "*", "(", " ", "AND", "^", ":", "\x00", "\xff", "%", "'", "海", "script", ".", "com", "/", "45", "é"})
+	rapid.Check(t, func(rt *rapid.T) {
+		text := strings.Join(rapid.SliceOfN(pieces, 0, 8).Draw(rt, "pieces"), "")
+		for _, q := range []Query{{Text: text}, {Terms: ParseTerms(text)}, {Indicator: text, Technique: text, Entity: text}} {
+			if _, _, err := s.Search(t.Context(), q); err != nil {
+				rt.Fatal(err)
+			}
+		}
+	})
+}
+
+func TestNetworkKeysSortAsRanges(t *testing.T) {
+	network := rapid.Custom(func(t *rapid.T) netip.Prefix {
+		b := rapid.SampledFrom([]byte{0, 1, 128, 255})
+		address := netip.AddrFrom4([4]byte(rapid.SliceOfN(b, 4, 4).Draw(t, "address")))
+		return netip.PrefixFrom(address, rapid.IntRange(0, 32).Draw(t, "bits")).Masked()
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		outer, inner := network.Draw(t, "outer"), network.Draw(t, "inner")
+		want := outer.Overlaps(inner) && outer.Bits() <= inner.Bits()
+		if got := parsePattern(outer.String()).covers("", hostKey(ioc.CIDR, inner.String())); got != want {
+			t.Fatalf("%v covers %v: %v", outer, inner, got)
+		}
+	})
+}
+
+func TestRemove(t *testing.T) {
+	s := newStore(t, library()...)
+	if _, err := s.Remove(t.Context(), "a", "nothing"); !errors.Is(err, ErrNotFound) {
+		t.Errorf("removing an unknown report: %v", err)
+	}
+	must(s.Remove(t.Context()))
+	if got := sources(t, s, Query{}); got != "a b c" {
+		t.Fatalf("left %q", got)
+	}
+	must(s.Remove(t.Context(), "c", "a"))
+	must(s.Put(t.Context(), report("d", "takes the row of another")))
+	for _, q := range []Query{{Entity: "APT28"}, {Text: "scripts"}, {Indicator: "45.78.3.3"}} {
+		if got := sources(t, s, q); got != "" {
+			t.Errorf("%+v still finds %q", q, got)
+		}
+	}
+	if gone := must(s.Removed(t.Context())); len(gone) != 2 {
+		t.Errorf("removed: %v", gone)
+	}
+}
