@@ -37,8 +37,7 @@ type Tokenizer interface {
 
 // LoadTokenizer reads the tokenizer of the encoder in dir: WordPiece, cased or
 // uncased, or RoBERTa's byte-level BPE. It takes vocab.txt, tokenizer.json, or
-// vocab.json with merges.txt, whichever it finds first, and the settings in
-// tokenizer_config.json.
+// vocab.json with merges.txt, and the settings in tokenizer_config.json.
 func LoadTokenizer(dir string) (Tokenizer, error) {
 	t, err := loadTokenizer(os.DirFS(cmp.Or(dir, ".")))
 	if err != nil {
@@ -51,7 +50,8 @@ func loadTokenizer(dir fs.FS) (Tokenizer, error) {
 	var spec tokenizerSpec
 	var err error
 	switch {
-	case hasFile(dir, "vocab.txt"):
+	// vocab.txt is much the quickest to read, but does not say whether it is cased.
+	case hasFile(dir, "vocab.txt") && (hasFile(dir, "tokenizer_config.json") || !hasFile(dir, "tokenizer.json")):
 		err = spec.readVocabTxt(dir)
 	case hasFile(dir, "tokenizer.json"):
 		err = spec.readTokenizerJSON(dir)

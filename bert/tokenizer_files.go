@@ -157,6 +157,15 @@ func (s *tokenizerSpec) readSettings(dir fs.FS) error {
 			return err
 		}
 	}
+	var added map[string]int // where older versions of transformers list them
+	if err := readTokenizerObject(dir, "added_tokens.json", &added); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	for word, id := range added {
+		if s.Added == nil && id >= len(s.pieces) {
+			return addedPiece{Content: word}.check("added_tokens.json")
+		}
+	}
 	if s.byteLevel {
 		s.Start, s.End = cmp.Or(s.Start, "<s>"), cmp.Or(s.End, "</s>")
 	} else {

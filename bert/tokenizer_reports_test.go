@@ -7,7 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -26,9 +26,10 @@ func TestTokenizersOnReports(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, id := range []string{"sentence-transformers/all-MiniLM-L6-v2", "google-bert/bert-base-cased", "FacebookAI/roberta-base"} {
-		t.Run(path.Base(id), func(t *testing.T) {
-			dir := testenv.Encoder(t, id)
+	uncased := testenv.Encoder(t, "sentence-transformers/all-MiniLM-L6-v2")
+	const cased = "testdata/tiny/distilbert"
+	for _, dir := range []string{uncased, cased, testenv.Encoder(t, "FacebookAI/roberta-base")} {
+		t.Run(filepath.Base(dir), func(t *testing.T) {
 			cmd := exec.Command(python, "testdata/make_tokens.py", dir)
 			cmd.Stdin, cmd.Stderr = bytes.NewReader(input), os.Stderr
 			want, err := cmd.Output()
@@ -100,7 +101,7 @@ func compareTokens(t *testing.T, tokenizer bert.Tokenizer, texts []string, refer
 			got = append(got, [3]int{int(token.ID), token.Start, token.End})
 		}
 		if !slices.Equal(got, want) {
-			t.Errorf("%+q:\n got %v\nwant %v", text, got, want)
+			t.Fatalf("%+q:\n got %v\nwant %v", text, got, want)
 		}
 		count += len(want)
 	}
