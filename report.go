@@ -118,5 +118,7 @@ type Provenance struct {
 	Encoder   string            `json:"encoder"`             // "none" without one
 	Precision string            `json:"precision,omitempty"` // of the encoder's arithmetic
 	Model     string            `json:"model"`               // identifies the technique model
-	Knowledge map[string]string `json:"knowledge"`           // the release of each source
+	Domains   []string          `json:"domains,omitempty"`   // of ATT&CK, in which techniques were sought
+	Allowlist string            `json:"allowlist,omitempty"` // identifies the allowlist, if there was one
+	Knowledge map[string]string `json:"knowledge"`           // the release of each source of the graph
 }

@@ -22,7 +22,7 @@ func addOutputFlags(cmd *cobra.Command, extraFormats ...string) {
 	flags.Int("lifetime", export.DefaultLifetime, "`days` after its report's date at which an address expires")
 	flags.Bool("include-expired", false, "blocklist, misp: treat expired addresses as current")
 	flags.String("max-tlp", "", "leave out reports marked stricter than this `level`: clear, green, amber, amber+strict")
-	flags.String("types", "", "write only indicators of these `types`, such as domain,ipv4")
+	flags.String("type", "", "write only indicators of these `types`, such as domain,ipv4")
 	flags.String("layer-domain", "", "navigator: the layer's `domain`: enterprise, mobile or ics")
 }
 

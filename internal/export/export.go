@@ -78,13 +78,7 @@ type Writer struct {
 
 // NewWriter returns a Writer. The output is complete once Close returns.
 func NewWriter(out io.Writer, format Format, opts Options) *Writer {
-	if opts.Now.IsZero() {
-		opts.Now = ctimill.Now()
-	}
-	if opts.Lifetime == 0 {
-		opts.Lifetime = DefaultLifetime
-	}
-	w := &Writer{out: out, opts: opts}
+	w := &Writer{out: out, opts: opts.withDefaults()}
 	w.encoder = format.open(w)
 	return w
 }

@@ -2,12 +2,12 @@ package export
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/ioc"
 )
@@ -21,6 +21,16 @@ type Options struct {
 	Types          []ioc.Type   // write only indicators of these types; default all
 	LayerDomain    string       // of a Navigator layer; default the one with most techniques
 	All            bool         // shorten no list in the text format
+}
+
+func (o Options) withDefaults() Options {
+	if o.Now.IsZero() {
+		o.Now = ctimill.Now()
+	}
+	if o.Lifetime == 0 {
+		o.Lifetime = DefaultLifetime
+	}
+	return o
 }
 
 const maxLifetime = 36500
@@ -43,11 +53,12 @@ func ParseOptions(setting func(name string) string) (opts Options, err error) {
 			return opts, fmt.Errorf("lifetime is %s: give from 1 to %d days", s, maxLifetime)
 		}
 	}
-	for name := range strings.FieldsSeq(strings.ReplaceAll(strings.ToLower(setting("types")), ",", " ")) {
-		if _, ok := mispTypes[ioc.Type(name)]; !ok {
-			return opts, fmt.Errorf("unknown type of indicator %q: use %s", name, strings.Trim(fmt.Sprint(slices.Sorted(maps.Keys(mispTypes))), "[]"))
+	for name := range strings.FieldsSeq(strings.ReplaceAll(setting("type"), ",", " ")) {
+		t, err := ioc.ParseType(name)
+		if err != nil {
+			return opts, err
 		}
-		opts.Types = append(opts.Types, ioc.Type(name))
+		opts.Types = append(opts.Types, t)
 	}
 	if s := strings.TrimSuffix(strings.ToLower(setting("layer-domain")), "-attack"); s != "" {
 		if !slices.Contains([]string{"enterprise", "mobile", "ics"}, s) {

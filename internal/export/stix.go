@@ -36,7 +36,14 @@ var stixMarkings = map[document.TLP]stix.ID{
 	document.TLPRed:         stix.TLPRed,
 }
 
-func newSTIX(w *Writer, v stix.Version) encoder {
+// STIXObjects returns the objects of the bundle that holds just one report.
+func STIXObjects(r *ctimill.Report, v stix.Version, opts Options) []stix.Object {
+	e := newSTIX(&Writer{opts: opts.withDefaults()}, v)
+	_ = e.add(r) // it only gathers, and cannot fail
+	return e.bundle.Objects
+}
+
+func newSTIX(w *Writer, v stix.Version) *stixEncoder {
 	e := &stixEncoder{Writer: w, bundle: stix.Bundle{Version: v}, known: map[stix.ID]stix.Object{}}
 	author := &stix.Identity{Common: e.public(stixAuthor), Name: "ctimill", Class: "system", Description: "Automatic analysis of threat reports."}
 	author.CreatedBy = ""
@@ -94,7 +101,11 @@ func (e *stixEncoder) add(r *ctimill.Report) error {
 	for _, c := range r.Claims {
 		if source, target := s.ids[c.Source], s.ids[c.Target]; source != "" && target != "" {
 			id := stix.NewID(stix.TypeRelationship, string(c.Relation), string(source), string(target), r.SHA256)
-			s.refer(&stix.Relationship{Common: s.marked(id), Kind: string(c.Relation), Source: source, Target: target, Description: view.Quote(c.Evidence.Text)})
+			kind := string(c.Relation)
+			if source.Type() == stix.TypeTool {
+				kind = "related-to" // STIX lets a tool use nothing but infrastructure
+			}
+			s.refer(&stix.Relationship{Common: s.marked(id), Kind: kind, Source: source, Target: target, Description: view.Quote(c.Evidence.Text)})
 		}
 	}
 	s.addReport()

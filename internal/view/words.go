@@ -124,7 +124,7 @@ func Strength(t ctimill.Technique) string {
 // AttackRelease returns the release of ATT&CK behind a report, such as "19.1".
 func AttackRelease(p ctimill.Provenance) string {
 	for _, source := range slices.Sorted(maps.Keys(p.Knowledge)) {
-		if strings.HasSuffix(source, "attack") && p.Knowledge[source] != "" {
+		if strings.HasPrefix(source, "attack-") && p.Knowledge[source] != "" {
 			return p.Knowledge[source]
 		}
 	}
