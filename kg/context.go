@@ -24,7 +24,7 @@ var (
 	groupNouns    = strings.Fields("group apt actor actors gang crew hackers")
 	campaignNouns = strings.Fields("campaign operation")
 	malwareNouns  = strings.Fields("malware ransomware backdoor trojan rat implant rootkit bootkit botnet worm wiper stealer infostealer spyware loader downloader dropper keylogger webshell")
-	toolNouns     = strings.Fields("tool utility command framework toolkit")
+	toolNouns     = append(strings.Fields("tool utility command framework toolkit"), malwareNouns...)
 	namingVerbs   = strings.Fields("dubbed aka codenamed nicknamed")
 	programEnds   = strings.Fields("exe dll ps1 py sh bat")
 )
@@ -66,7 +66,7 @@ func (f *finder) judgeCommon(m match) verdict {
 	if tfidf.IsStopWord(m.key) || len(m.key) < 3 {
 		return rejected
 	}
-	if !f.ordinary(m) {
+	if !isEnglish(m.key) && len(m.key) > 3 {
 		return accepted
 	}
 	// One ordinary word is too little for an alias, for a defence ("Audit"), and
@@ -82,26 +82,71 @@ func (f *finder) judgeCommon(m match) verdict {
 
 // judgeProper judges the name of a group, a campaign or software.
 func (f *finder) judgeProper(m match) verdict {
-	written := f.written(m)
 	switch {
 	case len(m.key) < 2 || !strings.ContainsFunc(m.key, unicode.IsLetter) || isKindNoun(m.key):
 		return rejected
-	case !f.ordinary(m):
+	case m.node.Type == Tool && m.rank < rankGalaxyName && f.isCommand(m):
 		return accepted
-	case m.node.Type == Tool && f.isCommand(m):
-		return accepted
-	case !f.capitalised(m):
+	case f.generic(m):
 		return rejected
-	case m.first < m.last && !f.generic(m):
+	case f.ordinary(m):
+		return f.judgeOrdinary(m)
+	case f.described(m) || f.distinctive(m):
 		return accepted
-	case tfidf.IsStopWord(m.key):
+	}
+	return doubted
+}
+
+// judgeOrdinary judges a proper name that is made of ordinary words.
+func (f *finder) judgeOrdinary(m match) verdict {
+	written := f.written(m)
+	switch {
+	case !f.capitalised(m) || tfidf.IsStopWord(m.key):
 		return rejected
-	case f.described(m) && (!f.startsSentence(m.first) || written == m.name && !f.generic(m)):
+	case f.described(m) && (written == m.name || !f.startsSentence(m.first)):
 		return accepted
-	case written == m.name && isUpper(written) && len(written) > 4 && !f.generic(m) && !isUpper(f.word(m.first-1)) && !isUpper(f.word(m.last+1)) && !f.startsSentence(m.first):
+	case m.first < m.last && f.distinctive(m):
+		return accepted // "Fancy Bear"
+	case m.rank < rankGalaxyName && written == m.name && isUpper(written) && len(written) > 4 &&
+		!isUpper(f.word(m.first-1)) && !isUpper(f.word(m.last+1)) && !f.startsSentence(m.first):
 		return accepted // "CHOPSTICK" in running text
 	}
 	return doubted
+}
+
+// distinctive reports whether a name can be believed without a word beside it
+// that describes it. ATT&CK's can. The galaxies' are gathered more freely, and
+// hold names of firms, products, ciphers and people.
+func (f *finder) distinctive(m match) bool {
+	written := f.written(m)
+	switch {
+	case m.node.Type == Tool && m.rank < rankGalaxyName:
+		return true
+	case len(m.key) <= 4 && written != m.name: // "zlib" is not ZLib
+		return false
+	case m.rank < rankGalaxyName:
+		return true
+	case written == strings.ToLower(written) && written != m.name:
+		return false
+	case m.node.source == ransomwareSource:
+		return f.nearRansom(m)
+	case m.rank >= rankGalaxyAlias && m.first == m.last: // "HoneyMyte" or "UNC2452", but not "Foxmail"
+		return written == m.name && (isCamelCase(written) || isNumber(written[len(written)-1:]))
+	}
+	return true
+}
+
+// ransomwareSource names each strain after its note or its file extension.
+const ransomwareSource = "misp-ransomware"
+
+func (f *finder) nearRansom(m match) bool {
+	const reach = 12 // words
+	for i := m.first - reach; i <= m.last+reach; i++ {
+		if word := f.word(i); len(word) >= 6 && strings.EqualFold(word[:6], "ransom") {
+			return true
+		}
+	}
+	return false
 }
 
 func verdictOf(ok bool) verdict {
@@ -116,15 +161,14 @@ func (f *finder) written(m match) string {
 }
 
 // ordinary reports whether the words could be there without meaning a name:
-// each is English, a number, an abbreviation, or the trade's own vocabulary.
+// each is English, a number or an abbreviation.
 func (f *finder) ordinary(m match) bool {
 	for i := m.first; i <= m.last; i++ {
-		word := strings.ToLower(f.word(i))
-		if i > m.first && isNumber(word) && !english.Has(strings.ToLower(f.word(i-1))) || word == "apt" && i < m.last && isNumber(f.word(i+1)) {
-			return false // "FIN 7", "APT 28"
+		word := nameKey(f.word(i))
+		if i < m.last && isUpper(f.word(i)) && isNumber(f.word(i+1)) {
+			return false // "APT 28"
 		}
-		short := len(word) <= 3 && !strings.ContainsFunc(word, unicode.IsDigit)
-		if !short && !isNumber(word) && !isEnglish(word) && (m.rank < rankGalaxyName || !f.isJargon(word)) {
+		if len(word) > 3 && !isNumber(word) && !isEnglish(word) {
 			return false
 		}
 	}
@@ -139,25 +183,28 @@ func isEnglish(lower string) bool {
 // jargonDocuments is the number of MITRE's texts that make a word the trade's.
 const jargonDocuments = 8
 
-// isJargon reports whether MITRE's catalogues use a word often. If only a galaxy
-// has it as a name, they use it for something else.
-func (g *Graph) isJargon(word string) bool {
-	_, holding := g.frequency(tfidf.Stem(word))
-	return holding >= jargonDocuments
-}
-
-// generic reports whether a galaxy's name is made of the trade's words only, as
-// "Windows Update" and "Remote Access" are.
+// generic reports whether a name that only a galaxy has is made of words that
+// stand before "malware" in any report: those that MITRE's catalogues often use
+// ("Android", "Windows Update"), and nationalities.
 func (f *finder) generic(m match) bool {
-	if m.rank < rankGalaxyName {
+	if m.rank < rankGalaxyName || isCamelCase(m.name) && f.written(m) == m.name {
 		return false
 	}
 	for i := m.first; i <= m.last; i++ {
-		if word := strings.ToLower(f.word(i)); !f.isJargon(word) && !tfidf.IsStopWord(word) && !isNumber(word) && len(word) > 1 {
+		word := nameKey(f.word(i))
+		if i > m.first && isNumber(word) {
+			return false
+		}
+		if _, holding := f.frequency(tfidf.Stem(word)); holding < jargonDocuments && !tfidf.IsStopWord(word) && !isNumber(word) && !isNationality(word) {
 			return false
 		}
 	}
 	return true
+}
+
+func isNationality(lower string) bool {
+	ends := func(suffix string) bool { return strings.HasSuffix(lower, suffix) }
+	return len(lower) > 5 && slices.ContainsFunc([]string{"ian", "ean", "can", "man", "ese", "ish", "ch"}, ends) && !english.Has(lower) && isEnglish(lower)
 }
 
 // capitalised reports whether the words are written as a name is.
@@ -185,20 +232,20 @@ func (f *finder) described(m match) bool {
 	if after == "threat" || after == "hacking" || after == "banking" {
 		after = strings.ToLower(f.word(m.last + 2))
 	}
-	if beside(f.gap(m.last+1)) && slices.Contains(nouns, after) && (after != "command" || !f.commandAndControl(m.last+1)) {
+	if beside(f.gap(m.last+1)) && slices.Contains(nouns, after) && (after != "command" || m.rank < rankGalaxyName && !f.commandAndControl(m.last+1)) {
 		return true
 	}
 	if !beside(f.gap(m.first)) {
 		return false
 	}
 	if before == "as" {
-		return slices.Contains([]string{"known", "tracked"}, strings.ToLower(f.word(m.first-2))) && !f.generic(m)
+		return slices.Contains([]string{"known", "tracked"}, strings.ToLower(f.word(m.first-2)))
 	}
 	if before == "called" || before == "named" {
 		return slices.Contains(nouns, strings.ToLower(f.word(m.first-2)))
 	}
 	// A capital after "the backdoor" marks a name, but not in a Title Like This.
-	return slices.Contains(namingVerbs, before) || slices.Contains(nouns, f.word(m.first-1)) && !f.generic(m)
+	return slices.Contains(namingVerbs, before) || slices.Contains(nouns, f.word(m.first-1))
 }
 
 func (f *finder) commandAndControl(i int) bool {
@@ -253,7 +300,7 @@ func beside(gap string) bool {
 }
 
 func isKindNoun(word string) bool {
-	return slices.Contains(groupNouns, word) || slices.Contains(malwareNouns, word) || slices.Contains(toolNouns, word)
+	return slices.Contains(groupNouns, word) || slices.Contains(toolNouns, word)
 }
 
 func isUpper(word string) bool { return word == strings.ToUpper(word) && word != strings.ToLower(word) }
@@ -263,4 +310,16 @@ func isNumber(word string) bool { return word != "" && strings.Trim(word, "01234
 func startsUpper(word string) bool {
 	r, _ := utf8.DecodeRuneInString(word)
 	return unicode.IsUpper(r)
+}
+
+// isCamelCase reports whether a capital follows a small letter.
+func isCamelCase(word string) bool {
+	last := ' '
+	for _, r := range word {
+		if unicode.IsLower(last) && unicode.IsUpper(r) {
+			return true
+		}
+		last = r
+	}
+	return false
 }

@@ -6,10 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"io"
 	"maps"
 	"math"
+	"os"
 	"slices"
 
+	"github.com/ctimill/ctimill/internal/atomicfile"
 	"github.com/ctimill/ctimill/tfidf"
 )
 
@@ -45,6 +48,42 @@ func Decode(data []byte) (*Graph, error) {
 		return nil, err
 	}
 	return New(sources...), nil
+}
+
+// Load reads a graph file. Unlike [Open], it takes no other kind of file.
+func Load(path string) (*Graph, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := unpack(f)
+	var g *Graph
+	if err == nil {
+		g, err = Decode(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return g, nil
+}
+
+// Save writes the graph's file, whole or not at all. It replaces an older graph
+// file, but nothing else.
+func (g *Graph) Save(path string) error {
+	if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() > 0 {
+		f, err := os.Open(path)
+		if err != nil {
+			return err
+		}
+		start := make([]byte, len(magic))
+		_, err = io.ReadFull(f, start)
+		f.Close()
+		if err != nil || string(start) != magic {
+			return fmt.Errorf("%s: not replaced, since it is not a graph file", path)
+		}
+	}
+	return atomicfile.WriteBytes(path, g.Encode())
 }
 
 func decodeSources(data []byte) ([]Source, error) {

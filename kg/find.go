@@ -108,9 +108,12 @@ func (f *finder) longest(first int) (best match, ok bool) {
 		f.key = appendKey(f.key, f.word(last))
 		key := string(f.key)
 		entries, longer := index.lookup(key)
+		if general := singulars(index, key); len(entries) > 0 && len(general) > 0 && general[0].node.Type == Artifact {
+			entries = slices.Concat(general, entries) // "IP addresses" are seldom the technique of that name
+		} else if len(general) > 0 {
+			entries = slices.Concat(entries, general)
+		}
 		if m, found := f.choose(entries, first, last); found {
-			best, ok = m, true
-		} else if m, found := f.choose(singulars(index, key), first, last); found {
 			best, ok = m, true
 		}
 		if !longer {
@@ -125,8 +128,25 @@ func joins(gap string) bool {
 	return utf8.RuneCountInString(gap) <= 3 && !strings.ContainsAny(gap, "\n\t\f,;!?|\"“”") && gap != ". "
 }
 
+// punctuated reports whether each mark between the words is the name's own.
+// Spaces, hyphens and underscores may stand anywhere.
+func (f *finder) punctuated(m match) bool {
+	foreign := func(r rune) bool {
+		return !unicode.IsSpace(r) && !unicode.Is(unicode.Pd, r) && r != '_' && r != '’' && !strings.ContainsRune(m.name, r)
+	}
+	for i := m.first + 1; i <= m.last; i++ {
+		if strings.ContainsFunc(f.gap(i), foreign) {
+			return false
+		}
+	}
+	return true
+}
+
 // singulars returns the common nouns of which key is the plural.
 func singulars(index *nameIndex, key string) []nameEntry {
+	if !strings.HasSuffix(key, "s") {
+		return nil
+	}
 	for _, ending := range [][2]string{{"s", ""}, {"es", ""}, {"ies", "y"}} {
 		if stem, ok := strings.CutSuffix(key, ending[0]); ok && len(stem) > 2 {
 			entries, _ := index.lookup(stem + ending[1])
@@ -148,6 +168,9 @@ func (f *finder) choose(entries []nameEntry, first, last int) (best match, ok bo
 	}
 	for _, entry := range entries {
 		m := match{nameEntry: entry, first: first, last: last}
+		if !f.punctuated(m) {
+			continue
+		}
 		m.verdict = f.judge(m)
 		if m.verdict == accepted && f.described(m) {
 			return m, true

@@ -25,18 +25,24 @@ type galaxy struct {
 // galaxyNote is what a galaxy adds to tell entries apart: "Cobra (Windows)".
 var galaxyNote = regexp.MustCompile(`\s+\([^()]*\)$`)
 
+// malicious finds a description that calls its subject malware. The galaxies
+// "tool" and "rat" list honest software, such as remote desktops, beside it.
+var malicious = regexp.MustCompile(`(?i)\b(malware|malicious|trojan|backdoor|botnet|ransomware|worm|rootkit|\w*stealer|implant|spyware|wiper|keylogger|rat)s?\b`)
+
 // readGalaxy takes names and aliases. The galaxies' own links are mostly
 // estimates that two entries are alike, and are left out.
 func readGalaxy(g galaxy) Source {
 	s := Source{Name: "misp-" + g.Type, Release: g.Version.String()}
-	typ := Concept
-	switch g.Category {
-	case "actor":
-		typ = Group
-	case "tool": // MISP's word for all that attackers run, nearly all of it malware
-		typ = Malware
-	}
 	for _, v := range g.Values {
+		typ := Concept
+		switch mixed := g.Type == "tool" || g.Type == "rat"; {
+		case g.Category == "actor":
+			typ = Group
+		case g.Category == "tool" && mixed && !malicious.MatchString(v.Description):
+			typ = Tool
+		case g.Category == "tool":
+			typ = Malware
+		}
 		names := slices.Concat([]string{v.Value}, v.Meta.Synonyms)
 		for i, name := range names {
 			names[i] = galaxyNote.ReplaceAllString(strings.TrimSpace(name), "")

@@ -7,7 +7,7 @@ import (
 )
 
 // A Graph is a set of sources joined into one. It never changes, and is safe for
-// concurrent use. Make one with [New], [Open] or [Decode].
+// concurrent use. Make one with [New], [Open] or [Load].
 type Graph struct {
 	sources  []Source
 	entities []*Entity // in the order of their sources' authority
@@ -20,6 +20,7 @@ type Graph struct {
 // A node is an entity with its edges.
 type node struct {
 	Entity
+	source  string
 	out, in []edge
 	// vouched counts the leading aliases that come from the entity's own
 	// source; the rest were merged in from a galaxy.

@@ -27,16 +27,19 @@ func New(sources ...Source) *Graph {
 		return cmp.Or(cmp.Compare(authority(a), authority(b)), strings.Compare(a.Name, b.Name))
 	})
 	g.nodes = make(map[string]*node, size)
+	g.entities = make([]*Entity, 0, size)
 	g.names = sync.OnceValue(g.indexNames)
 
-	j := joiner{Graph: g, proper: make(map[properName]*node)}
+	j := joiner{Graph: g, proper: make(map[properName]*node, size)}
 	for _, s := range g.sources {
+		j.source = s.Name
 		for _, e := range s.Entities {
 			j.addEntity(e)
 		}
 	}
 	for _, s := range g.sources {
 		if len(s.Entities) == 0 {
+			j.source = s.Name
 			j.addUserTriples(s.Triples)
 			continue
 		}
@@ -66,6 +69,7 @@ func authority(s Source) int {
 
 type joiner struct {
 	*Graph
+	source string               // the one being added
 	proper map[properName]*node // the first owner of each name of a group or software
 	known  map[string]*node     // the same for all names, once a user's triples need it
 }
@@ -77,7 +81,7 @@ type properName struct {
 }
 
 func (j *joiner) insert(e Entity) *node {
-	n := &node{Entity: e, vouched: len(e.Aliases)}
+	n := &node{Entity: e, source: j.source, vouched: len(e.Aliases)}
 	n.Aliases = slices.Clip(n.Aliases) // so that appending leaves the source's alone
 	j.nodes[e.ID] = n
 	j.entities = append(j.entities, &n.Entity)
@@ -111,6 +115,9 @@ func (j *joiner) addEntity(e Entity) {
 			}
 		}
 	}
+	if key := (properName{software, nameKey(shortName(e.Name))}); j.proper[key] == nil {
+		j.proper[key] = n
+	}
 }
 
 // sameAs returns the entity that a galaxy's entry is about: the one that has
@@ -118,6 +125,9 @@ func (j *joiner) addEntity(e Entity) {
 // alias is not enough, as vendors draw their groups' borders differently.
 func (j *joiner) sameAs(e Entity, software bool) *node {
 	if n := j.proper[properName{software, nameKey(e.Name)}]; n != nil {
+		return n
+	}
+	if n := j.proper[properName{software, nameKey(shortName(e.Name))}]; n != nil {
 		return n
 	}
 	var same *node

@@ -33,6 +33,19 @@ func appendKey(key []byte, name string) []byte {
 	return key
 }
 
+// shortName drops a last word that only says what the name is of: reports call
+// "Sandworm Team" Sandworm, and "Dharma Ransomware" Dharma.
+func shortName(name string) string {
+	if i := strings.LastIndexByte(name, ' '); i > 3 {
+		for _, noun := range []string{"team", "group", "ransomware", "rat"} {
+			if strings.EqualFold(name[i+1:], noun) {
+				return name[:i]
+			}
+		}
+	}
+	return name
+}
+
 // A nameEntry is one name of one entity.
 type nameEntry struct {
 	key, name string
@@ -75,6 +88,9 @@ func (g *Graph) indexNames() *nameIndex {
 			if key := nameKey(name); key != "" {
 				entries = append(entries, nameEntry{key, name, n, rank + slices.Index(typeOrder, e.Type) + 1})
 			}
+		}
+		if short := shortName(e.Name); short != e.Name && e.Type.IsNamed() {
+			entries = append(entries, nameEntry{nameKey(short), short, n, rankGalaxyName + len(typeOrder) + 1})
 		}
 	}
 	slices.SortFunc(entries, func(a, b nameEntry) int {

@@ -1,14 +1,18 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
+	"maps"
 	"os"
+	"slices"
+	"strings"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ctimill/ctimill/internal/atomicfile"
 	"github.com/ctimill/ctimill/internal/terminal"
 	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/weights/builtin"
@@ -23,7 +27,7 @@ func kgCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
-	cmd.AddCommand(kgBuildCommand())
+	cmd.AddCommand(kgBuildCommand(), kgUpdateCommand(), kgShowCommand())
 	return cmd
 }
 
@@ -42,7 +46,7 @@ func openGraph(path string) (*kg.Graph, error) {
 	if path == "" || path == "builtin" {
 		return builtin.Graph(), nil
 	}
-	return kg.Open(path)
+	return kg.Load(path)
 }
 
 func kgBuildCommand() *cobra.Command {
@@ -78,7 +82,50 @@ itself.`,
 		if *facts {
 			g = g.Facts()
 		}
-		if err := atomicfile.WriteBytes(*out, g.Encode()); err != nil {
+		if err := g.Save(*out); err != nil {
+			return err
+		}
+		return printSources(cmd.OutOrStdout(), g)
+	}
+	return cmd
+}
+
+func kgUpdateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "update [SOURCE...]",
+		Short: "Download the publishers' current files into a graph",
+		Long: `Download the publishers' current files and put them in place of the older
+releases in a graph file. A new file starts from the built-in graph; one that
+exists keeps its other sources, such as your own triples. If any download fails,
+the file stays as it was.
+
+SOURCE is one of these, and all of them by default:
+  ` + strings.Join(slices.Sorted(maps.Keys(kg.Publishers())), "\n  "),
+		Example: `  ctimill kg update --out site.kg
+  ctimill kg update --out site.kg attack-enterprise d3fend
+  ctimill kg update --out site.kg --mirror https://mirror.example.org/cti`,
+	}
+	out := cmd.Flags().StringP("out", "o", os.Getenv("CTIMILL_KG"), "graph `file` to update or make ($CTIMILL_KG)")
+	mirror := cmd.Flags().String("mirror", "", "`URL` of a folder that has copies of the publishers' files, under their names")
+	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		if *out == "" {
+			return errors.New("give the graph file to write with --out")
+		}
+		g, err := kg.Load(*out)
+		if errors.Is(err, fs.ErrNotExist) {
+			g, err = builtin.Graph(), nil
+		}
+		if err != nil {
+			return err
+		}
+		opts := kg.UpdateOptions{Sources: names, Mirror: *mirror}
+		if isTerminal(cmd.ErrOrStderr()) {
+			opts.Progress = func(url string) { warn(cmd.ErrOrStderr(), "downloading "+url) }
+		}
+		if g, err = g.Update(cmd.Context(), opts); err != nil {
+			return err
+		}
+		if err := g.Save(*out); err != nil {
 			return err
 		}
 		return printSources(cmd.OutOrStdout(), g)
