@@ -2,6 +2,7 @@ package document
 
 import (
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -11,6 +12,8 @@ const (
 	MaxTextSize = 64 << 20        // bytes of a file in any other format, and of any document's text
 	MaxExpanded = 256 << 20       // bytes that the parts read from a PDF or DOCX expand to
 	MaxPages    = 10_000          // pages of a PDF
+	MaxPageText = 500_000         // characters on a page of a PDF
+	MaxObjects  = 32 << 20        // bytes of a PDF's objects, without their streams
 	MaxNesting  = 512             // depth of HTML, Markdown and DOCX elements
 	MaxNodes    = 2_000_000       // elements of the source, and nodes of the tree
 	MaxTime     = 2 * time.Minute // to parse one document
@@ -28,3 +31,14 @@ var (
 	ErrPassword    = errors.New("encrypted")
 	ErrLimit       = errors.New("over the limit")
 )
+
+// checkSize refuses a text of so many bytes, in so many nodes, if it is past a limit.
+func checkSize(bytes, nodes int) error {
+	switch {
+	case bytes > MaxTextSize:
+		return fmt.Errorf("%w of %d MiB for the text", ErrLimit, MaxTextSize>>20)
+	case nodes > MaxNodes:
+		return fmt.Errorf("%w of %d elements or lines", ErrLimit, MaxNodes)
+	}
+	return nil
+}

@@ -13,6 +13,7 @@ const (
 	Heading   Tag = "h"
 	Paragraph Tag = "p"
 	Pre       Tag = "pre"
+	Margin    Tag = "aside" // a running header or footer, kept once
 	List      Tag = "ul"
 	Item      Tag = "li"
 	Table     Tag = "table"

@@ -78,7 +78,10 @@ func readAll(r io.Reader) ([]byte, error) {
 	return data, nil
 }
 
-func parse(_ context.Context, data []byte, opts Options) (*Document, error) {
+func parse(ctx context.Context, data []byte, opts Options) (*Document, error) {
+	if isPDF(data) {
+		return readPDF(ctx, data, opts.Password)
+	}
 	text, err := decode(data, opts.ContentType)
 	if err != nil {
 		return nil, err
