@@ -1,0 +1,77 @@
+package tensor
+
+import (
+	"math"
+	"unsafe"
+)
+
+// MulInt8 sets c to a·b and applies the epilogue, whose Quantize may not be a.
+func MulInt8(c Matrix, a *Quantized, b *PackedInt8, e Epilogue) {
+	if a.kernels != b.kernels || a == e.Quantize {
+		panic("tensor: int8 operands made for different kernels, or one that is also the result")
+	}
+	product{kernels: b.kernels, c: c, a8: a, b8: b, Epilogue: e}.start()
+}
+
+// Quantized is the left operand of an int8 product. Each row is rounded to 255
+// even steps from its least to its greatest value, with zero among them. The
+// zero value is ready for Set.
+type Quantized struct {
+	kernels    *kernels
+	rows, cols int
+	stride     int
+	data       []byte
+	scales     []float32 // for each row a step and an offset: a value is byte·step + offset
+}
+
+// Set rounds x into q, for a product with b. It reuses q's memory.
+func (q *Quantized) Set(x Matrix, b *PackedInt8) {
+	k := b.kernels
+	rows, cols := x.shape(false)
+	q.resize(k, rows, cols)
+	w := newWorker(k)
+	for i := range rows {
+		w.quantizeRow(q, i, x.Row(i))
+	}
+	w.release()
+}
+
+func (q *Quantized) resize(k *kernels, rows, cols int) {
+	stride := k.int8Layout(cols).depth
+	*q = Quantized{k, rows, cols, stride, grow(q.data, rows*stride), grow(q.scales, 2*rows)}
+}
+
+func (w *worker) quantizeRow(q *Quantized, i int, x []float32) {
+	p := &w.p
+	p.a, p.q, p.n = x, q.data[i*q.stride:], len(x)
+	w.pick(w.bounds, boundsGo)(p)
+	// One step is left over, because both ends may round outwards.
+	step := max((p.y-p.x)/254, 1e-30)
+	zero := float32(math.Ceil(float64(-p.x / step)))
+	if w.signed {
+		zero -= 128
+	}
+	p.x, p.y = 1/step, rounder+zero
+	w.pick(w.quantize, quantizeGo)(p)
+	q.scales[2*i], q.scales[2*i+1] = step, -zero*step
+}
+
+// multiplyInt8 sets c = init + a·b, for the rows of a from start on.
+func (w *worker) multiplyInt8(c, init Matrix, a *Quantized, start int, b *PackedInt8) {
+	p, layout := &w.p, w.int8Layout(b.rows)
+	p.n, p.cols = layout.depth, layout.width
+	steps := layout.depth / 4
+	if w.grouped {
+		steps /= groupSteps
+	}
+	p.aheadStep = uintptr(ceilDiv(layout.size(), max(1, steps*ceilDiv(c.Rows, tileRows))))
+	for col := 0; col < b.cols; col += layout.width {
+		p.w = b.panel(layout, col)
+		p.ahead = uintptr(unsafe.Pointer(unsafe.SliceData(p.w))) + uintptr(len(p.w))
+		for row := 0; row < c.Rows; row += tileRows {
+			p.q, p.a = a.data[(start+row)*a.stride:], a.scales[2*(start+row):]
+			w.runTile(&w.int8Tile, c, init, row, col)
+			p.ahead += p.aheadStep * uintptr(steps)
+		}
+	}
+}

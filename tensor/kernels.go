@@ -1,0 +1,130 @@
+package tensor
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"sync/atomic"
+)
+
+// tileRows is the height of a tile: the part of a product that one call of a
+// kernel computes, in registers.
+const tileRows = 6
+
+// params is the argument of every kernel. What a field means to each is plain
+// from its Go twin in portable.go. Strides count elements.
+type params struct {
+	a, b, c, init []float32
+	q, w          []byte
+	sums          []int32
+
+	n                                   int
+	rows, cols                          int // of a tile; an assembly kernel is made for one shape
+	aStride, aStep, cStride, initStride int
+	x, y                                float32
+
+	// A tile prefetches from the address ahead, and aheadStep bytes on in each step.
+	ahead, aheadStep uintptr
+}
+
+type kernel func(*params)
+
+// floatKernels are the float32 kernels of one instruction set. Those over a
+// row want its length to be a multiple of lanes.
+type floatKernels struct {
+	lanes int
+	tile  [][tileRows]kernel // by vectors and rows, less one each
+
+	gelu, geluGrad, softmax, addSum, deviation, normalize, bounds, quantize, transpose kernel
+}
+
+// width returns the columns of a full tile.
+func (k *floatKernels) width() int { return k.lanes * len(k.tile) }
+
+// kernels is one instruction set's way of doing everything.
+type kernels struct {
+	name string
+	floatKernels
+
+	int8Tile [tileRows]kernel // by rows, less one
+	grouped  bool             // weights are rounded in groups: see [PackedInt8]
+	signed   bool             // activations are int8 and not uint8
+	slowInt8 bool             // int8Tile is a Go twin
+}
+
+var (
+	available = append(nativeKernels(), portableKernels("portable", 16, 4)) // best first
+	chosen    atomic.Pointer[kernels]
+)
+
+func active() *kernels {
+	if k := chosen.Load(); k != nil {
+		return k
+	}
+	return available[0]
+}
+
+// Kernels returns the name of the kernels in use.
+func Kernels() string { return active().name }
+
+// AvailableKernels returns the names of the kernels that this machine can run,
+// best first, out of "avx512vnni", "avx512", "avx2", "neon-dot", "neon" and
+// "portable". The first is the default.
+func AvailableKernels() []string {
+	names := make([]string, len(available))
+	for i, k := range available {
+		names[i] = k.name
+	}
+	return names
+}
+
+// UseKernels chooses one of [AvailableKernels] for the whole process. Weights
+// that are packed already keep the kernels that they were packed for.
+func UseKernels(name string) error {
+	for _, k := range available {
+		if k.name == name {
+			chosen.Store(k)
+			return nil
+		}
+	}
+	return fmt.Errorf("this machine has no kernels %q, only %s", name, strings.Join(AvailableKernels(), ", "))
+}
+
+// FastInt8 reports whether [MulInt8] is vectorised in the kernels in use. If
+// not, it is slower than [Mul].
+func FastInt8() bool { return !active().slowInt8 }
+
+// A worker runs kernels on one goroutine, and holds the memory that they need.
+type worker struct {
+	*kernels
+	p params
+
+	edge                     []float32 // a tile, for columns that do not fill one
+	zeroRow                  []float32 // never written
+	packed                   Packed
+	left, scores, mask, grad Matrix
+}
+
+// maxWidth is the greatest width of a tile.
+const maxWidth = 64
+
+var (
+	zeros   [maxWidth]float32
+	workers = sync.Pool{New: func() any {
+		return &worker{
+			p:    params{sums: grow[int32](nil, tileRows*maxWidth)},
+			edge: grow[float32](nil, tileRows*maxWidth),
+		}
+	}}
+)
+
+func newWorker(k *kernels) *worker {
+	w := workers.Get().(*worker)
+	w.kernels = k
+	return w
+}
+
+func (w *worker) release() {
+	w.p = params{sums: w.p.sums}
+	workers.Put(w)
+}
