@@ -9,6 +9,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
+	"github.com/ctimill/ctimill/bert"
 	"github.com/ctimill/ctimill/weights/hub"
 )
 
@@ -62,4 +63,18 @@ func (f *encoderFlags) find(cmd *cobra.Command) (hub.Model, error) {
 		err = fmt.Errorf(`%w; see "ctimill model pull --help"`, err)
 	}
 	return found, err
+}
+
+func (f *encoderFlags) bertOptions() bert.Options {
+	return bert.Options{Precision: bert.Precision(f.precision), CacheDir: hub.CacheDir()}
+}
+
+// load returns the plain encoder.
+func (f *encoderFlags) load(cmd *cobra.Command) (*bert.Model, hub.Model, error) {
+	found, err := f.find(cmd)
+	if err != nil {
+		return nil, found, err
+	}
+	model, err := bert.Load(found.Dir, f.bertOptions())
+	return model, found, err
 }

@@ -1,0 +1,55 @@
+package bert_test
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/ctimill/ctimill/bert"
+	"github.com/ctimill/ctimill/tensor"
+)
+
+var small = bert.Config{Vocab: 50, MaxLength: 40, Hidden: 32, Inner: 48, Layers: 2, Heads: 2}
+
+// randomSequences returns sequences of which every other has soft positions and a mask.
+func randomSequences(random *rand.Rand, count int) []bert.Sequence {
+	seqs := make([]bert.Sequence, count)
+	for i := range seqs {
+		s, n := &seqs[i], 1+random.IntN(small.MaxLength)
+		for j := range n {
+			s.IDs = append(s.IDs, random.Int32N(int32(small.Vocab)))
+			if i%2 == 0 {
+				s.Positions = append(s.Positions, random.Int32N(int32(small.MaxLength)))
+				s.Mask = append(s.Mask, []bert.Range{{Start: 0, End: random.IntN(n)}, {Start: j, End: j + 1}})
+			}
+		}
+	}
+	return seqs
+}
+
+func mustEncode(tb testing.TB, m *bert.Model, seqs ...bert.Sequence) []tensor.Matrix {
+	tb.Helper()
+	states, err := m.Encode(tb.Context(), seqs)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return states
+}
+
+func mustWith(tb testing.TB, m *bert.Model, opts bert.Options) *bert.Model {
+	tb.Helper()
+	other, err := m.With(opts)
+	if err != nil {
+		tb.Fatal(err)
+	}
+	return other
+}
+
+// distance returns the greatest difference between two sets of states.
+func distance(a, b []tensor.Matrix) (d float32) {
+	for i := range a {
+		for j, x := range a[i].Data {
+			d = max(d, x-b[i].Data[j], b[i].Data[j]-x)
+		}
+	}
+	return d
+}

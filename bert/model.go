@@ -1,0 +1,172 @@
+// Package bert runs and trains BERT, RoBERTa and DistilBERT encoders, with the
+// soft positions and the visibility mask that K-BERT and K-CTIAA need.
+//
+// Most users need [Load] and [Model.Embed]. [Model.Encode] gives every token's
+// state for sequences that the caller builds, and [NewTrainer] fine-tunes an
+// encoder, in full or with LoRA.
+package bert
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+
+	"github.com/ctimill/ctimill/tensor"
+	"github.com/ctimill/ctimill/weights"
+)
+
+// Precision is the arithmetic of an encoder's linear maps. All else is float32.
+type Precision string
+
+// The precisions.
+const (
+	Float32 Precision = "f32"
+	Int8    Precision = "int8" // two to three times as fast
+)
+
+// Options configure a [Model]. The zero value is the published encoder in float32.
+type Options struct {
+	Precision Precision
+	// Adapter, unless nil, is merged into the weights. It costs no time afterwards.
+	Adapter *Adapter
+	// CacheDir, unless empty, keeps int8 weights, which then load in milliseconds.
+	// A folder that cannot be written is no error.
+	CacheDir string
+}
+
+// A Model is an encoder. It is safe for concurrent use.
+type Model struct {
+	config     Config
+	tokenizer  Tokenizer
+	checkpoint checkpoint
+	path       string // of the checkpoint's file, if it has one
+	options    Options
+
+	embeddings embeddings
+	layers     []layer
+	files      []*weights.File
+}
+
+// Load reads the encoder in a folder as Hugging Face publishes it: config.json,
+// model.safetensors and the tokenizer's files.
+func Load(dir string, opts Options) (*Model, error) {
+	config, arch, err := readConfig(filepath.Join(dir, "config.json"))
+	if err != nil {
+		return nil, err
+	}
+	m := &Model{config: config, path: filepath.Join(dir, "model.safetensors"), options: opts}
+	if m.tokenizer, err = LoadTokenizer(dir); err != nil {
+		return nil, err
+	}
+	if m.tokenizer.Len() > config.Vocab {
+		return nil, fmt.Errorf("%s: the tokenizer has %d tokens, and the encoder only %d", dir, m.tokenizer.Len(), config.Vocab)
+	}
+	file, err := weights.Open(m.path)
+	if err != nil {
+		return nil, err
+	}
+	m.files = append(m.files, file)
+	if m.checkpoint, err = readCheckpoint(file, config, arch); err == nil {
+		err = m.build()
+	}
+	if err != nil {
+		_ = m.Close()
+		return nil, fmt.Errorf("%s: %w", m.path, err)
+	}
+	return m, nil
+}
+
+// Random returns a float32 encoder with random weights and no tokenizer, for
+// tests and benchmarks. It panics if the config is no encoder's.
+func Random(config Config, seed uint64) *Model {
+	if err := config.check(); err != nil {
+		panic("bert: " + err.Error())
+	}
+	m := &Model{config: config, checkpoint: randomCheckpoint(config, seed)}
+	if err := m.build(); err != nil {
+		panic("bert: " + err.Error())
+	}
+	return m
+}
+
+// With returns the same encoder under other options, which replace m's. It
+// shares m's files, and can be used until m is closed.
+func (m *Model) With(opts Options) (*Model, error) {
+	other := &Model{config: m.config, tokenizer: m.tokenizer, checkpoint: m.checkpoint, path: m.path, options: opts}
+	if err := other.build(); err != nil {
+		return nil, err
+	}
+	return other, nil
+}
+
+// Config returns the encoder's shape.
+func (m *Model) Config() Config { return m.config }
+
+// Precision returns the arithmetic in use.
+func (m *Model) Precision() Precision { return cmp.Or(m.options.Precision, Float32) }
+
+// Tokenizer returns the encoder's tokenizer.
+func (m *Model) Tokenizer() Tokenizer { return m.tokenizer }
+
+// Close releases the mapped files. The model must not be in use.
+func (m *Model) Close() error {
+	var err error
+	for _, file := range m.files {
+		err = cmp.Or(err, file.Close())
+	}
+	m.files, m.layers = nil, nil
+	return err
+}
+
+// build lays the weights out for the kernels.
+func (m *Model) build() error {
+	if p := m.Precision(); p != Float32 && p != Int8 {
+		return fmt.Errorf("unknown precision %q: want %s or %s", p, Float32, Int8)
+	}
+	if err := m.options.Adapter.fits(m.checkpoint); err != nil {
+		return err
+	}
+	m.embeddings = embeddings{
+		words: m.merged("embeddings.words"), positions: m.merged("embeddings.positions"),
+		tokenType: m.merged("embeddings.type").Data, norm: m.norm("embeddings.norm"),
+	}
+	m.layers = make([]layer, m.config.Layers)
+	for i := range m.layers {
+		l := &m.layers[i]
+		l.norms = [2]tensor.Norm{m.norm(normName(i, 0)), m.norm(normName(i, 1))}
+		for which := range linears {
+			l.linears[which].bias = m.merged(linearName(i, which) + ".bias").Data
+		}
+	}
+
+	cache := m.cachePath()
+	if cache != "" && m.readCache(cache) {
+		return nil
+	}
+	inParallel(len(m.layers)*linears, func(part int) {
+		l, weight := &m.layers[part/linears].linears[part%linears], m.merged(linearName(part/linears, part%linears)+".weight")
+		if m.Precision() == Int8 {
+			l.int8 = tensor.PackInt8(weight)
+		} else {
+			l.float32.Pack(weight, true)
+		}
+	})
+	if cache != "" {
+		m.writeCache(cache)
+	}
+	return nil
+}
+
+func (m *Model) merged(name string) tensor.Matrix {
+	return m.options.Adapter.merged(m.checkpoint, name)
+}
+
+func (m *Model) norm(name string) tensor.Norm {
+	return tensor.Norm{Gain: m.merged(name + ".gain").Data, Bias: m.merged(name + ".bias").Data, Epsilon: m.config.epsilon()}
+}
+
+type taskFunc func(part int)
+
+func (f taskFunc) Run(part int) { f(part) }
+
+func inParallel(n int, f func(part int)) { tensor.Parallel(n, taskFunc(f)) }

@@ -1,0 +1,189 @@
+package bert
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+
+	"github.com/ctimill/ctimill/tensor"
+)
+
+// TrainConfig says what a [Trainer] trains. The zero value is full fine-tuning
+// without dropout.
+type TrainConfig struct {
+	// Rank, unless zero, trains only a LoRA update of that rank for each linear
+	// map. Queries, keys and values are one map.
+	Rank int
+	// Alpha scales the update by Alpha/Rank. Zero means Rank.
+	Alpha float32
+	// Dropout is the share of zeroed values after the embeddings and after each
+	// block's last map. Attention weights have none.
+	Dropout float32
+	// Frozen is how many of the lowest layers stay as they are. If any do, so do
+	// the embeddings. They run as in inference, in the model's precision.
+	Frozen int
+	Seed   uint64
+	// From, unless nil, is where training starts: an adapter made with the same
+	// Rank and Frozen.
+	From *Adapter
+}
+
+// A Trainer fine-tunes an encoder. A step is Forward, the caller's own heads and
+// loss, Backward, and [AdamW.Step] on Params. It computes in float32, and the
+// same steps give the same weights on any number of threads. It is not safe for
+// concurrent use.
+type Trainer struct {
+	// Passes counts the calls of Forward, and with the seed decides what dropout
+	// drops. To resume training, restore it and the Params' values.
+	Passes uint64
+
+	model  *Model
+	config TrainConfig
+	params []*Param
+
+	embeddings, embeddingGrads *embeddings // nil unless they are trained
+	embeddingNorm              trainedNorm
+	layers                     []trainedLayer
+
+	batch
+	input tensor.Matrix // of the lowest trained layer
+	grads gradients
+}
+
+// NewTrainer returns a trainer that starts from m, which must have no adapter.
+// It does not change m, which must stay open.
+func NewTrainer(m *Model, config TrainConfig) (*Trainer, error) {
+	switch {
+	case m.options.Adapter != nil:
+		return nil, errors.New("the encoder has an adapter merged in: load it without, and start From the adapter")
+	case config.Rank < 0 || config.Rank > m.config.Hidden || config.Alpha < 0:
+		return nil, fmt.Errorf("the rank is %d and alpha %v, want a rank from 0 to %d and no negative alpha", config.Rank, config.Alpha, m.config.Hidden)
+	case !(config.Dropout >= 0 && config.Dropout < 1):
+		return nil, fmt.Errorf("the dropout is %v, want at least 0 and less than 1", config.Dropout)
+	case config.Frozen < 0 || config.Frozen > m.config.Layers:
+		return nil, fmt.Errorf("%d layers are frozen, of %d", config.Frozen, m.config.Layers)
+	}
+	t := &Trainer{model: m, config: config, layers: make([]trainedLayer, m.config.Layers-config.Frozen)}
+	if config.Rank == 0 && config.Frozen == 0 {
+		words, positions, tokenType := t.param("embeddings.words"), t.param("embeddings.positions"), t.param("embeddings.type")
+		t.embeddings = &embeddings{words: words.Value, positions: positions.Value, tokenType: tokenType.Value.Data}
+		t.embeddingGrads = &embeddings{words: words.Grad, positions: positions.Grad, tokenType: tokenType.Grad.Data}
+		t.embeddingNorm = t.newNorm("embeddings.norm")
+	}
+	random := rand.New(rand.NewPCG(config.Seed, 0))
+	for i := range t.layers {
+		l, number := &t.layers[i], config.Frozen+i
+		for which := range linears {
+			l.linears[which] = t.newLinear(linearName(number, which), random)
+		}
+		l.norms = [2]trainedNorm{t.newNorm(normName(number, 0)), t.newNorm(normName(number, 1))}
+	}
+	if config.From != nil {
+		if err := t.restore(config.From); err != nil {
+			return nil, err
+		}
+	}
+	return t, nil
+}
+
+// param returns one of the encoder's tensors. It has a Grad if it is trained.
+func (t *Trainer) param(name string) *Param {
+	if t.config.Rank > 0 {
+		return &Param{Name: name, Value: t.model.checkpoint.get(name)}
+	}
+	p := NewParam(name, t.model.checkpoint.clone(name))
+	t.params = append(t.params, p)
+	return p
+}
+
+// Params returns what is trained, always in the same order.
+func (t *Trainer) Params() []*Param { return slices.Clone(t.params) }
+
+// scale returns the factor that an adapter has multiplied into a parameter.
+func (t *Trainer) scale(name string) float32 {
+	if !strings.HasSuffix(name, loraOut) {
+		return 1
+	}
+	return cmp.Or(t.config.Alpha/float32(t.config.Rank), 1)
+}
+
+// Adapter returns a copy of what is trained, for [Options].
+func (t *Trainer) Adapter() *Adapter {
+	a := &Adapter{map[string]tensor.Matrix{}}
+	for _, p := range t.params {
+		m := tensor.New(p.Value.Rows, p.Value.Cols)
+		scaleInto(m.Data, p.Value.Data, t.scale(p.Name))
+		a.tensors[p.Name] = m
+	}
+	return a
+}
+
+func (t *Trainer) restore(a *Adapter) error {
+	if len(a.tensors) != len(t.params) {
+		return fmt.Errorf("the adapter has %d tensors, and these settings train %d", len(a.tensors), len(t.params))
+	}
+	for _, p := range t.params {
+		m := a.tensors[p.Name]
+		if m.Rows != p.Value.Rows || m.Cols != p.Value.Cols {
+			return fmt.Errorf("the adapter has no %s of %d×%d", p.Name, p.Value.Rows, p.Value.Cols)
+		}
+		scaleInto(p.Value.Data, m.Data, 1/t.scale(p.Name))
+	}
+	return nil
+}
+
+// Forward returns the states as [Model.Encode] does, but with dropout. They and
+// seqs must not be modified before Backward, and the next Forward overwrites them.
+func (t *Trainer) Forward(seqs []Sequence) ([]tensor.Matrix, error) {
+	if err := checkSequences(seqs, t.model.config); err != nil {
+		return nil, err
+	}
+	t.Passes++
+	t.set(seqs)
+	t.input.Resize(t.tokens(), t.model.config.Hidden)
+	if t.embeddings != nil {
+		t.embeddingNorm.input.Resize(t.input.Rows, t.input.Cols)
+		t.embeddings.sum(t.embeddingNorm.input, &t.batch)
+		t.embeddingNorm.forward(t.input)
+	} else if err := t.model.encode(context.Background(), t.input, seqs, t.config.Frozen); err != nil {
+		return nil, err
+	}
+	t.dropout(0).apply(t.input, t.input, tensor.Matrix{})
+
+	x := t.input
+	for i := range t.layers {
+		x = t.layers[i].forward(t, i, x)
+	}
+	return t.split(x), nil
+}
+
+// Backward takes the loss's gradient at the states of the last Forward, and adds
+// that at each parameter to its Grad. It panics if the shapes differ.
+func (t *Trainer) Backward(grads []tensor.Matrix) {
+	if len(grads) != len(t.seqs) || t.starts == nil {
+		panic("bert: Backward wants a gradient for each sequence of the last Forward")
+	}
+	grad := &t.grads.state
+	grad.Resize(t.tokens(), t.model.config.Hidden)
+	for i, g := range grads {
+		t.rows(*grad, i).Copy(g)
+	}
+	for i := len(t.layers) - 1; i >= 0; i-- {
+		t.layers[i].backward(t, i, i > 0 || t.embeddings != nil)
+	}
+	if t.embeddings != nil {
+		t.dropout(0).apply(*grad, *grad, tensor.Matrix{})
+		t.embeddingNorm.backward(*grad)
+		t.embeddingGrads.sumBackward(*grad, &t.batch)
+	}
+}
+
+func scaleInto(dst, x []float32, by float32) {
+	for i, v := range x {
+		dst[i] = v * by
+	}
+}

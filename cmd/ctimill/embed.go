@@ -1,0 +1,62 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+func init() { commands = append(commands, embedCommand) }
+
+const (
+	embedBatch   = 1024     // lines
+	maxEmbedLine = 64 << 20 // bytes
+)
+
+func embedCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "embed",
+		Short: "Turn lines of text into vectors",
+		Long: `Print a JSON array for each line of standard input: the mean of its tokens'
+states in the plain encoder, with no adapter and no knowledge.`,
+		Example: `  echo "The loader injects into explorer.exe." | ctimill embed
+  ctimill embed --encoder google-bert/bert-base-uncased --precision f32 <sentences.txt`,
+		Args: cobra.NoArgs,
+	}
+	encoder := addEncoderFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		model, _, err := encoder.load(cmd)
+		if err != nil {
+			return err
+		}
+		defer model.Close() //nolint:errcheck // only read
+
+		in := bufio.NewScanner(transform.NewReader(cmd.InOrStdin(), unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+		in.Buffer(nil, maxEmbedLine)
+		out := json.NewEncoder(cmd.OutOrStdout())
+		for more := true; more; {
+			var lines []string
+			for len(lines) < embedBatch && more {
+				if more = in.Scan(); more {
+					lines = append(lines, in.Text())
+				}
+			}
+			vectors, err := model.Embed(cmd.Context(), lines)
+			for i := 0; i < len(vectors) && err == nil; i++ {
+				err = out.Encode(vectors[i])
+			}
+			if err != nil {
+				return err
+			}
+		}
+		if err := in.Err(); err != nil {
+			return fmt.Errorf("standard input: %w", err)
+		}
+		return nil
+	}
+	return cmd
+}
