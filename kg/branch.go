@@ -110,7 +110,7 @@ func (g *Graph) branches(text string, tokens []Range, opts TreeOptions) []Branch
 		head := tfidf.Terms(text[m.Start:m.End])
 		turn := 0
 		for _, f := range g.facts(n) {
-			if opts.Relations != nil && !slices.Contains(opts.Relations, f.triple.Relation) {
+			if slices.Contains(opts.Without, f.triple.Relation) {
 				continue
 			}
 			score := tfidf.Cosine(sentence, tfidf.Weigh(slices.Concat(head, f.terms), idf))

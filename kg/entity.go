@@ -10,7 +10,12 @@
 //   - [Graph.Countermeasures]: what defends against this technique?
 package kg
 
-import "github.com/ctimill/ctimill/tfidf"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/ctimill/ctimill/tfidf"
+)
 
 // Type says what kind of thing an entity is.
 type Type string
@@ -44,6 +49,16 @@ const (
 	Mobile     Domain = "mobile"
 	ICS        Domain = "ics"
 )
+
+// ParseDomain reads a domain's name, in any letter case and with or without the
+// "-attack" that MITRE's files add.
+func ParseDomain(name string) (Domain, error) {
+	d := Domain(strings.TrimSuffix(strings.ToLower(strings.TrimSpace(name)), "-attack"))
+	if d != Enterprise && d != Mobile && d != ICS {
+		return "", fmt.Errorf("unknown ATT&CK domain %q: use enterprise, mobile or ics", name)
+	}
+	return d, nil
+}
 
 // An Entity is a node of the graph. Those that a [Graph] returns are shared and
 // must not be changed.

@@ -25,6 +25,9 @@ type galaxy struct {
 // galaxyNote is what a galaxy adds to tell entries apart: "Cobra (Windows)".
 var galaxyNote = regexp.MustCompile(`\s+\([^()]*\)$`)
 
+// attackEntityID matches the ids that galaxies list among an entry's names.
+var attackEntityID = regexp.MustCompile(`^[GS]\d{4}$`)
+
 // malicious finds a description that calls its subject malware. The galaxies
 // "tool" and "rat" list honest software, such as remote desktops, beside it.
 var malicious = regexp.MustCompile(`(?i)\b(malware|malicious|trojan|backdoor|botnet|ransomware|worm|rootkit|\w*stealer|implant|spyware|wiper|keylogger|rat)s?\b`)
@@ -47,8 +50,9 @@ func readGalaxy(g galaxy) Source {
 		for i, name := range names {
 			names[i] = galaxyNote.ReplaceAllString(strings.TrimSpace(name), "")
 		}
+		aliases := slices.DeleteFunc(otherNames(names[0], names[1:]...), attackEntityID.MatchString)
 		s.Entities = append(s.Entities, Entity{
-			ID: galaxyPrefix + cmp.Or(v.UUID, v.Value), Type: typ, Name: names[0], Aliases: otherNames(names[0], names[1:]...),
+			ID: galaxyPrefix + cmp.Or(v.UUID, v.Value), Type: typ, Name: names[0], Aliases: aliases,
 			Retired: v.Revoked, Description: plain(v.Description),
 		})
 	}

@@ -1,6 +1,9 @@
 package kg
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -36,11 +39,16 @@ type edge struct {
 // them to [New] with the new one last.
 func (g *Graph) Sources() []Source { return slices.Clone(g.sources) }
 
-// Releases returns the release of each source, by name.
+// Releases returns the release of each source, by name. A user's triples have
+// none, and a digest of them stands in.
 func (g *Graph) Releases() map[string]string {
 	releases := make(map[string]string, len(g.sources))
 	for _, s := range g.sources {
 		releases[s.Name] = s.Release
+		if s.Release == "" && len(s.Entities) == 0 {
+			digest := sha256.Sum256(fmt.Appendf(nil, "%q", s.Triples))
+			releases[s.Name] = hex.EncodeToString(digest[:6])
+		}
 	}
 	return releases
 }

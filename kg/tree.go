@@ -38,8 +38,8 @@ type TreeOptions struct {
 	MaxLength int `json:"max_length,omitempty"`
 	// PerMention is the most branches on one mention; 0 means any number.
 	PerMention int `json:"per_mention,omitempty"`
-	// Relations are those that may become branches; nil means all.
-	Relations []string `json:"relations,omitempty"`
+	// Without lists the relations that give no branches.
+	Without []string `json:"without,omitempty"`
 	// Symmetric chooses K-BERT's visibility (equation 1 of the paper): a branch
 	// sees its entity, and not the whole sentence (equation 8).
 	Symmetric bool `json:"symmetric,omitempty"`

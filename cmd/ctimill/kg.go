@@ -136,8 +136,9 @@ SOURCE is one of these, and all of them by default:
 func printSources(w io.Writer, g *kg.Graph) error {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "source\trelease\tentities\ttriples")
+	releases := g.Releases()
 	for _, s := range g.Sources() {
-		fmt.Fprintf(table, "%s\t%s\t%d\t%d\n", terminal.Line(s.Name), terminal.Line(s.Release), len(s.Entities), len(s.Triples))
+		fmt.Fprintf(table, "%s\t%s\t%d\t%d\n", terminal.Line(s.Name), terminal.Line(releases[s.Name]), len(s.Entities), len(s.Triples))
 	}
 	return table.Flush()
 }
