@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ctimill/ctimill/internal/dataset"
+	"github.com/ctimill/ctimill/internal/terminal"
+)
+
+func init() { commands = append(commands, datasetCommand) }
+
+func datasetCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "dataset",
+		Short: "Turn public labelled data into rows for train and eval",
+		Long: `Turn a checkout of a public data set into gzipped JSON Lines, a file for each
+split, in a folder named after the set. docs/datasets.md names the repositories,
+their commits and their licences.`,
+		Example: `  ctimill dataset tram2 --out data/labelled tram SoK_CTI_TTP
+  ctimill dataset annoctr --out data/labelled anno-ctr-lrec-coling-2024
+  ctimill dataset malwaretextdb --out data/labelled secureNLP
+  ctimill dataset attack --out data/labelled enterprise-attack.json`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
+	}
+	out := cmd.PersistentFlags().StringP("out", "o", ".", "`folder` to write into")
+	add := func(use, short string, args cobra.PositionalArgs, read func(paths []string) ([]dataset.Split, error)) {
+		cmd.AddCommand(&cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, paths []string) error {
+			splits, err := read(paths)
+			if err != nil {
+				return err
+			}
+			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			fmt.Fprintln(table, "file\treports\trows\tpositive")
+			for _, split := range splits {
+				path, err := split.Write(*out)
+				if err != nil {
+					return err
+				}
+				reports, positive := split.Counts()
+				fmt.Fprintf(table, "%s\t%d\t%d\t%d\n", terminal.Line(path), reports, len(split.Rows), positive)
+			}
+			return table.Flush()
+		}})
+	}
+	add("tram2 TRAM-CHECKOUT SOK-CHECKOUT", "TRAM2: sentences and phrases with techniques", cobra.ExactArgs(2),
+		func(paths []string) ([]dataset.Split, error) { return dataset.TRAM2(paths[0], paths[1]) })
+	add("annoctr CHECKOUT", "AnnoCTR: sentences with techniques and entities", cobra.ExactArgs(1),
+		func(paths []string) ([]dataset.Split, error) { return dataset.AnnoCTR(paths[0]) })
+	add("malwaretextdb CHECKOUT", "MalwareTextDB 2.0: sentences with actions and their relations", cobra.ExactArgs(1),
+		func(paths []string) ([]dataset.Split, error) { return dataset.MalwareTextDB(paths[0]) })
+	add("attack BUNDLE...", "ATT&CK's procedure examples", cobra.MinimumNArgs(1),
+		func(paths []string) ([]dataset.Split, error) { return dataset.Procedures(paths...) })
+	return cmd
+}
