@@ -1,0 +1,149 @@
+// Package mlp is a multi-layer perceptron for classification, fitted by L-BFGS.
+//
+// [Fit] makes a [Network] from labelled vectors, and [Network.Probabilities]
+// applies it. The model, its loss and its initial weights' distribution are
+// those of scikit-learn's MLPClassifier with solver="lbfgs": two classes share
+// one logistic output, and more classes get a softmax.
+package mlp
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+// A Vector is one input. If Index is nil it is dense: Value holds its first
+// components. Otherwise it is sparse: Value[k] is component Index[k]. The
+// components that are not given are zero.
+type Vector struct {
+	Index []int
+	Value []float64
+}
+
+// index returns the component that Value[k] belongs to.
+func (v Vector) index(k int) int {
+	if v.Index == nil {
+		return k
+	}
+	return v.Index[k]
+}
+
+// maxValue bounds what is fitted, so that the gradient's norm cannot overflow.
+const maxValue = 1e30
+
+// check reports whether v is a finite vector of the given width.
+func (v Vector) check(width int) error {
+	if v.Index != nil && len(v.Index) != len(v.Value) {
+		return fmt.Errorf("%d indices for %d values", len(v.Index), len(v.Value))
+	}
+	for k, x := range v.Value {
+		if i := v.index(k); i < 0 || i >= width {
+			return fmt.Errorf("component %d is outside the %d inputs", i, width)
+		}
+		if !(math.Abs(x) <= maxValue) {
+			return fmt.Errorf("the value %g is not a number within ±%g", x, maxValue)
+		}
+	}
+	return nil
+}
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
+
+// A Network is a fitted perceptron. It is safe for concurrent use.
+type Network struct {
+	activation Activation
+	sizes      []int     // of the input, each hidden layer and the output
+	params     []float64 // each layer's weights, then its biases
+}
+
+// A layer is a view of one layer's part of a vector of parameters.
+type layer struct {
+	weight []float64 // [inputs, outputs], so that a sparse input reads whole rows
+	bias   []float64 // [outputs]
+}
+
+func (l layer) row(i int) []float64 { return l.weight[i*len(l.bias):][:len(l.bias)] }
+
+// split cuts parameters, or their gradient, into layers of the given sizes.
+func split(params []float64, sizes []int) []layer {
+	layers := make([]layer, len(sizes)-1)
+	for i := range layers {
+		n, out := sizes[i]*sizes[i+1], sizes[i+1]
+		layers[i] = layer{weight: params[:n], bias: params[n : n+out]}
+		params = params[n+out:]
+	}
+	return layers
+}
+
+// Inputs returns the number of components of an input.
+func (n *Network) Inputs() int { return n.sizes[0] }
+
+// Classes returns the number of classes.
+func (n *Network) Classes() int { return max(2, n.sizes[len(n.sizes)-1]) }
+
+// Probabilities returns the probability of each class for x. Its cost follows
+// the values that x holds, not the number of inputs. It panics if x has a
+// component beyond [Network.Inputs].
+func (n *Network) Probabilities(x Vector) []float64 {
+	p := slices.Clone(n.forward(split(n.params, n.sizes), x, n.buffers()))
+	if len(p) == 1 {
+		return []float64{logistic(-p[0]), logistic(p[0])}
+	}
+	norm := floats.LogSumExp(p)
+	for i, z := range p {
+		p[i] = math.Exp(z - norm)
+	}
+	return p
+}
+
+// buffers returns room for the output of each layer.
+func (n *Network) buffers() [][]float64 {
+	out := make([][]float64, len(n.sizes)-1)
+	for i := range out {
+		out[i] = make([]float64, n.sizes[i+1])
+	}
+	return out
+}
+
+// forward fills out with each layer's output, and returns the last: the logits.
+func (n *Network) forward(layers []layer, x Vector, out [][]float64) []float64 {
+	for i, l := range layers {
+		copy(out[i], l.bias)
+		for k, v := range x.Value {
+			if v != 0 {
+				floats.AddScaled(out[i], v, l.row(x.index(k)))
+			}
+		}
+		if i < len(layers)-1 {
+			n.activation.apply(out[i])
+		}
+		x = Vector{Value: out[i]}
+	}
+	return x.Value
+}
+
+// backward adds one sample's gradient to grad. out is as forward left it, and
+// the last of delta is the derivative of the loss by the logits.
+func (n *Network) backward(layers, grad []layer, x Vector, out, delta [][]float64) {
+	for i := len(layers) - 1; i >= 0; i-- {
+		in := x
+		if i > 0 {
+			in = Vector{Value: out[i-1]}
+			for j, a := range in.Value {
+				d := n.activation.slope(a)
+				if d != 0 {
+					d *= floats.Dot(layers[i].row(j), delta[i])
+				}
+				delta[i-1][j] = d
+			}
+		}
+		floats.Add(grad[i].bias, delta[i])
+		for k, v := range in.Value {
+			if v != 0 {
+				floats.AddScaled(grad[i].row(in.index(k)), v, delta[i])
+			}
+		}
+	}
+}
