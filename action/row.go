@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"unicode/utf8"
 )
 
@@ -44,6 +45,16 @@ const (
 
 // labels are in the order of the tagger's outputs.
 var labels = []Label{LabelAction, LabelEntity, LabelModifier}
+
+// normal returns the label that l spells in any letter case, or else l.
+func (l Label) normal() Label {
+	for _, known := range labels {
+		if strings.EqualFold(string(l), string(known)) {
+			return known
+		}
+	}
+	return l
+}
 
 // A Relation links two spans, given by their indexes.
 type Relation struct {

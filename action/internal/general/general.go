@@ -30,13 +30,7 @@ type edit struct {
 // Rewrite generalises a sentence. Technique ids are left out, so that no model
 // learns to lean on them.
 func Rewrite(sentence string) Text {
-	if ids := TechniqueIDs(sentence); len(ids) > 0 {
-		blanked := []byte(sentence)
-		for _, id := range ids {
-			copy(blanked[id.Start:id.End], strings.Repeat(" ", id.End-id.Start))
-		}
-		sentence = string(blanked)
-	}
+	sentence = BlankIDs(sentence)
 	edits := clutter(sentence)
 	for _, c := range ioc.Scan(sentence) {
 		if name := generalName(c); name != "" {
@@ -110,7 +104,7 @@ func clutter(s string) []edit {
 	for i := 0; i < len(s); {
 		end := i + 1
 		switch c := s[i]; {
-		case strings.HasPrefix(s[i:], "](http"), strings.HasPrefix(s[i:], "](/"):
+		case strings.HasPrefix(s[i:], "](http"), strings.HasPrefix(s[i:], "](/"), strings.HasPrefix(s[i:], "](data:"):
 			for end < len(s) && s[end] != ')' && s[end] != ' ' {
 				end++
 			}

@@ -36,3 +36,16 @@ func TechniqueIDs(s string) []ID {
 	}
 	return ids
 }
+
+// BlankIDs returns s with spaces in the place of its technique ids.
+func BlankIDs(s string) string {
+	ids := TechniqueIDs(s)
+	if len(ids) == 0 {
+		return s
+	}
+	blanked := []byte(s)
+	for _, id := range ids {
+		copy(blanked[id.Start:id.End], strings.Repeat(" ", id.End-id.Start))
+	}
+	return string(blanked)
+}

@@ -1,0 +1,121 @@
+package action
+
+import (
+	"bufio"
+	"bytes"
+	"compress/gzip"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// MaxLine is the length in bytes of the longest line that is read as a row.
+const MaxLine = 16 << 20
+
+// ReadRows reads JSON Lines, gzipped or not. It stops at the first bad row,
+// with an error that begins with name and the line's number.
+func ReadRows(r io.Reader, name string) ([]Row, error) {
+	text, err := openText(r)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	return readJSONLines(text, name, func(Row) error { return nil })
+}
+
+// openText returns r without gzip and byte-order mark.
+func openText(r io.Reader) (*bufio.Reader, error) {
+	buffered := bufio.NewReader(r)
+	r = buffered
+	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
+		var err error
+		if r, err = gzip.NewReader(buffered); err != nil {
+			return nil, err
+		}
+	}
+	return bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop))), nil
+}
+
+// eachLine calls f with each line, trimmed of spaces, and places its error.
+func eachLine(r io.Reader, name string, f func(line []byte) error) error {
+	lines, number := bufio.NewScanner(r), 1
+	lines.Buffer(nil, MaxLine)
+	for ; lines.Scan(); number++ {
+		err := errors.New("the line is not UTF-8")
+		if utf8.Valid(lines.Bytes()) {
+			err = f(bytes.TrimSpace(lines.Bytes()))
+		}
+		if err != nil {
+			return fmt.Errorf("%s:%d: %w", name, number, err)
+		}
+	}
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
+		return fmt.Errorf("%s:%d: the line is longer than %d MiB", name, number, MaxLine>>20)
+	case err != nil:
+		return fmt.Errorf("%s:%d: %w", name, number, err)
+	}
+	return nil
+}
+
+func readJSONLines(r io.Reader, name string, check func(Row) error) ([]Row, error) {
+	var rows []Row
+	err := eachLine(r, name, func(line []byte) error {
+		if len(line) == 0 {
+			return nil
+		}
+		row, err := parseRow(line)
+		if err != nil {
+			return err
+		}
+		rows = append(rows, row)
+		return check(row)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return rows, nil
+}
+
+func parseRow(line []byte) (Row, error) {
+	var parsed struct {
+		Row
+		Doc  any     `json:"doc"`
+		Text *string `json:"text"`
+	}
+	decoder := json.NewDecoder(bytes.NewReader(line))
+	decoder.UseNumber()
+	err := decoder.Decode(&parsed)
+	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && wrong.Field != "" {
+		return Row{}, fmt.Errorf("%q cannot be a JSON %s", strings.TrimPrefix(wrong.Field, "Row."), wrong.Value)
+	}
+	if err != nil || decoder.InputOffset() < int64(len(line)) {
+		return Row{}, errors.New(`the line is not one JSON object, such as {"doc": "a", "text": "…"}`)
+	}
+	if parsed.Text == nil {
+		return Row{}, errors.New(`the row has no "text"`)
+	}
+	row := parsed.Row
+	row.Text = *parsed.Text
+	for i, s := range row.Spans {
+		row.Spans[i].Label = s.Label.normal()
+	}
+	for i, id := range row.Techniques {
+		row.Techniques[i] = strings.ToUpper(strings.TrimSpace(id))
+	}
+	switch doc := parsed.Doc.(type) {
+	case nil:
+	case string:
+		row.Doc = doc
+	case json.Number:
+		row.Doc = doc.String()
+	default:
+		return Row{}, errors.New(`"doc" must be a string or a number`)
+	}
+	return row, row.check()
+}

@@ -1,0 +1,116 @@
+package action
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/ctimill/ctimill/action/internal/heads"
+	"github.com/ctimill/ctimill/action/internal/link"
+	"github.com/ctimill/ctimill/bert"
+	"github.com/ctimill/ctimill/kg"
+)
+
+// Config says what a [Tagger] is made of. Graph and Model are required.
+type Config struct {
+	Graph *kg.Graph
+	Model *Model
+	// Encoder is the pretrained encoder. With none, the method is [Lexical].
+	Encoder Encoder
+	// AnyEncoder accepts an encoder that Model was not trained with, for the
+	// method [Similarity]. Without it, that is an error.
+	AnyEncoder bool
+	Precision  bert.Precision
+	// Domains are those whose techniques are inferred; nil means Enterprise.
+	// A stated id is reported whatever its domain.
+	Domains []kg.Domain
+	// CacheDir keeps packed weights and techniques' vectors; "" means no cache.
+	CacheDir string
+}
+
+// A Tagger finds threat actions and techniques. It is safe for concurrent use.
+type Tagger struct {
+	model       *Model
+	method      Method
+	catalog     *catalog
+	calibration *link.Calibration
+
+	encoder *bert.Model // nil under Lexical
+	planter planter
+	space   space
+	heads   *heads.Heads // nil unless Trained
+}
+
+// NewTagger loads the encoder, if there is one, with the model's adapter. It
+// computes the vectors of the techniques that are in neither the model nor the
+// cache, which for a new encoder are all.
+func NewTagger(ctx context.Context, cfg Config) (*Tagger, error) {
+	if cfg.Graph == nil || cfg.Model == nil {
+		return nil, errors.New("a tagger needs a graph and a model")
+	}
+	method := Similarity
+	switch own := cfg.Model.Encoder(); {
+	case cfg.Encoder == Encoder{}:
+		method = Lexical
+	case own == Encoder{}:
+	case own.SHA256 == cfg.Encoder.SHA256:
+		method = Trained
+	case !cfg.AnyEncoder:
+		return nil, fmt.Errorf("the model was trained with the encoder %s (SHA-256 %.12s), not %s (%.12s)",
+			own.Name, own.SHA256, cfg.Encoder.Name, cfg.Encoder.SHA256)
+	}
+	if err := cfg.Model.manifest.Calibrations[method].Check(); err != nil {
+		return nil, fmt.Errorf("%w: %w", errDamaged, err)
+	}
+	return newTagger(ctx, cfg, method)
+}
+
+func newTagger(ctx context.Context, cfg Config, method Method) (*Tagger, error) {
+	if len(cfg.Domains) == 0 {
+		cfg.Domains = []kg.Domain{kg.Enterprise}
+	}
+	mf := &cfg.Model.manifest
+	t := &Tagger{model: cfg.Model, method: method, catalog: newCatalog(cfg.Graph, cfg.Domains, mf), calibration: mf.Calibrations[method]}
+	if len(t.catalog.ids) == 0 {
+		return nil, fmt.Errorf("the knowledge graph has no ATT&CK techniques of the domains %v", cfg.Domains)
+	}
+	if method == Lexical {
+		return t, nil
+	}
+	options := bert.Options{Precision: cfg.Precision, CacheDir: cfg.CacheDir}
+	var err error
+	if method == Trained {
+		if options.Adapter, err = bert.NewAdapter(under(cfg.Model.tensors, adapterPrefix)); err != nil {
+			return nil, err
+		}
+	}
+	if t.encoder, err = bert.Load(cfg.Encoder.Dir, options); err != nil {
+		return nil, err
+	}
+	t.planter = newPlanter(cfg.Graph, t.encoder, mf.Settings.Knowledge)
+	if method == Trained {
+		t.heads = heads.Zero(t.encoder.Config().Hidden, len(mf.Classes)+1)
+		stored := under(cfg.Model.tensors, headsPrefix)
+		for name, m := range t.heads.Named() {
+			err = errors.Join(err, fill(m, stored[name]))
+		}
+	}
+	if err == nil {
+		err = t.loadSpace(ctx, cfg)
+	}
+	if err != nil {
+		return nil, errors.Join(err, t.Close())
+	}
+	return t, nil
+}
+
+// Close releases the encoder. The tagger must not be used afterwards.
+func (t *Tagger) Close() error {
+	if t.encoder == nil {
+		return nil
+	}
+	return t.encoder.Close()
+}
+
+// Method returns the way in which the tagger finds techniques.
+func (t *Tagger) Method() Method { return t.method }

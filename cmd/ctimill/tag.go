@@ -1,0 +1,82 @@
+package main
+
+import (
+	"bufio"
+	"encoding/json"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ctimill/ctimill/action"
+)
+
+func init() { commands = append(commands, tagCommand) }
+
+func tagCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "tag [SENTENCE...]",
+		Short: "Tag sentences with threat actions and techniques",
+		Long: `Tag sentences with threat actions and ATT&CK techniques.
+
+Without arguments, standard input is JSON Lines: a "text" in each row, and a
+"doc" that names its report. Rows of one report are weighed together, as
+"ctimill analyze" weighs them. Arguments are the sentences of one report.
+
+Each row is printed as JSON with its "spans", "relations", "actions" and
+"techniques"; "stated" lists the techniques whose id is in the text. Offsets
+count UTF-8 bytes. The output can be corrected and given to "ctimill train".`,
+		Example: `  ctimill tag "The loader adds a Run key and deletes its dropper."
+  ctimill tag < rows.jsonl > tagged.jsonl
+  ctimill tag --model my-model --precision int8 < rows.jsonl
+  ctimill tag --explain "APT28 sent a spearphishing link."`,
+	}
+	newTagger := addTaggerFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, sentences []string) error {
+		rows, err := rowsToTag(sentences)
+		if err != nil {
+			return err
+		}
+		tagger, err := newTagger()
+		if err != nil {
+			return err
+		}
+		defer tagger.Close()
+		found, err := tagger.TagRows(cmd.Context(), rows)
+		if err != nil {
+			return err
+		}
+		out := bufio.NewWriter(cmd.OutOrStdout())
+		encoder := json.NewEncoder(out)
+		encoder.SetEscapeHTML(false)
+		for i, row := range rows {
+			if err := encoder.Encode(struct {
+				Doc  string `json:"doc"`
+				Text string `json:"text"`
+				action.Sentence
+			}{row.Doc, row.Text, found[i]}); err != nil {
+				return err
+			}
+		}
+		return out.Flush()
+	}
+	return cmd
+}
+
+func rowsToTag(sentences []string) ([]action.Row, error) {
+	var rows []action.Row
+	for _, s := range sentences {
+		rows = append(rows, action.Row{Text: s})
+	}
+	if len(rows) > 0 {
+		return rows, nil
+	}
+	if isTerminal(os.Stdin) {
+		return nil, errors.New(`give sentences as arguments, or rows on standard input; see "ctimill tag --help"`)
+	}
+	rows, err := action.ReadRows(os.Stdin, "standard input")
+	if err == nil && len(rows) == 0 {
+		err = errors.New("standard input has no rows")
+	}
+	return rows, err
+}
