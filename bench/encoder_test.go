@@ -1,0 +1,153 @@
+package bench
+
+import (
+	"fmt"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/ctimill/ctimill/bert"
+	"github.com/ctimill/ctimill/kg"
+	"github.com/ctimill/ctimill/tensor"
+	"github.com/ctimill/ctimill/weights/builtin"
+)
+
+var encoders = []struct {
+	name      string
+	config    bert.Config
+	sentences int
+}{
+	{"all-MiniLM-L6-v2", bert.Config{Vocab: 30522, MaxLength: 512, Hidden: 384, Inner: 1536, Layers: 6, Heads: 12}, 1000},
+	{"bert-base-uncased", bert.Config{Vocab: 30522, MaxLength: 512, Hidden: 768, Inner: 3072, Layers: 12, Heads: 12}, 100},
+}
+
+// speedSentences returns the first of the data sets' speed sentences, or without
+// the data generated ones of about their length.
+func speedSentences(b *testing.B, n int) []string {
+	if data, err := os.ReadFile(filepath.Join(os.Getenv("CTIMILL_DATA"), "labelled", "speed-sentences.txt")); err == nil {
+		return strings.Split(string(data), "\n")[:n]
+	}
+	b.Log("on generated sentences: CTIMILL_DATA is not set")
+	tools := builtin.Graph().Entities(kg.Tool)
+	sentences := make([]string, n)
+	for i := range sentences {
+		sentences[i] = fmt.Sprintf("The attackers ran %s to steal credentials%s.",
+			tools[i%len(tools)].Name, strings.Repeat(", and then moved on to another host", i%7))
+	}
+	return sentences
+}
+
+var word = regexp.MustCompile(`\w+|\S`)
+
+// loadEncoder returns a pretrained encoder and its way to cut text into tokens,
+// or without it random weights and a token for each word.
+func loadEncoder(b *testing.B, name string, config bert.Config) (*bert.Model, func(string) []bert.Token) {
+	if dir := os.Getenv("CTIMILL_ENCODERS"); dir != "" {
+		m, err := bert.Load(filepath.Join(dir, name), bert.Options{})
+		if err != nil {
+			b.Fatal(err)
+		}
+		b.Cleanup(func() { _ = m.Close() })
+		return m, m.Tokenizer().Tokenize
+	}
+	b.Log("on random weights: CTIMILL_ENCODERS is not set")
+	return bert.Random(config, 1), func(text string) (tokens []bert.Token) {
+		for _, at := range word.FindAllStringIndex(text, -1) {
+			id := crc32.ChecksumIEEE([]byte(text[at[0]:at[1]])) % uint32(config.Vocab)
+			tokens = append(tokens, bert.Token{ID: int32(id), Start: at[0], End: at[1]})
+		}
+		return tokens
+	}
+}
+
+// sentenceTrees returns the sentences as sequences, with the count of their own
+// tokens and of all.
+func sentenceTrees(sentences []string, tokenize func(string) []bert.Token, knowledge bool) (seqs []bert.Sequence, own, all int) {
+	var opts kg.TreeOptions
+	if !knowledge {
+		opts.Budget = -1
+	}
+	for _, text := range sentences {
+		tokens := tokenize(text)
+		tokens = append(append([]bert.Token{{ID: 101}}, tokens[:min(len(tokens), 510)]...), bert.Token{ID: 102})
+		tree := kg.NewTree(builtin.Graph(), text, tokens, tokenize, opts)
+		seqs = append(seqs, bert.Sequence{IDs: tree.IDs, Positions: tree.Positions, Mask: kg.Mask[bert.Range](tree)})
+		own, all = own+len(tokens), all+len(tree.IDs)
+	}
+	return seqs, own, all
+}
+
+// BenchmarkEncoder counts the sentences' own tokens, so knowledge shows as a cost.
+func BenchmarkEncoder(b *testing.B) {
+	for _, e := range encoders {
+		for _, precision := range []bert.Precision{bert.Float32, bert.Int8} {
+			for _, input := range []string{"plain", "knowledge"} {
+				b.Run(fmt.Sprintf("%s/%s/%s", e.name, precision, input), func(b *testing.B) {
+					m, tokenize := loadEncoder(b, e.name, e.config)
+					m, err := m.With(bert.Options{Precision: precision})
+					if err != nil {
+						b.Fatal(err)
+					}
+					seqs, own, all := sentenceTrees(speedSentences(b, e.sentences), tokenize, input == "knowledge")
+					states := tensor.New(all, e.config.Hidden)
+					states.Clear() // so that its pages are there
+					for b.Loop() {
+						if err := m.EncodeInto(b.Context(), states, seqs); err != nil {
+							b.Fatal(err)
+						}
+					}
+					perToken := 2 * e.config.Layers * e.config.Hidden * (4*e.config.Hidden + 2*e.config.Inner) // in the linear maps
+					b.ReportMetric(float64(own*b.N)/b.Elapsed().Seconds(), "tokens/s")
+					b.ReportMetric(float64(all*b.N)*float64(perToken)/b.Elapsed().Seconds()/1e9, "GFLOPS")
+				})
+			}
+		}
+	}
+}
+
+// BenchmarkTrainingStep trains MiniLM on batches of 32 sentences.
+func BenchmarkTrainingStep(b *testing.B) {
+	for _, rank := range []int{16, 0} {
+		b.Run(map[int]string{16: "LoRA", 0: "full"}[rank], func(b *testing.B) {
+			m, tokenize := loadEncoder(b, encoders[0].name, encoders[0].config)
+			seqs, tokens, _ := sentenceTrees(speedSentences(b, 32), tokenize, false)
+			trainer, err := bert.NewTrainer(m, bert.TrainConfig{Rank: rank, Dropout: 0.1})
+			if err != nil {
+				b.Fatal(err)
+			}
+			optimizer := bert.AdamW{Rate: 1e-5, Decay: 0.01, Clip: 1}
+			for b.Loop() {
+				states, err := trainer.Forward(seqs)
+				if err != nil {
+					b.Fatal(err)
+				}
+				trainer.Backward(states) // the gradient of half their squares
+				optimizer.Step(trainer.Params())
+			}
+			b.ReportMetric(float64(tokens*b.N)/b.Elapsed().Seconds(), "tokens/s")
+		})
+	}
+}
+
+// BenchmarkTokenizer is WordPiece with offsets, on one thread.
+func BenchmarkTokenizer(b *testing.B) {
+	dir := filepath.Join(os.Getenv("CTIMILL_ENCODERS"), encoders[0].name)
+	if os.Getenv("CTIMILL_ENCODERS") == "" {
+		b.Log("on a toy vocabulary: CTIMILL_ENCODERS is not set")
+		dir = "../bert/testdata/tiny/bert"
+	}
+	tokenizer, err := bert.LoadTokenizer(dir)
+	if err != nil {
+		b.Fatal(err)
+	}
+	sentences, tokens := speedSentences(b, 1000), 0
+	for b.Loop() {
+		for _, s := range sentences {
+			tokens += len(tokenizer.Tokenize(s))
+		}
+	}
+	b.ReportMetric(float64(tokens)/b.Elapsed().Seconds(), "tokens/s")
+}
