@@ -9,6 +9,7 @@ package bert
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"path/filepath"
 
 	"github.com/ctimill/ctimill/tensor"
@@ -143,14 +144,22 @@ func (m *Model) build() error {
 	if cache != "" && m.readCache(cache) {
 		return nil
 	}
-	inParallel(len(m.layers)*linears, func(part int) {
-		l, weight := &m.layers[part/linears].linears[part%linears], m.merged(linearName(part/linears, part%linears)+".weight")
-		if m.Precision() == Int8 {
+	errs := make([]error, len(m.layers)*linears)
+	inParallel(len(errs), func(part int) {
+		name := linearName(part/linears, part%linears)
+		l, weight := &m.layers[part/linears].linears[part%linears], m.merged(name+".weight")
+		switch {
+		case !finite(weight.Data) || !finite(l.bias): // rounding to int8 would hide it
+			errs[part] = fmt.Errorf("%s is damaged: it holds what is not a number", name)
+		case m.Precision() == Int8:
 			l.int8 = tensor.PackInt8(weight)
-		} else {
+		default:
 			l.float32.Pack(weight, true)
 		}
 	})
+	if err := cmp.Or(errs...); err != nil {
+		return err
+	}
 	if cache != "" {
 		m.writeCache(cache)
 	}
@@ -163,6 +172,15 @@ func (m *Model) merged(name string) tensor.Matrix {
 
 func (m *Model) norm(name string) tensor.Norm {
 	return tensor.Norm{Gain: m.merged(name + ".gain").Data, Bias: m.merged(name + ".bias").Data, Epsilon: m.config.epsilon()}
+}
+
+func finite(values []float32) bool {
+	const exponent = 0xff << 23
+	var carry uint32
+	for _, x := range values {
+		carry |= math.Float32bits(x)&exponent + 1<<23
+	}
+	return carry>>31 == 0
 }
 
 type taskFunc func(part int)

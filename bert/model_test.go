@@ -44,14 +44,16 @@ func TestUnusableEncodersAreRefusedByName(t *testing.T) {
 	setting := func(s string) func([]byte) []byte {
 		return func(b []byte) []byte { return append(b[:bytes.LastIndexByte(b, '}')], ","+s+"}"...) }
 	}
-	notNumbers := func(b []byte) []byte {
-		file, _ := weights.Parse(b)
-		for _, name := range file.Names() {
-			if tensor, _ := file.Tensor(name); strings.HasSuffix(name, "intermediate.dense.weight") {
-				copy(tensor.Data, bytes.Repeat([]byte{0xff}, 4))
+	notNumbers := func(suffix string) func([]byte) []byte {
+		return func(b []byte) []byte {
+			file, _ := weights.Parse(b)
+			for _, name := range file.Names() {
+				if tensor, _ := file.Tensor(name); strings.HasSuffix(name, suffix) {
+					copy(tensor.Data, bytes.Repeat([]byte{0xff}, 4))
+				}
 			}
+			return b
 		}
-		return b
 	}
 	for _, c := range []struct {
 		file string
@@ -67,7 +69,8 @@ func TestUnusableEncodersAreRefusedByName(t *testing.T) {
 		{"config.json", setting(`"max_position_embeddings": 4000000000`), "config.json implies"},
 		{"config.json", func(b []byte) []byte { return b[:9] }, "config.json: unexpected end"},
 		{"model.safetensors", func(b []byte) []byte { return b[:len(b)/2] }, "model.safetensors: "},
-		{"model.safetensors", notNumbers, "model.safetensors: the states are not numbers"},
+		{"model.safetensors", notNumbers("position_embeddings.weight"), "model.safetensors: the states are not numbers"},
+		{"model.safetensors", notNumbers("intermediate.dense.weight"), "model.safetensors: layer.0.up is damaged"},
 	} {
 		dir := tinyCopy(t, c.file, c.edit)
 		for _, precision := range []bert.Precision{bert.Float32, bert.Int8} {

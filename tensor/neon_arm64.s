@@ -1829,9 +1829,9 @@ l1:
 	WORD $0x4e2f1c84 // and v4, v4, v15
 	WORD $0x4e2f1ca5 // and v5, v5, v15
 	FMOVQ 16(R17), F15
-	WORD $0x4eaff463 // fmin v3, v3, v15
-	WORD $0x4eaff484 // fmin v4, v4, v15
-	WORD $0x4eaff4a5 // fmin v5, v5, v15
+	WORD $0x4ea3f5e3 // fmin v3, v15, v3
+	WORD $0x4ea4f5e4 // fmin v4, v15, v4
+	WORD $0x4ea5f5e5 // fmin v5, v15, v5
 	FMOVQ 32(R17), F6
 	FMOVQ 32(R17), F7
 	FMOVQ 32(R17), F8
@@ -1928,9 +1928,9 @@ l1:
 	FMOVQ 16(R0), F7
 	FMOVQ 32(R0), F8
 	FMOVQ 256(R17), F15
-	WORD $0x4e2ff4c6 // fmax v6, v6, v15
-	WORD $0x4e2ff4e7 // fmax v7, v7, v15
-	WORD $0x4e2ff508 // fmax v8, v8, v15
+	WORD $0x4e26f5e6 // fmax v6, v15, v6
+	WORD $0x4e27f5e7 // fmax v7, v15, v7
+	WORD $0x4e28f5e8 // fmax v8, v15, v8
 	WORD $0x4ea0d4c6 // fsub v6, v6, v0
 	WORD $0x4ea1d4e7 // fsub v7, v7, v1
 	WORD $0x4ea2d508 // fsub v8, v8, v2
@@ -1950,7 +1950,7 @@ l3:
 	FMOVQ 0(R17), F15
 	WORD $0x4e2f1c21 // and v1, v1, v15
 	FMOVQ 16(R17), F15
-	WORD $0x4eaff421 // fmin v1, v1, v15
+	WORD $0x4ea1f5e1 // fmin v1, v15, v1
 	FMOVQ 32(R17), F2
 	FMOVQ 48(R17), F0
 	VFMLA V1.S4, V2.S4, V0.S4
@@ -1985,7 +1985,7 @@ l3:
 	WORD $0x6e21dc00 // fmul v0, v0, v1
 	FMOVQ 0(R0), F2
 	FMOVQ 256(R17), F15
-	WORD $0x4e2ff442 // fmax v2, v2, v15
+	WORD $0x4e22f5e2 // fmax v2, v15, v2
 	WORD $0x4ea0d442 // fsub v2, v2, v0
 	FMOVQ F2, 0(R2)
 	ADD $16, R0
@@ -2013,8 +2013,8 @@ l1:
 	WORD $0x4e2f1c42 // and v2, v2, v15
 	WORD $0x4e2f1c63 // and v3, v3, v15
 	FMOVQ 16(R17), F15
-	WORD $0x4eaff442 // fmin v2, v2, v15
-	WORD $0x4eaff463 // fmin v3, v3, v15
+	WORD $0x4ea2f5e2 // fmin v2, v15, v2
+	WORD $0x4ea3f5e3 // fmin v3, v15, v3
 	FMOVQ 32(R17), F4
 	FMOVQ 32(R17), F5
 	FMOVQ 48(R17), F0
@@ -2154,7 +2154,7 @@ l3:
 	FMOVQ 0(R17), F15
 	WORD $0x4e2f1c21 // and v1, v1, v15
 	FMOVQ 16(R17), F15
-	WORD $0x4eaff421 // fmin v1, v1, v15
+	WORD $0x4ea1f5e1 // fmin v1, v15, v1
 	FMOVQ 32(R17), F2
 	FMOVQ 48(R17), F0
 	VFMLA V1.S4, V2.S4, V0.S4
@@ -2274,8 +2274,8 @@ l5:
 	WORD $0x6e2cdc84 // fmul v4, v4, v12
 	WORD $0x6e2cdca5 // fmul v5, v5, v12
 	FMOVQ 336(R17), F15
-	WORD $0x4e2ff484 // fmax v4, v4, v15
-	WORD $0x4e2ff4a5 // fmax v5, v5, v15
+	WORD $0x4e24f5e4 // fmax v4, v15, v4
+	WORD $0x4e25f5e5 // fmax v5, v15, v5
 	FMOVQ 144(R17), F15
 	WORD $0x4e2fd488 // fadd v8, v4, v15
 	WORD $0x4e2fd4a9 // fadd v9, v5, v15
@@ -2374,7 +2374,7 @@ l13:
 	WORD $0x4ea0d442 // fsub v2, v2, v0
 	WORD $0x6e2cdc42 // fmul v2, v2, v12
 	FMOVQ 336(R17), F15
-	WORD $0x4e2ff442 // fmax v2, v2, v15
+	WORD $0x4e22f5e2 // fmax v2, v15, v2
 	FMOVQ 144(R17), F15
 	WORD $0x4e2fd444 // fadd v4, v2, v15
 	FMOVQ 144(R17), F15

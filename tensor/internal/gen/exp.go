@@ -47,7 +47,11 @@ func (dst bank) do(m machine, o op, a, b bank) {
 func (dst bank) doConstant(m machine, o op, a bank, value float32) {
 	m.constant(temporary, value)
 	for i := range dst {
-		m.do(o, dst[i], a[i], temporary)
+		if o == maximum || o == minimum {
+			m.do(o, dst[i], temporary, a[i]) // x86 passes a NaN on only from the second operand
+		} else {
+			m.do(o, dst[i], a[i], temporary)
+		}
 	}
 }
 
