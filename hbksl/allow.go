@@ -3,6 +3,7 @@ package hbksl
 import (
 	"bytes"
 	"compress/gzip"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -24,6 +25,7 @@ import (
 // are empty. Once filled it is safe for concurrent use.
 type Allowlist struct {
 	lists []*list
+	sum   [sha256.Size]byte // of the lists' contents, chained
 }
 
 // A list is one file of an Allowlist.
@@ -88,7 +90,17 @@ func (a *Allowlist) Add(name string, r io.Reader) error {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	a.lists = append(a.lists, l)
+	a.sum = sha256.Sum256(append(data, a.sum[:]...))
 	return nil
+}
+
+// Sum returns twelve hexadecimal digits that change with the content of the
+// lists, or "" if there is none.
+func (a *Allowlist) Sum() string {
+	if a == nil || len(a.lists) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("%x", a.sum[:6])
 }
 
 func readList(r io.Reader) ([]byte, error) {

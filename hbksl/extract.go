@@ -27,11 +27,11 @@ type Options struct {
 // Extract gives a verdict on every value in d. It takes time linear in the
 // length of the text, and is safe for concurrent use.
 func Extract(d *document.Document, opts Options) Result {
-	mentions, prose := locate(d, !opts.NoKeySentences)
+	mentions, bare := locate(d, !opts.NoKeySentences)
 	for i := range mentions {
 		retype(&mentions[i])
 	}
-	j := newJudge(d, mentions, prose)
+	j := newJudge(d, mentions, bare)
 	values := newLedger(len(mentions))
 	for i := range mentions {
 		m := &mentions[i]
@@ -39,6 +39,7 @@ func Extract(d *document.Document, opts Options) Result {
 	}
 	j.weighRelatives(values)
 	j.weighHosts(values)
+	weighSampleLinks(values)
 	tieFileNames(mentions, values)
 
 	result := Result{Indicators: []Indicator{}, Rejected: []Indicator{}}
@@ -55,7 +56,7 @@ func Extract(d *document.Document, opts Options) Result {
 			Evidence: d.Passage(clip(d.Text, e.evidence.Span, spanOf(e.mention.Candidate))),
 		}
 		if e.kept() {
-			indicator.Kind = cmp.Or(e.kind, topic)
+			indicator.Kind = cmp.Or(e.kind, suited(topic, e.typ))
 			result.Indicators = append(result.Indicators, indicator)
 		} else {
 			result.Rejected = append(result.Rejected, indicator)
@@ -81,25 +82,4 @@ func clip(text string, s, value document.Span) document.Span {
 		s.End--
 	}
 	return s
-}
-
-// retype settles a name such as "update.zip" or "shop.pl", which is a file or
-// a domain according to what the text calls it.
-func retype(m *mention) {
-	if m.Type != ioc.Domain && m.Type != ioc.FileName || !ambiguousEnding(m.Value) {
-		return
-	}
-	file := m.near.sense&namesFile != 0 || m.column.has(namesFile)
-	host := m.near.last&namesHost != 0 || m.column.has(namesHost) || m.Port != 0
-	country := m.Value[len(m.Value)-3] == '.'
-	if m.Type == ioc.Domain {
-		if !host && !country && (file || !m.sentence.has(namesHost) && (m.group == nil || m.group.hosts < 2)) {
-			m.Type, m.Host = ioc.FileName, ""
-		}
-		return
-	}
-	host = host || country && m.alone && (m.group.hosts >= 2 && m.group.defanged == 0 || m.group.key.has(namesHost) && !m.group.key.has(namesFile))
-	if name, ok := ioc.ParseDomain(m.Value); ok && host && !file {
-		m.Type, m.Value, m.Host = ioc.Domain, name, name
-	}
 }

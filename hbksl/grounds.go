@@ -22,6 +22,8 @@ var (
 	isHash        = ground{0.72, "a file hash, with nothing said against it"}
 	byRelative    = ground{0.7, "on the same site as another indicator"}
 	amongHosts    = ground{0.68, "in a list of addresses, with nothing said against it"}
+	inSampleLink  = ground{0.66, "in a link to a sample at an analysis service"}
+	isPayload     = ground{0.64, "shaped like the address of a payload, gate or hidden service"}
 	isPublicIP    = ground{0.62, "a public IP address, with nothing said against it"}
 	isInstalled   = ground{0.6, "its sentence says that it is created or written"}
 )
@@ -35,7 +37,8 @@ var (
 	isPublisher   = ground{0.04, "the publisher's own address"}
 	calledBenign  = ground{0.07, "the text calls it legitimate"}
 	calledVictim  = ground{0.07, "the text calls it a victim or a compromised site"}
-	isImitated    = ground{0.09, "the text names it as imitated or merely tested"}
+	isImitated    = ground{0.09, "the text names it as the one imitated"}
+	isProbed      = ground{0.2, "contacted only to test the connection"}
 	isVersion     = ground{0.1, "a version or section number"}
 	notFileHash   = ground{0.2, "a key, identifier or fingerprint, not a file's hash"}
 	onKnownSite   = ground{0.2, "on a well-known site, with no sign of abuse"}

@@ -44,10 +44,29 @@ func (j *judge) weighHosts(values *ledger) {
 		}
 		if g, ok := benignAddress(m, true); ok {
 			v.ground = g
+		} else if typ == ioc.Domain && e.kind == Compromised {
+			v = verdict{ground: calledVictim, evidence: e.evidence}
 		} else if j.ownedByAttacker(e) {
 			v = verdict{hostOfURL, e.evidence, e.kind}
 		}
 		values.enter(typ, m.Host, m, v)
+	}
+}
+
+// weighSampleLinks keeps the hash in a link to a sample, which may be the only
+// place where the author gives it.
+func weighSampleLinks(values *ledger) {
+	const services = " virustotal.com abuse.ch hybrid-analysis.com malshare.com "
+	for _, e := range values.entries {
+		m := e.mention
+		if e.typ != ioc.URL || !among(services, siteOf(m.Host)) {
+			continue
+		}
+		for _, c := range ioc.Scan(strings.NewReplacer("/", " ", "=", " ").Replace(pathOf(m))) {
+			if c.Type.Hash() && !benignHash(c.Value) && !strings.Contains(m.Value, "/url/") {
+				values.enter(c.Type, c.Value, m, m.on(inSampleLink))
+			}
+		}
 	}
 }
 

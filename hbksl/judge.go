@@ -1,7 +1,6 @@
 package hbksl
 
 import (
-	"sort"
 	"strings"
 
 	"github.com/ctimill/ctimill/document"
@@ -17,8 +16,8 @@ type judge struct {
 	hijacks   bool // the document tells of compromised sites
 }
 
-func newJudge(d *document.Document, mentions []mention, prose bool) *judge {
-	j := &judge{Document: d, bare: !prose}
+func newJudge(d *document.Document, mentions []mention, bare bool) *judge {
+	j := &judge{Document: d, bare: bare}
 	defanged, live := 0, 0
 	for i := range mentions {
 		m := &mentions[i]
@@ -56,7 +55,7 @@ func (m *mention) kind() Kind {
 	if m.Type == ioc.CVE {
 		return Vulnerability
 	}
-	if m.Type.Network() && (m.near.sense&hijacked != 0 || m.column.has(hijacked) || m.key().has(hijacked) && m.key().kind == "") {
+	if _, ok := m.cleared(hijacked, calledVictim); ok && m.Type.Network() {
 		return Compromised
 	}
 	kind := m.near.kind
@@ -66,7 +65,12 @@ func (m *mention) kind() Kind {
 			kind = moreTelling(kind, c.kind)
 		}
 	}
-	if kind == C2 && !m.Type.Network() {
+	return suited(kind, m.Type)
+}
+
+// suited returns the kind for a value of the type: only an address is a C2 server.
+func suited(kind Kind, t ioc.Type) Kind {
+	if kind == C2 && !t.Network() {
 		return Malware
 	}
 	return kind
@@ -126,14 +130,17 @@ func (m *mention) keywords(s sense) (verdict, bool) {
 }
 
 // cleared returns the verdict on a value of which the text says one of the
-// senses: next to it, in its column's header, or in a key sentence that says
-// nothing hostile.
+// senses: next to it, in its column's header, or in a key sentence that
+// announces its list.
 func (m *mention) cleared(s sense, g ground) (verdict, bool) {
 	if m.near.sense&s != 0 || m.column.has(s) {
 		return m.on(g), true
 	}
 	key := m.key()
-	if key.has(s) && m.alone && !key.has(hostile|indicates|contacts) && !m.sentence.has(hostile) && !m.column.has(hostile) {
+	if !key.has(s) || !key.has(announces) || !m.alone || m.sentence.has(hostile) || m.column.has(hostile) {
+		return verdict{}, false
+	}
+	if key.qualifies&s != 0 || !key.has(hostile|indicates|contacts) {
 		return verdict{ground: g, evidence: key}, true
 	}
 	return verdict{}, false
@@ -168,7 +175,10 @@ func (j *judge) weighHash(m *mention) verdict {
 // token, such as a path or a parameter.
 func inData(text string, m *mention) bool {
 	before := text[max(m.Start-2, 0):m.Start]
-	return before == "--" || len(before) == 2 && before[0] != ' ' && strings.Contains(`/\=`, before[1:])
+	if m.Type == ioc.SHA256 && (strings.HasSuffix(before, "/") || strings.HasSuffix(before, `\`)) {
+		return false // samples are stored under this hash
+	}
+	return before == "--" || before == "{ " || len(before) == 2 && before[0] != ' ' && strings.Contains(`/\=`, before[1:])
 }
 
 func (j *judge) weighPath(m *mention) verdict {
@@ -188,132 +198,4 @@ func (j *judge) weighPath(m *mention) verdict {
 		return verdict{ground: isInstalled, evidence: m.key()}
 	}
 	return m.on(unsupported)
-}
-
-func (j *judge) weighAddress(m *mention) verdict {
-	if v, ok := j.exclusion(m); ok {
-		return v
-	}
-	listing, listed := j.listing(m)
-	known := standingOf(m.Host)
-	if m.Type == ioc.Email && known == service {
-		known = unknown // anyone can have a mailbox there
-	}
-	cited := j.cited(m)
-	switch {
-	case known == reference && !(m.Defanged && listed):
-		return m.on(onKnownSite)
-	case listed && (m.Defanged || !cited && !(known == service && j.defangs)):
-		return listing
-	case m.Defanged && known == service && !m.says(hostile|contacts|indicates):
-		return m.on(onKnownSite)
-	case m.Defanged:
-		return m.on(isDefanged)
-	case reserved(m):
-		if v, ok := m.keywords(0); ok && !private(m) {
-			return v
-		}
-		if m.alone && m.key().has(hostile) && !private(m) {
-			return verdict{ground: byKeySentence, evidence: m.key()}
-		}
-		return m.on(isReserved)
-	case m.Type == ioc.CIDR || isIP(m.Host):
-		if v, ok := m.keywords(supports | contacts); ok {
-			return v
-		}
-		if m.Type == ioc.IPv4 && m.Port == 0 && versionLike(m.Value) {
-			return m.on(isVersion)
-		}
-		return m.on(isPublicIP)
-	case cited:
-		return m.on(isReference)
-	case known == service && (j.defangs || m.near.sense&contacts == 0 && !m.key().has(contacts) || !m.says(hostile)):
-		return m.on(onKnownSite)
-	}
-	return j.weighLiveName(m)
-}
-
-// exclusion returns the verdict on an address that is no indicator even if the
-// author defanged or listed it.
-func (j *judge) exclusion(m *mention) (verdict, bool) {
-	whole := m.Type == ioc.Domain || m.Type == ioc.URL && pathOf(m) == "" // it stands for all of a host
-	if g, ok := benignAddress(m, whole); ok {
-		return m.on(g), true
-	}
-	if !m.Defanged && j.publisher.owns(m.Host) {
-		return m.on(isPublisher), true
-	}
-	if m.Type == ioc.IPv4 && !m.Defanged && (m.near.last&namesRelease != 0 || m.column.has(namesRelease) || afterProduct(j.Text, m) ||
-		m.near.sense&(namesRelease|supports|contacts) == namesRelease) {
-		return m.on(isVersion), true
-	}
-	if m.Type == ioc.URL && !whole && (m.Defanged || m.says(hostile|hijacked|indicates) || m.section.has(indicates)) {
-		return verdict{}, false // a malicious page may sit on a legitimate site
-	}
-	if v, ok := m.cleared(legitimate, calledBenign); ok {
-		return v, true
-	}
-	s := victim
-	if whole && !isIP(m.Host) && !m.section.has(indicates) {
-		s |= hijacked
-	}
-	if v, ok := m.cleared(s, calledVictim); ok && (m.near.sense&hostile == 0 || m.near.sense&hijacked != 0) {
-		return v, true
-	}
-	if m.near.sense&imitates != 0 && !isIP(m.Host) || m.column.has(imitates) {
-		return m.on(isImitated), true
-	}
-	return verdict{}, false
-}
-
-// weighLiveName weighs a domain, URL or e-mail address that is neither
-// defanged, listed nor known.
-func (j *judge) weighLiveName(m *mention) verdict {
-	if m.Type == ioc.Domain && readsAsCode(j.Text, m) {
-		return m.on(isCodeName)
-	}
-	inList := m.alone && m.Type == ioc.Domain && m.group.hosts >= 3
-	if j.defangs && m.near.kind == "" && !m.code && !inList {
-		return m.on(leftLive)
-	}
-	s := hostile | indicates | contacts | namesHost
-	if m.Type == ioc.URL && readsAsArticle(m) || institutional(m.Host) {
-		if m.near.kind == "" || m.Type == ioc.URL && m.near.sense&contacts == 0 {
-			return m.on(isReference)
-		}
-	} else if m.alone || m.Type == ioc.Email {
-		s |= enumerates
-	}
-	if v, ok := m.keywords(s); ok {
-		return v
-	}
-	if inList {
-		return m.on(amongHosts)
-	}
-	return m.on(unsupported)
-}
-
-// cited reports whether the author offers the address as something to read or
-// to write to.
-func (j *judge) cited(m *mention) bool {
-	if m.near.kind != "" && m.near.sense&cites == 0 && !m.section.has(bibliography) {
-		return false
-	}
-	if m.section.has(bibliography) && m.Type != ioc.Domain || m.near.sense&cites != 0 || m.column.has(cites|bibliography) {
-		return true
-	}
-	if m.section.has(indicates) && m.alone {
-		return m.Type == ioc.URL && m.key().has(cites) && readsAsArticle(m)
-	}
-	if m.Type != ioc.Domain && (m.sentence.has(cites) && !m.sentence.has(contacts) || m.key().has(cites|bibliography) && !m.key().has(hostile|contacts)) {
-		return true
-	}
-	return m.Type == ioc.URL && isFootnote(j.Text[m.sentence.Start:max(m.sentence.Start, m.Start)]) || j.linked(m)
-}
-
-// linked reports whether the author of a web page made the value a live link to itself.
-func (j *judge) linked(m *mention) bool {
-	i := sort.Search(len(j.Links), func(i int) bool { return j.Links[i].End > m.Start })
-	return j.Format == document.HTML && i < len(j.Links) && j.Links[i].Start <= m.Start && !m.says(hostile) &&
-		strings.Contains(j.Links[i].Target, "//"+m.Host)
 }

@@ -4,8 +4,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/blevesearch/snowballstem"
-	"github.com/blevesearch/snowballstem/english"
+	"github.com/ctimill/ctimill/tfidf"
 )
 
 // A sense is a set of things that a word says about the values near it.
@@ -18,6 +17,8 @@ const (
 	contacts                       // what malware does with an address
 	installs                       // what malware does with a file or key
 	namesHost                      // a word for a host
+	namesSite                      // a word for a web site
+	provides                       // a word for a business that serves anyone
 	namesFile                      // a word for a file
 	namesHash                      // a word for a file's hash
 	namesOther                     // a word for another thing that looks like a hash
@@ -26,6 +27,8 @@ const (
 	victim                         // the value belongs to the attacked
 	hijacked                       // the attacker took the value over
 	imitates                       // the value that follows is the one imitated
+	probes                         // the value is contacted to test the connection
+	announces                      // points to a list that follows
 	cites                          // the value is something to read, or the author's address
 	bibliography                   // heads a list of references
 	otherSection                   // heads a part that is no list of indicators
@@ -73,27 +76,31 @@ var senses = [...]struct {
 	words string
 }{
 	{hostile, "=attacker =attackers =actor =actors adversary suspicious fake rogue bogus =spoofed =spoofing sinkholed dga blocklist blacklist" +
-		" legitimate_looking =operators =hardcoded hard_coded"},
+		" legitimate_looking =operators =attacking =hardcoded hard_coded"},
 	{indicates, "=ioc =iocs =indicator =indicators =indicadores =indicateurs =observables"},
 	{enumerates, "=sample =samples infrastructure artifact artefact =block =blocked =ip =ips =url =urls =uri =uris =address =addresses =network" +
 		" =sender =senders =registrant decoy"},
 	{enumerates | namesHost, "domain subdomain hostname fqdn =server =servers =host =hosts =dns"},
 	{enumerates | namesHash, "hash md5 =md5s sha sha1 sha2 sha256 sha512 checksum"},
 	{contacts, "connect communicate =contacts =contacted =contacting download fetch retrieve resolve redirect =hosted =hosting =registered upload" +
-		" send =sent request =served deliver staging =curl =wget =iwr =downloadstring =downloadfile =bitsadmin =certutil =mshta =webrequest =pointed =pointing =gate =panel"},
+		" send =sent request =served deliver staging =curl =wget =iwr =downloadstring =downloadfile =bitsadmin =certutil =mshta =webrequest =pointed =pointing =gate =panel =nslookup calls_to called_out"},
 	{installs, "drop create write =written =wrote copy install save persist persistence =adds =added =stores =stored"},
+	{namesSite, "site website webpage portal bank"},
+	{provides, "provider =registrar =service =services =platform =platforms shortener =library =company"},
 	{namesFile, "=file =files filename archive attachment =named script"},
 	{namesOther, "=key =keys boundary imphash import_hash authentihash ja3 =ja3s jarm serial thumbprint fingerprint mutex guid uuid =id =identifier token" +
-		" password cookie wallet =iv salt nonce session =secret =commit =ntlm rich_header =vhash =pehash"},
-	{namesRelease, "version =ver =v =build =release =firmware =oid =section =fileversion =productversion"},
-	{legitimate, "legitimate =legit benign =clean harmless innocuous genuine =official whitelisted allowlisted =popular well_known false_positive" +
-		" =abused =abuses =abusing =abuse =misused =unrelated"},
+		" password cookie wallet =iv salt nonce session =secret =commit =ntlm =rich =vhash =pehash"},
+	{namesRelease, "version =ver =v =build =release =firmware =oid =section =fileversion =productversion =player =reader =chrome =firefox =java"},
+	{legitimate, "legitimate =legit benign =clean harmless innocuous genuine =official whitelisted allowlisted false_positive" +
+		" =abused =abuses =abusing =misused website_of"},
 	{victim, "victim =targeted =targeting =targets =internal =local"},
 	{hijacked, "=compromised =hacked =hijacked =breached =defaced watering_hole"},
-	{imitates, "imitate impersonate mimic =mimicking =mimicked masquerade =spoofs =spoof =typosquats resemble =posing =poses similar_to instead_of =ping =pings =pinging"},
+	{imitates, "imitate impersonate mimic =mimicking =mimicked masquerade =spoofs =spoof =typosquats resemble =posing =poses similar_to instead_of"},
+	{probes, "=ping =pings =pinging =connectivity internet_connection internet_access"},
+	{announces, "=following =follows =below =table"},
 	{cites, "=see =refer =reference =references =source =sources =blog =blogpost =article =paper =whitepaper =writeup =documentation =advisory =published" +
 		" =courtesy =copyright =please =visit =questions =inquiries =enquiries =subscribe =accessed =author =authors =thanks =credit =credits" +
-		" more_information more_details further_information additional_information learn_more read_more =available contact_us our_team =described =documented"},
+		" more_information more_details further_information additional_information learn_more read_more =available contact_us our_team =described =documented =outlined be_found our_github"},
 	{bibliography, "=references =bibliography =endnotes =footnotes =sources =resources further_reading works_cited =referencias =links related_articles related_posts"},
 	{otherSection, "conclusion =acknowledgements =acknowledgments =about =mitre =yara recommendation mitigation =introduction =summary disclaimer =contact"},
 	{filler, "=a =an =the =is =are =was =were =which =also =both =been =has =have =had =itself =likely =probably =another"},
@@ -114,10 +121,10 @@ var lexicon = sync.OnceValue(func() map[string]meaning {
 	add := func(words string, m meaning) {
 		for word := range strings.FieldsSeq(words) {
 			if first, second, pair := strings.Cut(word, "_"); pair {
-				put(stem(first), meaning{sense: opensPhrase})
-				word = stem(first) + "_" + stem(second)
+				put(tfidf.Stem(first), meaning{sense: opensPhrase})
+				word = tfidf.Stem(first) + "_" + tfidf.Stem(second)
 			} else if word[0] != '=' {
-				word = stem(word)
+				word = tfidf.Stem(word)
 			}
 			put(word, m)
 		}
@@ -131,12 +138,6 @@ var lexicon = sync.OnceValue(func() map[string]meaning {
 	return lex
 })
 
-func stem(word string) string {
-	env := snowballstem.NewEnv(word)
-	english.Stem(env)
-	return env.Current()
-}
-
 // A term is a word with its stem and meaning.
 type term struct {
 	meaning
@@ -145,7 +146,7 @@ type term struct {
 
 // lookUp returns the term of a word in lower case.
 func lookUp(word string) term {
-	lex, t := lexicon(), term{stem: stem(word)}
+	lex, t := lexicon(), term{stem: tfidf.Stem(word)}
 	t.meaning = lex[t.stem]
 	if exact, ok := lex["="+word]; ok {
 		exact.sense |= t.sense & opensPhrase

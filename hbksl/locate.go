@@ -16,14 +16,14 @@ type mention struct {
 	section  *cue   // the heading of the indicators or references that it is under, or nil
 	group    *group // nil in prose
 	alone    bool   // its line or cell holds little but values
+	margin   bool   // it is in a running header or footer
 	code     bool   // it is in preformatted text
 }
 
 // A group is a run of values in list format.
 type group struct {
-	key      *cue // its key sentence, or nil
-	hosts    int  // how many of its values are a domain or IP address alone on a line
-	defanged int  // how many of them are defanged
+	key   *cue // its key sentence, or nil
+	hosts int  // how many of its values are a domain or IP address alone on a line
 }
 
 // Limits of what counts as a label, a row and a section.
@@ -50,6 +50,7 @@ type locator struct {
 	prose     int // sentences of prose so far
 
 	lead    document.Span // the last sentence of prose, if no group has followed it
+	leadCue *cue          // its cue, if read already
 	label   *cue          // the short lines since then
 	parted  bool          // text has come since the last value in list format
 	group   *group
@@ -59,13 +60,14 @@ type locator struct {
 	columns map[string]*cue
 }
 
-// locate returns the mentions of a document in order, and whether it has prose.
-func locate(d *document.Document, structure bool) (mentions []mention, prose bool) {
+// locate returns the mentions of a document in order, and whether it is a bare
+// list, with next to no prose.
+func locate(d *document.Document, structure bool) (mentions []mention, bare bool) {
 	l := locator{reader: reader{d.Text, make(map[string]term)}, structure: structure, values: ioc.Scan(d.Text), columns: make(map[string]*cue)}
 	l.mentions = make([]mention, 0, len(l.values))
 	done := 0
 	for s := range d.Sentences() {
-		if len(l.values) == 0 && l.prose > 0 {
+		if len(l.values) == 0 && !l.bare() {
 			break
 		}
 		if s.Start < done {
@@ -77,8 +79,10 @@ func locate(d *document.Document, structure bool) (mentions []mention, prose boo
 		l.read(s)
 		done = s.End
 	}
-	return l.mentions, l.prose > 0
+	return l.mentions, l.bare()
 }
+
+func (l *locator) bare() bool { return l.prose <= min(len(l.mentions)/8, 3) }
 
 // read takes in the next sentence, line or row.
 func (l *locator) read(s document.Sentence) {
@@ -94,19 +98,23 @@ func (l *locator) read(s document.Sentence) {
 	switch {
 	case n > 0:
 		l.readValues(s, values)
-	case s.Node.Tag == document.Row:
+	case s.Node.Tag == document.Row || s.Node.Tag == document.Margin:
 	case s.Node.Tag == document.Heading:
 		l.readHeading(s)
 	case l.isLabel(s.Span):
 		l.readLabel(s)
 	case s.Node.Tag != document.Pre:
-		l.readProse(s.Span)
+		l.readProse(s.Span, nil)
 	}
 }
 
 func (l *locator) cue(s document.Span, values []ioc.Candidate) *cue {
 	l.buffer = l.tokens(l.buffer[:0], l.text[s.Start:s.End], s.Start, values)
-	return summarize(l.buffer, s)
+	c := summarize(l.buffer, s)
+	if strings.HasSuffix(l.text[s.Start:s.End], ":") {
+		c.sense |= announces
+	}
+	return c
 }
 
 // isLabel reports whether s is a short line of its own that is no sentence.
@@ -117,13 +125,15 @@ func (l *locator) isLabel(s document.Span) bool {
 		(s.Start == 0 || l.text[s.Start-1] == '\n' || l.text[s.Start-1] == '\t' || spaces < 4)
 }
 
-func (l *locator) readProse(s document.Span) {
-	l.lead, l.label, l.parted = s, nil, true
+// readProse takes a sentence with its cue, or nil to read it only if a group follows.
+func (l *locator) readProse(s document.Span, c *cue) {
+	l.lead, l.leadCue, l.label, l.parted = s, c, nil, true
 	l.prose++
 }
 
 func (l *locator) readHeading(s document.Sentence) {
 	c := l.cue(s.Span, nil)
+	c.sense |= announces
 	if s.Node.Level <= l.level && !c.has(enumerates) {
 		l.section, l.level = nil, 0
 	}
@@ -140,7 +150,10 @@ func (l *locator) readLabel(s document.Sentence) {
 	if s.Node.Tag == document.Pre && strings.ContainsAny(l.text[s.Start:s.End], "=;({") {
 		return // code
 	}
-	if first := l.text[l.buffer[0].Start]; first < 'a' || first > 'z' || c.has(indicates) {
+	if len(l.buffer) <= 4 && !strings.Contains(l.text[s.Start:s.End], ": ") {
+		c.sense |= announces
+	}
+	if isCapitalized(l.text[l.buffer[0].Start:]) || c.has(indicates) && len(l.buffer) <= 3 {
 		l.openSection(c, 0)
 	}
 	if l.label.has(supports) && !c.has(bibliography|cites) {
@@ -148,7 +161,8 @@ func (l *locator) readLabel(s document.Sentence) {
 		if !c.has(hostile | indicates | opposes) {
 			c.Span = l.label.Span
 		}
-		c.sense |= l.label.sense & (supports | hijacked)
+		c.sense |= l.label.sense & (supports | hijacked | announces)
+		c.qualifies |= l.label.qualifies & hijacked
 		c.kind = moreTelling(c.kind, l.label.kind)
 	}
 	l.label = c
@@ -159,61 +173,84 @@ func (l *locator) readLabel(s document.Sentence) {
 func (l *locator) openSection(c *cue, level int) {
 	short := len(l.buffer) <= 3 || level > 0 && len(l.buffer) <= 5
 	switch {
-	case c.has(indicates), short && c.has(bibliography) && !c.has(supports):
+	case c.has(indicates) && !c.has(cites), short && c.has(bibliography) && !c.has(supports):
 		if l.level == 0 || level > 0 && level < l.level || l.section.has(indicates) != c.has(indicates) {
 			l.level = level
 		}
-		l.section, l.lastEnd = &cue{c.meaning, c.Span}, c.End
+		l.section, l.lastEnd = &cue{meaning: c.meaning, Span: c.Span}, c.End
 	case short && c.has(otherSection) && (level > 0 || l.level == 0):
 		l.section, l.level = nil, 0
 	}
 }
 
 func (l *locator) readValues(s document.Sentence, values []ioc.Candidate) {
-	sentence := l.cue(s.Span, values)
+	base := mention{sentence: l.cue(s.Span, values), code: s.Node.Tag == document.Pre, margin: s.Node.Tag == document.Margin}
 	tokens := l.buffer
 	l.buffer = nil // the key sentence is read meanwhile
-	words := len(tokens) - len(values)
-	isRow, code := s.Node.Tag == document.Row, s.Node.Tag == document.Pre
-	ended := strings.HasSuffix(l.text[s.Start:s.End], ".")
-	listed := isRow || code || words <= 2*len(values) && (words < 3 || !ended) ||
-		!ended && (words <= maxLabelWords || tokens[0].value) || s.Node.Tag == document.Item && tokens[0].value
-	base := mention{sentence: sentence, code: code}
-	if listed {
+	switch {
+	case base.margin:
+	case l.inListFormat(s, tokens, len(values)):
 		base.group = l.currentGroup()
-		base.alone = isRow || words <= 2*len(values) || tokens[0].value || tokens[len(tokens)-1].value && words <= 4
-	} else {
-		l.readProse(s.Span)
+	default:
+		l.readProse(s.Span, base.sentence)
 	}
 	if l.structure {
 		base.section = l.section
 	}
-	cells := s.Node.Children
-	for i, t := range tokens {
-		if !t.value {
-			continue
+	cells := []*document.Node{s.Node}
+	if s.Node.Tag == document.Row {
+		cells = s.Node.Children
+	}
+	start := 0
+	for k, cell := range cells {
+		end := start
+		for end < len(tokens) && (tokens[end].Start < cell.End || k == len(cells)-1) {
+			end++
 		}
-		m := base
-		m.Candidate, values = values[0], values[1:]
-		m.near = l.describe(tokens, i, base.near)
-		base.near = m.near
-		cell := s.Node
-		if isRow {
-			for len(cells) > 1 && cells[0].End <= m.Start {
-				cells = cells[1:]
-			}
-			cell = cells[0]
-		}
-		m.column = l.column(cell)
-		if m.alone && (m.Type == ioc.Domain || m.Type == ioc.IPv4) {
-			m.group.hosts++
-			if m.Defanged {
-				m.group.defanged++
+		base.alone = base.group != nil && mostlyValues(tokens[start:end])
+		base.column = l.column(cell)
+		for i := start; i < end; i++ {
+			if tokens[i].value {
+				base.Candidate, values = values[0], values[1:]
+				base.near = l.describe(tokens, i, base.near)
+				l.add(base)
 			}
 		}
-		l.mentions = append(l.mentions, m)
+		start = end
 	}
 	l.buffer, l.lastEnd = tokens, s.End
+}
+
+func (l *locator) add(m mention) {
+	if m.alone && (m.Type == ioc.Domain || m.Type == ioc.IPv4) {
+		m.group.hosts++
+	}
+	l.mentions = append(l.mentions, m)
+}
+
+// inListFormat tells a line of a list, table or program from a sentence.
+func (l *locator) inListFormat(s document.Sentence, tokens []token, values int) bool {
+	words, last := len(tokens)-values, l.text[s.End-1]
+	switch tag := s.Node.Tag; {
+	case tag == document.Row || tag == document.Pre || tag == document.Item && tokens[0].value:
+		return true
+	case last == '.' || last == ':':
+		return words < 3 || words <= values
+	}
+	return words <= max(2*values, maxLabelWords) || tokens[0].value
+}
+
+// mostlyValues reports whether a line or cell gives values, with at most a
+// label before them or a description after.
+func mostlyValues(tokens []token) bool {
+	values := 0
+	for _, t := range tokens {
+		if t.value {
+			values++
+		}
+	}
+	words := len(tokens) - values
+	return values > 0 && (words <= 2*values || tokens[0].value || tokens[len(tokens)-1].value && words <= 4)
 }
 
 // currentGroup returns the group that a line of values joins or begins.
@@ -227,7 +264,9 @@ func (l *locator) currentGroup() *group {
 	case l.label.has(hostile | indicates | opposes | cites | bibliography):
 		g.key = l.label
 	case l.lead.End > 0:
-		g.key = l.cue(l.lead, nil)
+		if g.key = l.leadCue; g.key == nil {
+			g.key = l.cue(l.lead, nil)
+		}
 		if l.label.has(enumerates) && !g.key.has(hostile|opposes) {
 			g.key = l.label
 		}

@@ -19,7 +19,8 @@ type publisher struct {
 const mastheadBytes = 300
 
 // findPublisher takes the publisher's sites from the document's address, from
-// a live address under the title, and from one in a copyright line.
+// a live address under the title, and from one in a running footer or a
+// copyright line.
 func findPublisher(d *document.Document, mentions []mention, bare bool) publisher {
 	p := publisher{sites: make(map[string]bool)}
 	p.name = strings.Map(func(r rune) rune {
@@ -44,7 +45,7 @@ func findPublisher(d *document.Document, mentions []mention, bare bool) publishe
 		masthead := i == 0 && m.Start < mastheadBytes && m.Type == ioc.URL && m.section == nil && m.near.sense&(contacts|supports) == 0 &&
 			readsAsArticle(m) && !strings.HasSuffix(strings.TrimSpace(d.Text[:m.Start]), ":")
 		line := d.Text[max(m.sentence.Start, m.Start-maxLabelBytes):max(m.sentence.Start, m.Start)]
-		if masthead || strings.ContainsAny(line, "©®") && !m.sentence.has(hostile|contacts) {
+		if masthead || (m.margin && m.near.sense&supports == 0 || strings.ContainsAny(line, "©®")) && !m.sentence.has(hostile|contacts) {
 			add(m.Host)
 		}
 	}

@@ -52,17 +52,19 @@ func institutional(host string) bool {
 
 // readsAsCode reports whether a live domain is more likely a name in a program,
 // or two words that lost the space after a full stop.
-func readsAsCode(text string, m *mention) bool {
+func readsAsCode(text string, m *mention, listed bool) bool {
 	first, _, _ := strings.Cut(m.Value, ".")
 	last, after := ending(m.Value), text[m.End:min(m.End+2, len(text))]
 	switch {
-	case strings.HasPrefix(after, "(") || after == " =" || among(" com org net java android ", first) && last != "com":
+	case among(" com org java android adodb wscript msxml2 scripting ", first) && last != "com":
 		return true
 	case first == "www" || m.Port != 0 || among(" com net org ru cn biz xyz su onion ", last):
 		return false
+	case strings.HasPrefix(after, "(") || after == " =":
+		return true
 	case m.near.last&namesHost != 0 || m.near.kind == C2 || m.column.has(namesHost):
 		return false
-	case m.alone && (m.group.hosts >= 3 || m.key().has(namesHost)) && m.sentence.End-m.sentence.Start < len(m.Value)+40 && !strings.ContainsAny(after, ";,)["):
+	case m.alone && (listed || m.group.hosts >= 3 || m.key().has(namesHost)) && !strings.ContainsAny(text[m.sentence.Start:min(m.sentence.End, m.sentence.Start+maxLabelBytes)], "={}$"):
 		return false
 	}
 	quoted := strings.ContainsAny(after, `"'`)
@@ -73,13 +75,22 @@ func readsAsCode(text string, m *mention) bool {
 	return word(first) && word(last) && strings.Count(m.Value, ".") == 1 || strings.Contains(m.Value, "_")
 }
 
+// readsAsPayload reports whether a URL is shaped like that of a program to
+// fetch, or of a script that malware reports to.
+func readsAsPayload(m *mention) bool {
+	p, _, _ := strings.Cut(strings.ToLower(pathOf(m)), "?")
+	return among(" .exe .dll .bin .dat .ps1 .hta .scr .sh .rar .apk .jar .vbs .bat .msi .lnk .iso .sct .dotm ", path.Ext(p)) ||
+		among(" gate.php panel.php ", path.Base(p)) || strings.HasPrefix(p, "/raw/")
+}
+
 // readsAsArticle reports whether a URL is shaped like that of something to read.
 func readsAsArticle(m *mention) bool {
 	p := strings.ToLower(pathOf(m))
-	if among(" .exe .dll .bin .dat .ps1 .hta .sh .zip .rar .apk .jar .js .vbs .bat .msi .doc .docx .txt ", path.Ext(p)) || inContentSystem(p) && path.Ext(p) != ".pdf" {
+	if m.Type != ioc.URL || readsAsPayload(m) || among(" .zip .js .doc .docx .txt .php ", path.Ext(p)) || inContentSystem(p) && path.Ext(p) != ".pdf" {
 		return false
 	}
-	if first, _, _ := strings.Cut(m.Host, "."); among(" blog blogs research labs docs wiki ", first) {
+	if first, _, _ := strings.Cut(m.Host, "."); among(" blog blogs research labs wiki ", first) ||
+		among(" twitter.com x.com linkedin.com medium.com slideshare.net youtube.com youtu.be ", siteOf(m.Host)) {
 		return true
 	}
 	for part := range strings.SplitSeq(p, "/") {
@@ -101,6 +112,12 @@ func wordCount(segment string) (n int) {
 	return n
 }
 
+// isRoleAddress reports whether a mailbox is one that a provider keeps for complaints.
+func isRoleAddress(email string) bool {
+	local, _, _ := strings.Cut(email, "@")
+	return strings.Contains(local, "abuse") || among(" hostmaster postmaster noc cert csirt ", local)
+}
+
 // isFootnote reports whether the text of a line before a URL is the mark of a note.
 func isFootnote(before string) bool {
 	if len(before) > 8 {
@@ -115,11 +132,4 @@ func isFootnote(before string) bool {
 func versionLike(ip string) bool {
 	parts := strings.Split(ip, ".")
 	return len(parts[0]) <= 2 && len(parts[1]) == 1 && (len(parts[2]) == 1 || len(parts[0]) == 1 && len(parts[3]) <= 2)
-}
-
-// afterProduct reports whether an IPv4 address follows a name and a slash, as
-// a version does in a user agent, or ends in two zeros.
-func afterProduct(text string, m *mention) bool {
-	before := text[max(m.Start-2, 0):m.Start]
-	return len(before) == 2 && before[1] == '/' && before[0]|0x20-'a' < 26 || m.Type == ioc.IPv4 && strings.HasSuffix(m.Value, ".0.0")
 }

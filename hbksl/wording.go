@@ -20,6 +20,9 @@ type token struct {
 type cue struct {
 	meaning
 	document.Span
+	// qualifies holds the senses of opposes that the passage gives to the things
+	// it names, as in "the legitimate domains", and not to something else.
+	qualifies sense
 }
 
 func (c *cue) has(s sense) bool { return c != nil && c.sense&s != 0 }
@@ -100,14 +103,30 @@ func (r *reader) appendWord(dst []token, word string, at document.Span) []token 
 // "imitates" describes another thing, and does not clear the values.
 func summarize(tokens []token, at document.Span) *cue {
 	c := &cue{Span: at}
-	for _, t := range tokens {
+	for i, t := range tokens {
 		if c.has(imitates) {
 			t.sense &^= opposes
+		}
+		if t.sense&opposes != 0 && (i == 0 && t.sense&legitimate != 0 || namesValues(tokens[i+1:])) {
+			c.qualifies |= t.sense & opposes
 		}
 		c.sense |= t.sense
 		c.kind = moreTelling(c.kind, t.kind)
 	}
 	return c
+}
+
+// namesValues reports whether words begin with a name for addresses or files.
+func namesValues(words []token) bool {
+	for _, t := range words[:min(3, len(words))] {
+		if t.sense&(hostile|contacts|breaks) != 0 {
+			break
+		}
+		if t.sense&(enumerates|namesSite|namesFile|provides) != 0 {
+			return true
+		}
+	}
+	return false
 }
 
 // reach is how many words away from a value its description may begin.
@@ -134,12 +153,29 @@ func (r *reader) describe(tokens []token, i int, previous description) descripti
 		d = previous
 	case len(before) > 0:
 		d = leadingWords(before)
+		if d.last&namesSite != 0 && d.sense&hostile == 0 && r.ownedByName(before) {
+			d.sense |= legitimate
+		}
 	}
 	after := r.apposition(tokens, i)
 	d.sense |= after.sense
 	d.kind = moreTelling(d.kind, after.kind)
 	return d
 }
+
+// ownedByName reports whether words end as "the Harbor Pilots’ website" does,
+// with a name of several words in the possessive and a noun.
+func (r *reader) ownedByName(words []token) bool {
+	noun := words[len(words)-1]
+	owner := strings.TrimSuffix(strings.TrimSuffix(r.text[words[0].Start:noun.Start], " "), "s")
+	if !strings.HasSuffix(owner, "’") && !strings.HasSuffix(owner, "'") {
+		return false
+	}
+	names := strings.Fields(owner)
+	return len(names) > 1 && isCapitalized(names[len(names)-1]) && isCapitalized(names[len(names)-2])
+}
+
+func isCapitalized(word string) bool { return word != "" && 'A' <= word[0] && word[0] <= 'Z' }
 
 func isConjunction(word string) bool { return word == "and" || word == "or" || word == "&" }
 
@@ -167,6 +203,7 @@ func (r *reader) apposition(tokens []token, i int) meaning {
 	}
 	gap := r.text[min(tokens[i].End, tokens[i+1].Start):tokens[i+1].Start]
 	if tokens[i+1].sense&filler == 0 && !strings.ContainsAny(gap, "(\t-–—:#|") {
+		m.sense = tokens[i+1].sense & provides
 		return m
 	}
 	words := 0
@@ -180,7 +217,7 @@ func (r *reader) apposition(tokens []token, i int) meaning {
 		if words > 2 || m.sense&hostile != 0 {
 			t.sense &^= opposes
 		}
-		m.sense |= t.sense & (hostile | opposes | namesHash | namesHost)
+		m.sense |= t.sense & (hostile | opposes | namesHash | namesHost | provides)
 		m.kind = moreTelling(m.kind, t.kind)
 	}
 	return m

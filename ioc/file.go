@@ -70,6 +70,10 @@ func (sc *scanner) path(i int) int {
 	if end == root {
 		return 0
 	}
+	// Samples are stored under their SHA-256.
+	if name := i + strings.LastIndexByte(s[i:end], sep) + 1; kind == FilePath && skip(s[:end], name, isHex) == name+64 && !isAlnum(at(s, name+64)) {
+		return max(sc.hash(name, name+64), end)
+	}
 	value := s[i:end]
 	if sep == '\\' {
 		value = strings.ReplaceAll(value, `\\`, `\`)

@@ -58,7 +58,8 @@ func (sc *scanner) address(c Candidate, addr netip.Addr, i, end int) int {
 	if at(s, end) == '/' {
 		stop := skip(s, end+1, isDigit)
 		bits, err := strconv.Atoi(s[end+1 : stop])
-		if err == nil && bits <= addr.BitLen() && !isLetter(at(s, stop)) && at(s, stop) != '/' && (at(s, stop) != '.' || !isAlnum(at(s, stop+1))) {
+		isPath := isLetter(at(s, stop)) || at(s, stop) == '/' || at(s, stop) == '.' && isAlnum(at(s, stop+1))
+		if err == nil && bits <= addr.BitLen() && (!isPath || bits >= 16 && bits <= 24 && netip.PrefixFrom(addr, bits).Masked().Addr() == addr) {
 			if bits < addr.BitLen() {
 				c = Candidate{Type: CIDR, Value: netip.PrefixFrom(addr, bits).Masked().String()}
 			} else {
@@ -78,7 +79,7 @@ func (sc *scanner) ipv6(i int) int {
 		return 0
 	}
 	end := skip(s[:min(i+48, len(s))], i, func(c byte) bool { return isHex(c) || c == ':' })
-	if isAlnum(at(s, end)) {
+	if isAlnum(at(s, end)) || end <= i+6 && at(s, end) != '/' {
 		return 0
 	}
 	if s[end-1] == ':' && s[end-2] != ':' {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctimill/ctimill/article"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/internal/terminal"
@@ -24,15 +25,16 @@ func iocsCommand() *cobra.Command {
 		Long: `List the values that each document gives as indicators of compromise, and leave
 out its references, legitimate sites and victims. It needs no encoder.
 
-Formats: text is defanged, for people. list is for a blocklist: live values, one
-a line, each once. json is a line a document, with live values, the rejected
-ones, and the reason, evidence and places of each.
+Formats: text is defanged, for people. list prints live values, one a line, each
+once. json is a line a document, with live values, the rejected ones, and the
+reason, evidence and places of each. For a blocklist that heeds the age and TLP
+marking of reports, see "ctimill analyze --format blocklist".
 
 ` + inputHelp,
 		Example: `  ctimill iocs report.pdf
   ctimill iocs --explain page.html
   ctimill iocs --allow ours.txt --allow misp-warninglists/lists/tranco10k reports/
-  ctimill iocs --format list --type domain,ipv4 reports/ > blocklist.txt`,
+  ctimill iocs --format list --type domain,ipv4 reports/ > hosts.txt`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	format := cmd.Flags().String("format", "text", "text, list or json")
@@ -56,7 +58,7 @@ ones, and the reason, evidence and places of each.
 			return err
 		}
 		return eachInput(cmd, names, func(_ context.Context, source string, d *document.Document) (iocsRecord, error) {
-			return iocsRecord{source, hbksl.Extract(d, hbksl.Options{Allow: allowlist, Types: types})}, nil
+			return iocsRecord{source, hbksl.Extract(d, hbksl.Options{Topics: article.Topics(d, 10), Allow: allowlist, Types: types})}, nil
 		}, write)
 	}
 	return cmd
