@@ -120,6 +120,13 @@ func (b *builder) words(s string) {
 	}
 }
 
+// piece adds a line as [wrap.Join] returns it, with what joins it to the next.
+func (b *builder) piece(s string) {
+	if b.words(s); strings.HasSuffix(s, "\n") {
+		b.lineBreak()
+	}
+}
+
 // verbatim adds text with its white space, but for blank lines at the start of a node.
 func (b *builder) verbatim(s string) {
 	for i, r := range s {

@@ -1,16 +1,70 @@
 package document
 
 import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"path"
 	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
 )
 
+// parse reads data in the format that it has.
+func parse(ctx context.Context, data []byte, opts Options) (*Document, error) {
+	meta := Document{URL: opts.URL}
+	switch {
+	case isPDF(data):
+		return readPDF(ctx, data, opts.Password, meta)
+	case isZip(data):
+		return readDOCX(ctx, data, meta)
+	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
+		return nil, fmt.Errorf("%w (an old or encrypted Office file): save it as DOCX or PDF", ErrUnsupported)
+	case bytes.HasPrefix(data, []byte(`{\rtf`)):
+		return nil, fmt.Errorf("%w (RTF): save it as DOCX or PDF", ErrUnsupported)
+	}
+	text, err := decode(data, opts.ContentType)
+	if err != nil {
+		return nil, err
+	}
+	if strings.Contains(text[:min(len(text), 1024)], "\x00") {
+		return nil, fmt.Errorf("%w (%s): it is not text, or is UTF-16 without a byte-order mark", ErrUnsupported, http.DetectContentType(data))
+	}
+	text = unixLines(text)
+	extension := path.Ext(strings.TrimSuffix(strings.ToLower(opts.Name), ".gz"))
+	if isHTML(text, extension) {
+		return readHTML(text, opts.URL)
+	}
+	if err := checkSize(len(text), strings.Count(text, "\n")+strings.Count(text, "\t")); err != nil {
+		return nil, err
+	}
+	switch separator, sure := csvSeparator(text); {
+	case extension == ".md" || extension == ".markdown" || extension != ".csv" && isMarkdown(text):
+		return readMarkdown(text, meta)
+	case extension == ".csv" || extension == ".tsv" || sure:
+		return readCSV(text, separator, meta)
+	}
+	return readText(text, meta), nil
+}
+
+// isPDF allows for the few stray bytes that some servers put before the header.
+func isPDF(data []byte) bool {
+	i := bytes.Index(data[:min(len(data), 1024)], []byte("%PDF-"))
+	return i >= 0 && len(bytes.Trim(data[:i], "\ufeff \t\r\n\x00")) == 0 || i > 0 && !isZip(data) && bytes.HasSuffix(bytes.TrimSpace(data), []byte("%%EOF"))
+}
+
+func isZip(data []byte) bool { return bytes.HasPrefix(data, []byte("PK\x03\x04")) }
+
 // decode turns bytes into text as a browser does, but takes valid UTF-8 for
 // what it is: a page keeps its old declaration when it is saved in UTF-8.
 func decode(data []byte, contentType string) (string, error) {
-	encoding, name, _ := charset.DetermineEncoding(data, contentType)
+	head := data
+	if i := bytes.Index(data, []byte("charset=")); i > 900 && data[0] < 0xef { // a declaration after a long head
+		head = data[max(0, bytes.LastIndexByte(data[:i], '<')):]
+	}
+	encoding, name, _ := charset.DetermineEncoding(head, contentType)
 	if !utf8.Valid(data) || name == "iso-2022-jp" {
 		var err error
 		if data, err = encoding.NewDecoder().Bytes(data); err != nil {
@@ -20,13 +74,41 @@ func decode(data []byte, contentType string) (string, error) {
 	return strings.TrimPrefix(string(data), "\ufeff"), nil
 }
 
-func isBinary(text string) bool {
-	return strings.Contains(text[:min(len(text), 1024)], "\x00")
+func unixLines(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 }
 
-func textFormat(text string, _ Options) Format {
-	if strings.HasPrefix(strings.TrimSpace(text), "<") {
-		return HTML
+// isHTML reports whether text is a page, or a part of one.
+func isHTML(text, extension string) bool {
+	head := strings.ToLower(strings.TrimSpace(text[:min(len(text), 8192)]))
+	switch {
+	case extension == ".html" || extension == ".htm" || extension == ".xhtml":
+		return strings.Contains(head, "<") || head == ""
+	case !strings.HasPrefix(head, "<"):
+		return false
+	case strings.Contains(head, "<html") || strings.HasPrefix(head, "<!doctype html"):
+		return true
+	case extension == ".md" || extension == ".markdown" || isMarkdown(text):
+		return false
 	}
-	return Text
+	for _, tag := range []string{"</p>", "<p>", "<div", "</title>", "<body", "<br", "<table", "</li>", "</h1>", "</h2>", "<pre", "<article"} {
+		if strings.Contains(head, tag) {
+			return true
+		}
+	}
+	return false
+}
+
+// isMarkdown reports whether text has marks that plain text hardly has. A line
+// that starts with "# " is not enough: lists of indicators have such comments.
+func isMarkdown(text string) bool {
+	text = "\n" + text[:min(len(text), 64<<10)]
+	has := func(marks ...string) (n int) {
+		for _, mark := range marks {
+			n += min(1, strings.Count(text, mark))
+		}
+		return n
+	}
+	return strings.HasPrefix(text, "\n---\n") && has("\ntitle:") > 0 || has("\n```", "|\n|--", "|\n| --", "|\n|:-", "|\n| :-", "--- | ---") > 0 ||
+		has("\n# ", "\n## ", "\n### ", "](http", " **", "\n**") >= 2
 }

@@ -1,7 +1,6 @@
 package document
 
 import (
-	"fmt"
 	"net/url"
 	"strconv"
 	"strings"
@@ -16,30 +15,33 @@ func readHTML(text, address string) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	meta := Document{Format: HTML, URL: address}
-	keepMainContent(page)
-	return fromElements(page, meta), nil
+	meta := pageMetadata(page, address)
+	keepMainContent(page, hostOf(meta.URL))
+	if date, err := ParseDate(firstTime(page)); err == nil && meta.Date.IsZero() {
+		meta.Date = date
+	}
+	return simplify(page, meta.URL).document(meta), nil
 }
 
 func parseHTML(text string) (*html.Node, error) {
-	if strings.Count(text, "<")-strings.Count(text, "</") > MaxNodes {
-		return nil, fmt.Errorf("%w of %d elements", ErrLimit, MaxNodes)
+	if err := checkSize(0, strings.Count(text, "<")-strings.Count(text, "</")); err != nil {
+		return nil, err
 	}
 	page, err := html.Parse(strings.NewReader(text))
 	if err != nil {
 		// With a string to read, the parser's bound on depth is its only way to fail.
-		return nil, fmt.Errorf("%w of %d for the nesting of elements", ErrLimit, MaxNesting)
+		return nil, errNesting
 	}
 	return page, nil
 }
 
-// fromElements simplifies a tree of HTML elements.
-func fromElements(root *html.Node, meta Document) *Document {
+// simplify starts a document from a tree of HTML elements that came from address.
+func simplify(root *html.Node, address string) *builder {
 	s := simplifier{builder: newBuilder()}
-	s.base, _ = url.Parse(meta.URL)
+	s.base, _ = url.Parse(address)
 	s.children(root)
 	s.endLoose()
-	return s.document(meta)
+	return s.builder
 }
 
 // A simplifier maps HTML elements to the few tags of the simplified tree.

@@ -12,6 +12,7 @@ const (
 	MaxTextSize = 64 << 20        // bytes of a file in any other format, and of any document's text
 	MaxExpanded = 256 << 20       // bytes that the parts read from a PDF or DOCX expand to
 	MaxPages    = 10_000          // pages of a PDF
+	MaxParts    = 10_000          // files in a DOCX
 	MaxPageText = 500_000         // characters on a page of a PDF
 	MaxObjects  = 32 << 20        // bytes of a PDF's objects, without their streams
 	MaxNesting  = 512             // depth of HTML, Markdown and DOCX elements
@@ -31,6 +32,8 @@ var (
 	ErrPassword    = errors.New("encrypted")
 	ErrLimit       = errors.New("over the limit")
 )
+
+var errNesting = fmt.Errorf("%w of %d for the nesting of elements", ErrLimit, MaxNesting)
 
 // checkSize refuses a text of so many bytes, in so many nodes, if it is past a limit.
 func checkSize(bytes, nodes int) error {

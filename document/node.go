@@ -13,7 +13,7 @@ const (
 	Heading   Tag = "h"
 	Paragraph Tag = "p"
 	Pre       Tag = "pre"
-	Margin    Tag = "aside" // a running header or footer, kept once
+	Margin    Tag = "aside" // a running header or footer
 	List      Tag = "ul"
 	Item      Tag = "li"
 	Table     Tag = "table"

@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,7 +13,7 @@ import (
 	"github.com/ctimill/ctimill/document/internal/wrap"
 )
 
-func readPDF(ctx context.Context, data []byte, password string) (*Document, error) {
+func readPDF(ctx context.Context, data []byte, password string, meta Document) (*Document, error) {
 	file, err := pdf.Open(ctx, data, password, pdf.Limits{
 		Pages: MaxPages, Glyphs: MaxPageText, Nesting: MaxNesting, Objects: MaxObjects, Stream: MaxTextSize, Expanded: MaxExpanded,
 	})
@@ -53,11 +54,16 @@ func readPDF(ctx context.Context, data []byte, password string) (*Document, erro
 	}
 	w := pageWriter{builder: newBuilder()}
 	w.blocks(blocks)
-	meta := Document{Format: PDF, Pages: w.spans(file.Pages())}
+	meta.Format, meta.Pages = PDF, w.spans(file.Pages())
+	meta.Title, meta.URL = pdfTitle(file.Title, blocks), cmp.Or(meta.URL, printedAddress(blocks))
 	meta.notePages("no text on %s", empty)
 	meta.notePages("damaged: text may be missing from %s", damaged)
 	meta.notePages("text is missing from %s: a font does not say which characters it shows", unreadable)
-	return w.document(meta), nil
+	d := w.document(meta)
+	if d.Date.IsZero() && file.Created.Year() > 1990 {
+		d.Date = file.Created.UTC()
+	}
+	return d, nil
 }
 
 func pdfError(err error, password string) error {
@@ -165,9 +171,7 @@ func (w *pageWriter) lines(tag Tag, lines []layout.Line, label string) *Node {
 		for len(w.starts) <= lines[i].Page {
 			w.starts = append(w.starts, len(w.text))
 		}
-		if w.words(text); strings.HasSuffix(text, "\n") {
-			w.lineBreak()
-		}
+		w.piece(text)
 	}
 	w.close()
 	return n

@@ -2,13 +2,11 @@ package document
 
 import (
 	"bufio"
-	"bytes"
 	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
 )
 
@@ -35,7 +33,7 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*Document, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, MaxTime, fmt.Errorf("%w of %v for one document", ErrLimit, MaxTime))
 	defer cancel()
-	d, err := parse(ctx, data, opts)
+	d, err := parseInTime(ctx, data, opts)
 	switch {
 	case ctx.Err() != nil:
 		return nil, context.Cause(ctx)
@@ -45,9 +43,6 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*Document, error) {
 		return nil, fmt.Errorf("%w: the document is empty", ErrNoText)
 	}
 	d.SHA256 = digest(data)
-	if d.URL == "" {
-		d.URL = opts.URL
-	}
 	return d, nil
 }
 
@@ -78,31 +73,31 @@ func readAll(r io.Reader) ([]byte, error) {
 	return data, nil
 }
 
-func parse(ctx context.Context, data []byte, opts Options) (*Document, error) {
-	if isPDF(data) {
-		return readPDF(ctx, data, opts.Password)
+// parseInTime is parse, but returns as soon as ctx ends: the parsers of HTML
+// and Markdown cannot be stopped, and run on to their end.
+func parseInTime(ctx context.Context, data []byte, opts Options) (*Document, error) {
+	type result struct {
+		d   *Document
+		err error
 	}
-	text, err := decode(data, opts.ContentType)
-	if err != nil {
-		return nil, err
+	done := make(chan result, 1)
+	go func() {
+		d, err := parse(ctx, data, opts)
+		done <- result{d, err}
+	}()
+	select {
+	case r := <-done:
+		return r.d, r.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
 	}
-	if isBinary(text) {
-		return nil, fmt.Errorf("%w (%s)", ErrUnsupported, http.DetectContentType(data))
-	}
-	if textFormat(text, opts) == HTML {
-		return readHTML(text, opts.URL)
-	}
-	return readText(text), nil
 }
-
-func isPDF(data []byte) bool { return bytes.HasPrefix(data, []byte("%PDF-")) }
-func isZip(data []byte) bool { return bytes.HasPrefix(data, []byte("PK\x03\x04")) }
 
 // FromText reads plain text. White space is normalised and lines that were
 // only wrapped are joined, so the spans point into the document's Text and not
 // into text.
 func FromText(text string) *Document {
-	d := readText(text)
+	d := readText(unixLines(text), Document{})
 	d.SHA256 = digest([]byte(text))
 	return d
 }

@@ -14,10 +14,13 @@ type Sentence struct {
 }
 
 // Sentences yields the document's sentences in order. None crosses a node or
-// a line feed, and each line of a [Pre] is one.
+// a line feed, and each line of a [Pre] is one. A [Margin] has none.
 func (d *Document) Sentences() iter.Seq[Sentence] {
 	return func(yield func(Sentence) bool) {
 		for n := range d.Root.All() {
+			if n.Tag == Margin {
+				continue
+			}
 			own := n.Own()
 			for s := range sentences(d.Text[own.Start:own.End], n.Tag != Pre) {
 				if !yield(Sentence{Span{own.Start + s.Start, own.Start + s.End}, n}) {

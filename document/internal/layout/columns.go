@@ -44,21 +44,34 @@ func (s *sheet) arrangeIn(column interval, rows []row, depth int) (blocks []Bloc
 	}
 	done := 0
 	for _, g := range gutters {
-		blocks = append(blocks, s.arrangeIn(column, rows[done:g.start], depth+1)...)
+		blocks = stack(blocks, s.arrangeIn(column, rows[done:g.start], depth+1))
 		section := rows[g.start:g.end]
 		if left, right := split(section, g.x0); s.areColumns(section, left, right, g) {
-			blocks = append(blocks, s.arrange(left, depth+1)...)
+			blocks = stack(blocks, s.arrange(left, depth+1))
 			next := s.arrange(right, depth+1)
 			if blocks[len(blocks)-1].Kind != Table && blocks[len(blocks)-1].absorb(next[0]) {
 				next = next[1:]
 			}
 			blocks = append(blocks, next...)
 		} else {
-			blocks = append(blocks, s.tables(section, g, column)...)
+			blocks = stack(blocks, s.tables(section, g, column))
 		}
 		done = g.end
 	}
-	return append(blocks, s.arrangeIn(column, rows[done:], depth+1)...)
+	return stack(blocks, s.arrangeIn(column, rows[done:], depth+1))
+}
+
+// stack appends the blocks of the rows below. A gutter may have begun beside
+// the short last line of a paragraph, which is given back to it.
+func stack(blocks, below []Block) []Block {
+	if len(blocks) > 0 && len(below) > 0 && blocks[len(blocks)-1].Kind != Table && below[0].Kind != Table {
+		b := &blocks[len(blocks)-1]
+		last, first := b.Lines[len(b.Lines)-1], below[0].Lines[0]
+		if gap := first.y - last.y; gap > 0 && gap < 2*first.Size && b.absorb(below[0]) {
+			below = below[1:]
+		}
+	}
+	return append(blocks, below...)
 }
 
 // gutters returns the best gutters that share no row, from the top down.

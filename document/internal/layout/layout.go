@@ -27,7 +27,7 @@ const (
 	Item   // of a list
 	Code   // set in a typewriter font
 	Table  // has Rows and no Lines
-	Margin // a running header or footer, where it first appears
+	Margin // a running header or footer
 )
 
 // A Block is a paragraph or the like. It may run over several pages.
@@ -72,8 +72,8 @@ type sheet struct {
 	rows  []row
 	rules rules
 
-	margins []Line
-	leading float32 // the document's usual distance between lines, in ems
+	margins [2][]Block // headers and footers
+	leading float32    // the document's usual distance between lines, in ems
 }
 
 // A Document collects pages. The zero value is empty.
@@ -133,20 +133,21 @@ func (d *Document) Blocks(ctx context.Context) ([]Block, error) {
 		}
 		s.leading = leading
 		own := s.arrange(s.rows, 0)
-		if s.main && len(own) > 0 && len(blocks) > 0 && blocks[len(blocks)-1].absorb(own[0]) {
+		aside = append(aside, s.margins[0]...)
+		if !s.main {
+			aside, own = append(aside, own...), nil
+		}
+		// What stands aside waits until the block or list that it interrupts is over.
+		if len(own) > 0 && len(blocks) > 0 && blocks[len(blocks)-1].absorb(own[0]) {
 			own = own[1:]
-			if len(own) > 0 { // else the block may go on again
-				blocks, aside = append(blocks, aside...), nil
-			}
 		}
-		if s.main && len(own) > 0 {
+		for len(own) > 0 && len(blocks) > 0 && own[0].Kind == Item && blocks[len(blocks)-1].Kind == Item {
+			blocks, own = append(blocks, own[0]), own[1:]
+		}
+		if len(own) > 0 {
 			blocks, aside = append(append(blocks, aside...), own...), nil
-		} else {
-			aside = append(aside, own...)
 		}
-		for _, line := range s.margins {
-			aside = append(aside, Block{Kind: Margin, Lines: []Line{line}})
-		}
+		aside = append(aside, s.margins[1]...)
 	}
 	blocks = append(blocks, aside...)
 	markHeadings(blocks, size)

@@ -14,9 +14,8 @@ type recurrence struct {
 	offset     int    // of the number from the page's
 }
 
-// takeMargins removes running headers and footers from the rows of the sheets.
-// The first of each kind is kept in its sheet's margins, unless it is only a
-// page's number.
+// takeMargins moves running headers and footers out of the rows of the sheets.
+// A page's bare number is dropped.
 func takeMargins(sheets []*sheet) {
 	sheets = slices.DeleteFunc(slices.Clone(sheets), func(s *sheet) bool { return !s.main })
 	counts := map[recurrence]int{}
@@ -28,10 +27,9 @@ func takeMargins(sheets []*sheet) {
 		}
 	}
 	needed := max(2, min(3, (len(sheets)+1)/2))
-	kept := map[recurrence]bool{}
 	for _, s := range sheets {
 		var drop []int
-		for _, edge := range [][]int{s.edge(0, 1), s.edge(len(s.rows)-1, -1)} {
+		for side, edge := range [][]int{s.edge(0, 1), s.edge(len(s.rows)-1, -1)} {
 			// Only the rows up to one that stands clear of the body are margin.
 			var keys []recurrence
 			for _, i := range edge {
@@ -42,17 +40,17 @@ func takeMargins(sheets []*sheet) {
 				}
 				keys = append(keys, best)
 			}
-			for len(keys) > 0 && !s.standsClear(edge[len(keys)-1], edge[0] == 0) {
+			for len(keys) > 0 && !s.standsClear(edge[len(keys)-1], side == 0) {
 				keys = keys[:len(keys)-1]
 			}
 			for j, key := range keys {
-				if key.y = 0; !kept[key] && !onlyNumbers(key.text+key.rest) {
-					s.margins = append(s.margins, s.rows[edge[j]].line())
+				if !onlyNumbers(key.text + key.rest) {
+					s.margins[side] = append(s.margins[side], Block{Kind: Margin, Lines: []Line{s.rows[edge[j]].line()}})
 				}
-				kept[key] = true
 			}
 			drop = append(drop, edge[:len(keys)]...)
 		}
+		slices.Reverse(s.margins[1])
 		for _, i := range drop {
 			s.rows[i] = nil
 		}

@@ -107,7 +107,7 @@ func (b *Block) absorb(next Block) bool {
 		return true
 	}
 	last, first := &b.Lines[len(b.Lines)-1], next.Lines[0]
-	if !sameSize(*last, first) || next.Kind == Item || b.Kind == Margin {
+	if !sameSize(*last, first) || next.Kind == Item {
 		return false
 	}
 	last.setFit(first, b.room)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/ctimill/ctimill/document/internal/wrap"
 )
@@ -47,9 +48,18 @@ func (s *sheet) tables(rows []row, g gutter, column interval) (blocks []Block) {
 
 // isRecord reports whether rows have text in several cells, or a cell's wall.
 func (s *sheet) isRecord(rows []row, g gutter) bool {
+	if first := rows[0]; len(first) == 2 && isCaption(first[0].Text) {
+		return false
+	}
 	all := extent(rows)
 	return all.x0 < g.x0 && all.x1 > g.x1 || s.rules.wall(g.interval, rows[0][0].y, rows[0][0].Size) ||
 		slices.ContainsFunc(rows, func(r row) bool { return len(r) > 1 })
+}
+
+// isCaption reports whether text is only the number of a table, as in "Table 2.".
+func isCaption(text string) bool {
+	word := strings.TrimRight(text, "0123456789.: ")
+	return word != text && strings.EqualFold(word, "Table")
 }
 
 // recordStarts returns the index of the first row of each of a table's
@@ -80,7 +90,7 @@ func (s *sheet) recordStarts(rows []row, g gutter) []int {
 		gap := (l.y - above.y) / l.Size
 		var start bool
 		switch boxed := ruled > 0 && s.rules.wall(g.interval, l.y, l.Size) && s.rules.wall(g.interval, above.y, l.Size); {
-		case floors[i]:
+		case floors[i], gap > 1.2 && l.Size > 1.3*above.Size, gap > 1.2 && above.Size > 1.3*l.Size:
 			start = true
 		case gap < 0.9, boxed && ruled > 1 && len(rows[i]) < len(first):
 		case !clean[i] && (inOrder > 0 && lines[i].from < above.to || boxed):

@@ -53,26 +53,23 @@ func appendWords(words []word, glyphs []pdf.Glyph, angle int16) []word {
 		case isBlank(g.Text):
 			if near {
 				w.reach = g.X + min(g.Width, 0.65*g.Size)
+			} else if w != nil && w.reach == 0 {
+				w = nil
 			}
 		case near && w.reach == 0 && gap <= 0.08*g.Size && abs(g.Y-w.glyphs[0].Y) < 0.2*g.Size || near && w.reach == 0 && isAccent(g.Text):
 			w.glyphs, w.x1, w.size = w.glyphs[:len(w.glyphs)+1], max(w.x1, g.X+g.Width), max(w.size, g.Size)
-			continue
 		default:
 			next := word{glyphs: glyphs[i : i+1], interval: interval{g.X, g.X + g.Width}, y: g.Y, size: g.Size, order: int32(len(words))}
-			if near && w.reach != 0 && g.X-w.x1 < 0.04*g.Size && gap < -0.1*g.Size {
+			if near && w.reach != 0 && abs(g.X-w.x1) < 0.04*g.Size {
 				w.reach = 0 // the pen went back over the space
 			}
-			if near && g.Size < 0.9*w.size {
+			if near && g.Size < 0.9*w.size || near && w.raised && g.Size == w.size {
 				next.y, next.raised = w.y, g.Y < w.y-0.2*g.Size
 			} else if near && w.size < 0.9*g.Size {
-				w.y, w.raised = g.Y, w.raised || w.y < g.Y-0.2*w.size
+				w.y, w.raised = g.Y, w.glyphs[0].Y < g.Y-0.2*g.Size
 			}
 			words = append(words, next)
 			w = &words[len(words)-1]
-			continue
-		}
-		if w != nil && w.reach == 0 {
-			w = nil
 		}
 	}
 	return words
@@ -134,7 +131,8 @@ func (s *sheet) fragment(words []word, links []pdf.Link) Line {
 		if i > 0 {
 			before := words[i-1]
 			gap, em := w.x0-before.x1, max(w.size, before.size)
-			if before.reach != 0 && w.x0 > before.x1-0.1*em || gap > (wordGap+tracking)*em || gap < -em || before.raised || w.raised && !isOrdinalEnding(w) {
+			if before.reach != 0 && w.x0 > before.x1-0.1*em || gap > (wordGap+tracking)*em || gap < -em ||
+				before.raised && !w.raised || w.raised && !before.raised && !isOrdinalEnding(w) {
 				text = append(text, ' ')
 				l.firstWord = cmp.Or(l.firstWord, before.x1-l.x0)
 			}
@@ -161,8 +159,9 @@ func (s *sheet) fragment(words []word, links []pdf.Link) Line {
 	return l
 }
 
+// isOrdinalEnding tells the raised letters of "4th" from the mark of a footnote.
 func isOrdinalEnding(w word) bool {
-	return len(w.glyphs) == 2 && slices.Contains([]string{"st", "nd", "rd", "th"}, w.glyphs[0].Text+w.glyphs[1].Text)
+	return len(w.glyphs[0].Text) == 1 && strings.Contains("snrt", w.glyphs[0].Text)
 }
 
 // letterSpacing returns the gap in ems between the letters of spaced-out text, else 0.

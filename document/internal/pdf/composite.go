@@ -138,7 +138,7 @@ func (c *composite) char(s []byte) char {
 		width = 1000
 	}
 	if c.pictorial && text != " " {
-		text = "•"
+		text = bullet
 	} else if text == "" {
 		text = cmp.Or(c.fromGlyph(cid), Unknown)
 	}

@@ -242,7 +242,7 @@ func (in *interpreter) endMark() {
 	m := in.marks[len(in.marks)-1]
 	in.marks = in.marks[:len(in.marks)-1]
 	glyphs := in.page.Glyphs[m.first:]
-	if !m.replaced || len(glyphs) == 0 || len(glyphs) > 4 || len(m.actual) > 16 {
+	if !m.replaced || len(glyphs) == 0 || len(glyphs) > 4 || len(m.actual) > 16 || glyphs[0].Text == bullet {
 		return
 	}
 	if last := glyphs[len(glyphs)-1]; last.Y == glyphs[0].Y {

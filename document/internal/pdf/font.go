@@ -109,7 +109,7 @@ func (f *File) loadSimple(ft *font, dict types.Dict, toUnicode *cmap) {
 			sum, count = sum+math.Abs(c.width), count+1
 		}
 		if isPictorial(name) && i != ' ' {
-			c.text = "•"
+			c.text = bullet
 		}
 		ft.simple[i] = c
 	}
@@ -118,6 +118,8 @@ func (f *File) loadSimple(ft *font, dict types.Dict, toUnicode *cmap) {
 		ft.height = em
 	}
 }
+
+const bullet = "•"
 
 // isPictorial reports whether a font has pictures for letters. In a report
 // they are the bullets of lists.

@@ -61,7 +61,7 @@ func Join(lines []Line, label string, code bool) []string {
 // Splits reports whether the end of a line and the start of the next are the
 // two parts of one hash or address, on their own evidence.
 func Splits(line, next string) bool {
-	return hashSeams([]Line{{Text: line}, {Text: next}}, "")[0] || continuesAddress(lastWord(line), firstWord(next), Line{})
+	return hashSeams([]Line{{Text: line}, {Text: next}}, "")[0] || continuesAddress(lastWord(line), firstWord(next), Line{Full: true})
 }
 
 // Continues reports whether next carries on a sentence that line leaves open.
@@ -70,6 +70,17 @@ func Continues(line, next string) bool {
 		return false
 	}
 	return isWord(strings.TrimRight(firstWord(next), ",.;)”")) && Marker(next) == "" && (!isValue(lastWord(line)) || strings.Count(line, " ") > 4)
+}
+
+// IsProse reports whether line is mostly words, and several.
+func IsProse(line string) bool {
+	words, all := 0, 0
+	for word := range strings.FieldsSeq(line) {
+		if all++; isWord(strings.Trim(word, ",.;:()“”\"")) {
+			words++
+		}
+	}
+	return words >= 4 && 3*words >= 2*all
 }
 
 // EndsSentence reports whether line ends with a full stop or the like.
