@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"time"
@@ -59,10 +58,7 @@ func (f *encoderFlags) find(cmd *cobra.Command) (hub.Model, error) {
 		return hub.Model{}, fmt.Errorf("%s needs an encoder, so --encoder cannot be none", cmd.Name())
 	}
 	found, err := hub.Find(cmd.Context(), f.name, f.hubOptions())
-	if errors.Is(err, hub.ErrUnavailable) {
-		err = fmt.Errorf(`%w; see "ctimill model pull --help"`, err)
-	}
-	return found, err
+	return found, explainEncoder(err)
 }
 
 func (f *encoderFlags) bertOptions() bert.Options {

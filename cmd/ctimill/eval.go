@@ -40,7 +40,7 @@ A sub-technique counts as its parent, unless --classes has it.`,
 	for _, sub := range evalCommands {
 		cmd.AddCommand(sub())
 	}
-	newTagger := addTaggerFlags(cmd)
+	models := addTaggerFlags(cmd)
 	classes := cmd.Flags().String("classes", "", "count only the techniques that occur in this labelled `file`")
 	format := cmd.Flags().String("format", "text", "text, or json with the counts of each report")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
@@ -72,7 +72,7 @@ A sub-technique counts as its parent, unless --classes has it.`,
 			}
 			all.Rows = append(all.Rows, d.Rows...)
 		}
-		tagger, err := newTagger()
+		tagger, err := models.tagger(cmd)
 		if err != nil {
 			return err
 		}

@@ -31,13 +31,13 @@ count UTF-8 bytes. The output can be corrected and given to "ctimill train".`,
   ctimill tag --model my-model --precision int8 < rows.jsonl
   ctimill tag --explain "APT28 sent a spearphishing link."`,
 	}
-	newTagger := addTaggerFlags(cmd)
+	models := addTaggerFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, sentences []string) error {
 		rows, err := rowsToTag(sentences)
 		if err != nil {
 			return err
 		}
-		tagger, err := newTagger()
+		tagger, err := models.tagger(cmd)
 		if err != nil {
 			return err
 		}

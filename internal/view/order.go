@@ -24,7 +24,8 @@ func compareIn[T cmp.Ordered](list []T, a, b T) int {
 	return cmp.Or(cmp.Compare(uint(slices.Index(list, a)), uint(slices.Index(list, b))), cmp.Compare(a, b))
 }
 
-func compareTactics(a, b string) int { return compareIn(tactics, a, b) }
+// CompareTactics orders the short names of tactics as an attack goes.
+func CompareTactics(a, b string) int { return compareIn(tactics, a, b) }
 
 // Tactic returns the name of a tactic, given its short name.
 func Tactic(short string) string {
@@ -39,13 +40,13 @@ func FirstTactic(t ctimill.Technique) string {
 	if len(t.Tactics) == 0 {
 		return ""
 	}
-	return slices.MinFunc(t.Tactics, compareTactics)
+	return slices.MinFunc(t.Tactics, CompareTactics)
 }
 
 // ByTactic returns the techniques in the order of an attack.
 func ByTactic(techniques []ctimill.Technique) []ctimill.Technique {
 	return slices.SortedStableFunc(slices.Values(techniques), func(a, b ctimill.Technique) int {
-		return compareTactics(FirstTactic(a), FirstTactic(b))
+		return CompareTactics(FirstTactic(a), FirstTactic(b))
 	})
 }
 

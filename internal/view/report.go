@@ -10,6 +10,7 @@ import (
 	"io"
 	"maps"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -34,7 +35,7 @@ func Templates() *template.Template {
 		"line": Line, "quote": Quote, "count": Count, "date": Date, "tlp": TLP, "title": Title, "source": Source,
 		"value": Value, "entityName": EntityName, "writtenAs": WrittenAs, "strength": Strength, "madeBy": MadeBy,
 		"tactic": Tactic, "byTactic": ByTactic, "byType": ByType, "firstPlace": firstPlace, "join": strings.Join,
-		"plain": terminal.Line, "shorten": Shorten, "basename": basename,
+		"first": first, "plain": terminal.Line, "shorten": Shorten, "basename": basename,
 		"percent": func(x float64) string { return fmt.Sprintf("%.0f%%", 100*x) },
 		"in":      func(r *Report, item any) within { return within{r, item} },
 	}).ParseFS(templateFiles, "*.html"))
@@ -90,19 +91,17 @@ func (r *Report) Matrix() []Column {
 		}
 	}
 	var columns []Column
-	for _, tactic := range slices.SortedFunc(maps.Keys(byTactic), compareTactics) {
+	for _, tactic := range slices.SortedFunc(maps.Keys(byTactic), CompareTactics) {
 		columns = append(columns, Column{tactic, byTactic[tactic]})
 	}
 	return columns
 }
 
-// TopCountermeasures returns the short list of D3FEND countermeasures.
-func (r *Report) TopCountermeasures() []ctimill.Recommendation { return first(r.Countermeasures(), 8) }
-
-// TopMitigations returns the short list of ATT&CK mitigations.
-func (r *Report) TopMitigations() []ctimill.Recommendation { return first(r.Mitigations(), 5) }
-
-func first[T any](list []T, n int) []T { return list[:min(n, len(list))] }
+// first returns up to n items of a slice.
+func first(n int, list any) any {
+	v := reflect.ValueOf(list)
+	return v.Slice(0, min(n, v.Len())).Interface()
+}
 
 // WriteFile writes the reports as one HTML page that loads nothing and runs no
 // script. The marking is the strictest among them.

@@ -118,6 +118,9 @@ func (r *Report) events() []event {
 				html.EscapeString(r.Anchor(t.ID)), html.EscapeString(t.Name), html.EscapeString(t.ID))})
 		}
 	}
+	for _, c := range r.Claims {
+		anchor(c.Evidence.Span)
+	}
 	for _, a := range r.Actions {
 		mark(a.Subject.Span, actionStyle)
 		mark(a.Verb.Span, verbStyle)

@@ -1,0 +1,151 @@
+package ctimill
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/ctimill/ctimill/action"
+	"github.com/ctimill/ctimill/article"
+	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/hbksl"
+	"github.com/ctimill/ctimill/kg"
+)
+
+// The number of topic words, which is the GCO paper's, and of sentences in a summary.
+const (
+	topicWords       = 10
+	summarySentences = 3
+)
+
+// An Analyzer runs the whole pipeline on documents. It is safe for concurrent use.
+type Analyzer struct {
+	graph      *kg.Graph
+	tagger     *action.Tagger
+	allow      *hbksl.Allowlist
+	provenance Provenance
+	fallback   error
+}
+
+// NewAnalyzer loads the models and the knowledge that c names. If c names no
+// encoder and the default one cannot be had, the analyzer works with the lexical
+// model, and [Analyzer.Fallback] says why.
+func NewAnalyzer(ctx context.Context, c Config) (*Analyzer, error) {
+	parts, unavailable, err := c.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tagger, err := action.NewTagger(ctx, parts)
+	if err != nil {
+		return nil, err
+	}
+	p := Provenance{
+		Version: Version, Method: string(tagger.Method()), Encoder: NoEncoder, Model: parts.Model.ID(),
+		Knowledge: parts.Graph.Releases(),
+	}
+	if tagger.Method() != action.Lexical {
+		p.Encoder, p.Precision = parts.Encoder.Name, string(parts.Precision)
+	}
+	for _, domain := range c.Domains {
+		p.Domains = append(p.Domains, string(domain))
+	}
+	return &Analyzer{graph: parts.Graph, tagger: tagger, allow: c.Allow, provenance: p, fallback: unavailable}, nil
+}
+
+// Close releases the encoder. No analysis may be running.
+func (a *Analyzer) Close() error { return a.tagger.Close() }
+
+// Fallback returns the reason why the analyzer does without the default encoder.
+// It is nil if the analyzer has an encoder, or was told to use none.
+func (a *Analyzer) Fallback() error { return a.fallback }
+
+// Provenance returns what the analyzer's reports record of their making.
+func (a *Analyzer) Provenance() Provenance {
+	p := a.provenance
+	p.Domains, p.Knowledge = slices.Clone(p.Domains), maps.Clone(p.Knowledge)
+	return p
+}
+
+// Analyze returns all that it finds in a document. The source names the document
+// in the report. The result depends only on the document, the configuration and
+// the clock, which [Now] reads.
+func (a *Analyzer) Analyze(ctx context.Context, source string, d *document.Document) (*Report, error) {
+	var err error
+	r := &Report{
+		Source: source, SHA256: d.SHA256, Format: d.Format, URL: d.URL, Title: d.Title, Publisher: d.Publisher, Date: d.Date, TLP: d.TLP,
+		Analyzed: Now(), Provenance: a.Provenance(), Notes: slices.Clone(d.Notes), Text: d.Text, Pages: d.Pages, Summary: []string{},
+	}
+	for n := range d.Root.All() {
+		if n.Tag == document.Heading {
+			r.Headings = append(r.Headings, n.Span)
+		}
+	}
+	said := statementsOf(d)
+
+	// Each part fills fields of its own.
+	var (
+		parts sync.WaitGroup
+		named mentions
+	)
+	parts.Go(func() {
+		r.Topics = append([]string{}, article.Topics(d, topicWords)...)
+		found := hbksl.Extract(d, hbksl.Options{Topics: r.Topics, Allow: a.allow})
+		r.Indicators, r.Rejected = found.Indicators, found.Rejected
+	})
+	parts.Go(func() {
+		for _, s := range article.Summary(d, summarySentences) {
+			r.Summary = append(r.Summary, d.Text[s.Start:s.End])
+		}
+	})
+	parts.Go(func() {
+		named = findMentions(a.graph, d.Text)
+		r.Entities = named.entities(d, said)
+	})
+	r.Actions, r.Techniques, err = a.tag(ctx, d, said)
+	parts.Wait()
+	if err != nil {
+		return nil, err
+	}
+	r.Claims = findClaims(d, said, named, r)
+	if a.tagger.Method() == action.Similarity {
+		r.Notes = append(r.Notes, "no model is trained for "+r.Provenance.Encoder+": techniques come from similarity alone, and there are no actions")
+	}
+	return r, nil
+}
+
+// tag finds the actions and the techniques, and places them in the document.
+func (a *Analyzer) tag(ctx context.Context, d *document.Document, said statements) ([]Action, []Technique, error) {
+	texts := make([]string, len(said))
+	for i, s := range said {
+		texts[i] = d.Text[s.Start:s.End]
+	}
+	result, err := a.tagger.Tag(ctx, texts)
+	if err != nil {
+		return nil, nil, err
+	}
+	actions, techniques := []Action{}, []Technique{}
+	for i, sentence := range result.Sentences {
+		quote := func(r action.Range) document.Passage {
+			if r.End == r.Start {
+				return document.Passage{}
+			}
+			return d.Passage(document.Span{Start: said[i].Start + r.Start, End: said[i].Start + r.End})
+		}
+		for _, found := range sentence.Actions {
+			actions = append(actions, Action{quote(found.Subject), quote(found.Verb), quote(found.Object), said[i], found.Techniques, found.Patterns})
+		}
+	}
+	for _, found := range result.Techniques {
+		t, ok := LookupTechnique(a.graph, found.ID)
+		if !ok {
+			continue
+		}
+		t.Stated, t.Score = found.Stated, found.Score
+		for _, i := range found.Evidence {
+			t.Evidence = append(t.Evidence, d.Passage(said[i]))
+		}
+		techniques = append(techniques, t)
+	}
+	return actions, techniques, nil
+}

@@ -1,0 +1,105 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/internal/store"
+)
+
+func init() { commands = append(commands, analyzeCommand) }
+
+func analyzeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "analyze INPUT...",
+		Aliases: []string{"analyse"},
+		Short:   "Find the indicators, techniques and countermeasures in reports",
+		Long: `Analyse each document: its summary, the groups and software that it names, its
+indicators of compromise, and its ATT&CK techniques with their evidence and their
+D3FEND countermeasures.
+
+The encoder is downloaded on first use. If it cannot be had, a lexical model
+finds the techniques, and one line on standard error says so.
+
+` + inputHelp,
+		Example: `  ctimill analyze examples/report.md
+  ctimill analyze --format html --output report.html report.pdf
+  ctimill analyze --format stix reports/ > bundle.json
+  ctimill analyze --format blocklist --type domain,ipv4 reports/
+  ctimill analyze --store cti.db reports/ > /dev/null`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	models := addAnalyzerFlags(cmd)
+	addInputFlags(cmd)
+	addOutputFlags(cmd)
+	storePath := cmd.Flags().String("store", "", "also keep the reports in this store `file`, which is made if need be")
+	force := cmd.Flags().Bool("force", false, "analyse again what the store already has")
+	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		if *force && *storePath == "" {
+			return errors.New("--force needs --store")
+		}
+		return writeReports(cmd, func(add func(*ctimill.Report) error) error {
+			config, err := models.config(cmd)
+			if err != nil {
+				return err
+			}
+			if *storePath != "" {
+				return analyzeIntoStore(cmd, names, config, *storePath, *force, add)
+			}
+			analyzer, err := newAnalyzer(cmd, config)
+			if err != nil {
+				return err
+			}
+			defer analyzer.Close()
+			return eachInput(cmd, names, analyzer.Analyze, add)
+		})
+	}
+	return cmd
+}
+
+func analyzeIntoStore(cmd *cobra.Command, names []string, config ctimill.Config, path string, force bool, add func(*ctimill.Report) error) (err error) {
+	ctx := cmd.Context()
+	st, err := store.Create(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer st.Close()
+	if config.Graph, err = st.Complete(ctx, config.Graph); err != nil {
+		return err
+	}
+	analyzer, err := newAnalyzer(cmd, config)
+	if err != nil {
+		return err
+	}
+	defer analyzer.Close()
+
+	counts := map[store.Status]int{}
+	err = eachInput(cmd, names,
+		func(ctx context.Context, source string, d *document.Document) (*store.Draft, error) {
+			return st.Prepare(ctx, analyzer, source, d, force)
+		},
+		func(draft *store.Draft) error {
+			r, status, err := st.Commit(ctx, draft)
+			if err != nil {
+				return err
+			}
+			counts[status]++
+			return add(r)
+		})
+	var parts []string
+	for _, status := range []store.Status{store.Added, store.Replaced, store.Reanalyzed, store.Unchanged} {
+		if counts[status] > 0 {
+			parts = append(parts, fmt.Sprint(counts[status], " ", status))
+		}
+	}
+	if parts != nil {
+		warn(cmd.ErrOrStderr(), path+": "+strings.Join(parts, ", "))
+	}
+	return err
+}
