@@ -1,0 +1,107 @@
+package workbench
+
+import (
+	"crypto/rand"
+	"crypto/sha256"
+	"crypto/subtle"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+
+const sessionCookie = "ctimill"
+
+// A guard lets through only the requests that the user meant to make.
+type guard struct {
+	next    http.Handler
+	hosts   []string
+	token   string
+	session string // what a browser holds in place of the token, until the server ends
+}
+
+func newGuard(c Config, next http.Handler) *guard {
+	return &guard{next: next, hosts: append([]string{"localhost"}, c.Hosts...), token: c.Token, session: rand.Text()}
+}
+
+func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	h := w.Header()
+	h.Set("Content-Security-Policy", contentPolicy)
+	h.Set("X-Content-Type-Options", "nosniff")
+	h.Set("Referrer-Policy", "same-origin")
+	h.Set("Cross-Origin-Resource-Policy", "same-origin")
+	h.Set("Cross-Origin-Opener-Policy", "same-origin")
+	h.Set("Cache-Control", "no-store")
+	switch {
+	case !g.knowsHost(r.Host):
+		fail(w, r, refusal(http.StatusForbidden, "the workbench does not answer to this host name: see serve --host"))
+	case foreign(r):
+		fail(w, r, refusal(http.StatusForbidden, "the request comes from another site"))
+	case g.token != "" && r.Method == http.MethodPost && r.URL.Path == "/login":
+		g.login(w, r)
+	case g.authorized(r) || strings.HasPrefix(r.URL.Path, "/static/"):
+		g.next.ServeHTTP(w, r)
+	default:
+		h.Set("WWW-Authenticate", "Bearer")
+		if isAPI(r) {
+			fail(w, r, refusal(http.StatusUnauthorized, "the request needs the header Authorization: Bearer TOKEN"))
+		} else {
+			render(w, r, http.StatusUnauthorized, "login", "")
+		}
+	}
+}
+
+// knowsHost refuses the names that someone else's DNS could point here. An IP
+// address cannot be pointed anywhere.
+func (g *guard) knowsHost(hostport string) bool {
+	host := (&url.URL{Host: hostport}).Hostname()
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return ip.IsLoopback() || g.token != ""
+	}
+	return slices.ContainsFunc(g.hosts, func(known string) bool { return strings.EqualFold(known, host) })
+}
+
+// foreign reports whether another site made the request. It may link to a page,
+// and nothing more.
+func foreign(r *http.Request) bool {
+	if origin := r.Header.Get("Origin"); origin != "" {
+		u, err := url.Parse(origin)
+		return err != nil || !strings.EqualFold(u.Host, r.Host)
+	}
+	site := r.Header.Get("Sec-Fetch-Site")
+	isLink := r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") == "document" && !isAPI(r)
+	return (site == "cross-site" || site == "same-site") && !isLink
+}
+
+func (g *guard) authorized(r *http.Request) bool {
+	if g.token == "" {
+		return true
+	}
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
+		return sameSecret(token, g.token)
+	}
+	cookie, err := r.Cookie(sessionCookie)
+	return err == nil && sameSecret(cookie.Value, g.session)
+}
+
+func (g *guard) login(w http.ResponseWriter, r *http.Request) {
+	r.Body = http.MaxBytesReader(w, r.Body, maxBody)
+	if !sameSecret(strings.TrimSpace(r.PostFormValue("token")), g.token) {
+		render(w, r, http.StatusUnauthorized, "login", "That is not the token.")
+		return
+	}
+	http.SetCookie(w, &http.Cookie{
+		Name: sessionCookie, Value: g.session, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		Secure: strings.HasPrefix(r.Header.Get("Origin"), "https:"),
+	})
+	http.Redirect(w, r, "/", http.StatusSeeOther)
+}
+
+func sameSecret(a, b string) bool {
+	x, y := sha256.Sum256([]byte(a)), sha256.Sum256([]byte(b))
+	return subtle.ConstantTimeCompare(x[:], y[:]) == 1
+}
