@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/ioc"
 )
 
@@ -183,6 +184,25 @@ func ParseTerms(text string) []string {
 		return []string{text}
 	}
 	return splitPhrases(text)
+}
+
+// ParsePeriod reads a year, a month or a day in any usual spelling. It returns
+// the first instant of that period, and the first after it.
+func ParsePeriod(text string) (start, end time.Time, err error) {
+	text = strings.TrimSpace(text)
+	if start, err = time.Parse("2006", text); err == nil {
+		return start, start.AddDate(1, 0, 0), nil
+	}
+	for _, layout := range []string{"2006-1", "2006/1", "1/2006", "January 2006", "Jan 2006"} {
+		if start, err = time.Parse(layout, text); err == nil {
+			return start, start.AddDate(0, 1, 0), nil
+		}
+	}
+	if start, err = document.ParseDate(text); err != nil {
+		return start, end, fmt.Errorf("%w date %q: write it as YYYY-MM-DD, YYYY-MM or YYYY, so that day and month cannot be swapped", ErrInvalid, text)
+	}
+	start = start.Truncate(24 * time.Hour)
+	return start, start.AddDate(0, 0, 1), nil
 }
 
 var idPrefix = regexp.MustCompile(`^[0-9a-f]{8,}$`)

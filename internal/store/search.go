@@ -25,6 +25,7 @@ type Summary struct {
 	Threat     bool         `json:"threat"`
 	Indicators int          `json:"indicators"`
 	Techniques int          `json:"techniques"`
+	Reviewed   bool         `json:"reviewed,omitempty"` // it has verdicts
 
 	// Digest changes whenever the report, with its verdicts applied, does.
 	Digest string `json:"-"`
@@ -34,11 +35,12 @@ type Summary struct {
 	n int64
 }
 
-const summaryColumns = "n, id, source, url, title, publisher, date, tlp, threat, indicators, techniques, digest, revised"
+const summaryColumns = "n, id, source, url, title, publisher, date, tlp, threat, indicators, techniques, digest, revised, " +
+	"EXISTS (SELECT 1 FROM verdicts WHERE verdicts.report = n)"
 
 func (s *Summary) fields() []any {
 	return []any{&s.n, &s.ID, &s.Source, &s.URL, &s.Title, &s.Publisher, instant{&s.Date}, &s.TLP, &s.Threat,
-		&s.Indicators, &s.Techniques, &s.Digest, instant{&s.Revised}}
+		&s.Indicators, &s.Techniques, &s.Digest, instant{&s.Revised}, &s.Reviewed}
 }
 
 // A Hit is a report with the reason why a search found it.

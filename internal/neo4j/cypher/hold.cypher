@@ -1,0 +1,54 @@
+UNWIND $techniques AS row
+MERGE (t:Ctimill {key: row.key})
+WITH t, row WHERE coalesce(t.digest, '') <> row.digest
+SET t:Technique:CtimillStale, t += row.properties, t.digest = row.digest
+WITH t, row
+CALL (t) { MATCH (t)<-[old:COUNTERS|MITIGATES]-(:Ctimill) DELETE old }
+CALL (t, row) {
+  UNWIND row.countermeasures AS defense
+  MERGE (d:Ctimill {key: defense.key})
+  SET d:Countermeasure, d += defense.properties
+  CREATE (d)-[:COUNTERS {artifacts: defense.artifacts}]->(t)
+}
+CALL (t, row) {
+  UNWIND row.mitigations AS defense
+  MERGE (d:Ctimill {key: defense.key})
+  SET d:Mitigation, d += defense.properties
+  CREATE (d)-[:MITIGATES]->(t)
+}
+WITH count(*) AS techniques
+UNWIND $reports AS row
+MERGE (r:Ctimill {key: row.key})
+SET r:Report, r.holders = [h IN coalesce(r.holders, []) WHERE NOT h STARTS WITH $store + '/'] + [$store + '/' + row.version]
+WITH r, row
+WHERE coalesce(r.version, '') <> row.version AND all(h IN r.holders WHERE split(h, '/')[1] <= row.version)
+CALL (r) {
+  MATCH (r)-[old:REFERS_TO|DESCRIBES|MENTIONS]->(n:Ctimill)
+  SET n:CtimillStale
+  DELETE old
+}
+CALL (r, row) {
+  REMOVE r:$(coalesce(r.labels, []))
+  SET r:$(row.properties.labels), r += row.properties, r.version = row.version
+}
+CALL (r, row) {
+  UNWIND row.values AS value
+  MERGE (n:Ctimill {key: value.key})
+  ON CREATE SET n:$(value.label), n += value.properties
+  SET n:CtimillStale
+  CREATE (r)-[link:REFERS_TO]->(n)
+  SET link = value.link
+}
+CALL (r, row) {
+  UNWIND row.entities AS entity
+  MERGE (n:Ctimill {key: entity.key})
+  SET n:$(entity.label), n += entity.properties
+  CREATE (r)-[link:MENTIONS]->(n)
+  SET link = entity.link
+}
+CALL (r, row) {
+  UNWIND row.techniques AS technique
+  MATCH (n:Ctimill {key: technique.key})
+  CREATE (r)-[link:DESCRIBES]->(n)
+  SET link = technique.link
+}

@@ -1,0 +1,3 @@
+MATCH (d:Countermeasure|Mitigation)
+WHERE d:Ctimill AND NOT EXISTS { (d)--() }
+DELETE d
