@@ -3,6 +3,8 @@ package main
 import (
 	"errors"
 	"io"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -55,13 +57,23 @@ func writeReports(cmd *cobra.Command, produce func(add func(*ctimill.Report) err
 		}
 		return err
 	}
-	if path := setting("output"); path != "" && path != "-" {
-		err = atomicfile.Write(path, write)
-	} else {
-		err = write(cmd.OutOrStdout())
-	}
-	if err != nil {
+	if err := writeOutput(cmd, write); err != nil {
 		return err
 	}
 	return status
+}
+
+// writeOutput gives write the file that --output names, or standard output.
+func writeOutput(cmd *cobra.Command, write func(io.Writer) error) error {
+	path, _ := cmd.Flags().GetString("output")
+	if path == "" || path == "-" {
+		return write(cmd.OutOrStdout())
+	}
+	storePath, _ := cmd.Flags().GetString("store")
+	file, _ := os.Stat(path)
+	storeFile, _ := os.Stat(storePath)
+	if os.SameFile(file, storeFile) || filepath.Clean(path) == filepath.Clean(storePath) {
+		return errors.New("--output names the store itself")
+	}
+	return atomicfile.Write(path, write)
 }

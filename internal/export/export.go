@@ -116,9 +116,11 @@ func (w *Writer) notice(format string, args ...any) {
 	w.notices = append(w.notices, fmt.Sprintf(format, args...))
 }
 
-// writeJSON writes v on one line.
-func (w *Writer) writeJSON(v any) error {
-	encoder := json.NewEncoder(escapeControls{w.out})
+func (w *Writer) writeJSON(v any) error { return WriteJSON(w.out, v) }
+
+// WriteJSON writes v on one line that is safe on a terminal.
+func WriteJSON(out io.Writer, v any) error {
+	encoder := json.NewEncoder(escapeControls{out})
 	encoder.SetEscapeHTML(false)
 	return encoder.Encode(v)
 }

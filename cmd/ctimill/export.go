@@ -1,0 +1,116 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/correlate"
+	"github.com/ctimill/ctimill/internal/export"
+	"github.com/ctimill/ctimill/internal/neo4j"
+	"github.com/ctimill/ctimill/internal/store"
+	"github.com/ctimill/ctimill/internal/view"
+)
+
+func init() { commands = append(commands, exportCommand) }
+
+func exportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "export --store FILE [TERM...]",
+		Short: "Write stored reports in any output format",
+		Long: `Write the stored reports that match, newest first, with the analysts' verdicts
+and the standing exclusions applied. With no term it writes all.
+
+Beside the formats of analyze there are two more. cypher is the graph that sync
+writes, as a file for cypher-shell. training is the sentences whose techniques
+analysts accepted, added or rejected, as rows for "ctimill train".
+
+` + selectionHelp,
+		Example: `  ctimill export --store cti.db --format stix --max-tlp green -o share.json
+  ctimill export --store cti.db --format blocklist --since 2025
+  ctimill export --store cti.db --format navigator APT28
+  ctimill export --store cti.db --format html --report 3fa9c2d41b07 -o report.html
+  ctimill export --store cti.db --format cypher -o graph.cypher`,
+	}
+	selection := addSelectionFlags(cmd)
+	addOutputFlags(cmd, "cypher", "training")
+	thresholds := addCorrelateFlags(cmd, "cypher: ")
+	cmd.RunE = func(cmd *cobra.Command, terms []string) error {
+		q, err := selection(terms)
+		if err != nil {
+			return err
+		}
+		linking, err := thresholds()
+		if err != nil {
+			return err
+		}
+		return withStore(cmd, func(s *store.Store) error {
+			setting := func(name string) string { return cmd.Flags().Lookup(name).Value.String() }
+			if format := strings.ToLower(setting("format")); format == "cypher" || format == "training" {
+				opts, err := export.ParseOptions(setting)
+				if err != nil {
+					return err
+				}
+				return exportStore(cmd, s, q, format, opts, linking)
+			} else if _, err := export.ParseFormat(format); err != nil {
+				return fmt.Errorf("%w, cypher, training", err)
+			}
+			return writeReports(cmd, func(add func(*ctimill.Report) error) error {
+				none := true
+				err := s.Each(cmd.Context(), q, func(_ store.Summary, review *store.Review) error {
+					none = false
+					return add(review.Report)
+				})
+				if none && err == nil {
+					warn(cmd.ErrOrStderr(), "no report matches")
+				}
+				return err
+			})
+		})
+	}
+	return cmd
+}
+
+// exportStore writes the formats that need more of the store than its reports.
+func exportStore(cmd *cobra.Command, s *store.Store, q store.Query, format string, opts export.Options, linking correlate.Options) error {
+	if len(opts.Types) > 0 {
+		return fmt.Errorf("--types does not apply to the format %s", format)
+	}
+	withheld := 0
+	write := func(w io.Writer) error {
+		if format == "cypher" {
+			counts, err := neo4j.WriteCypher(cmd.Context(), w, s, q, neo4j.Options{MaxTLP: opts.MaxTLP, Lifetime: opts.Lifetime, Correlate: linking})
+			if withheld = counts.Withheld; err == nil && counts.Written+withheld == 0 {
+				warn(cmd.ErrOrStderr(), "no report matches")
+			}
+			return err
+		}
+		q.Reviewed = true
+		rows := 0
+		err := s.Each(cmd.Context(), q, func(summary store.Summary, review *store.Review) error {
+			if !export.Allows(opts.MaxTLP, summary.TLP) {
+				withheld++
+				return nil
+			}
+			for _, row := range review.TrainingRows() {
+				if err := export.WriteJSON(w, row); err != nil {
+					return err
+				}
+				rows++
+			}
+			return nil
+		})
+		if err == nil && rows+withheld == 0 {
+			warn(cmd.ErrOrStderr(), `no technique has a verdict; give some in "ctimill serve"`)
+		}
+		return err
+	}
+	err := writeOutput(cmd, write)
+	if err == nil && withheld > 0 {
+		warn(cmd.ErrOrStderr(), fmt.Sprintf("left out %s marked stricter than %s", view.Count(withheld, "report"), view.TLP(opts.MaxTLP)))
+	}
+	return err
+}

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ctimill/ctimill/internal/store"
+	"github.com/ctimill/ctimill/internal/view"
+)
+
+func init() { commands = append(commands, removeCommand) }
+
+func removeCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "remove --store FILE REPORT...",
+		Short: "Remove reports from a store",
+		Long: `Remove reports, with the verdicts on them, from a store. The documents stay where
+they are, and the next sync takes the reports out of Neo4j.
+
+A REPORT is an id as search prints it, a source or a URL. If one fits no report,
+or several, nothing is removed.`,
+		Example: `  ctimill remove --store cti.db 3fa9c2d41b07
+  ctimill remove --store cti.db reports/draft.pdf`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	cmd.Flags().String("store", "", "the store's `file`")
+	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		return withStore(cmd, func(s *store.Store) error {
+			removed, err := s.Remove(cmd.Context(), names...)
+			if err != nil {
+				return err
+			}
+			for _, r := range removed {
+				fmt.Fprintf(cmd.OutOrStdout(), "removed %.*s  %s\n", shortID, r.ID, view.Source(r.Source))
+			}
+			return nil
+		})
+	}
+	return cmd
+}

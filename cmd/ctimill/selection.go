@@ -1,0 +1,83 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ctimill/ctimill/internal/store"
+)
+
+// selectionHelp is part of the long help of every command that selects reports.
+const selectionHelp = `A TERM is an indicator (defanged or not), a technique's id, the name or alias of
+a group or malware, or a phrase of the text. A domain also finds its subdomains
+and the URLs on it, a network such as 192.0.2.0/24 its addresses, and a technique
+its sub-techniques. A report must match every term and every flag.`
+
+// withStore runs f on the existing store that the --store flag names.
+func withStore(cmd *cobra.Command, f func(*store.Store) error) error {
+	path, _ := cmd.Flags().GetString("store")
+	if path == "" {
+		return errors.New("name the store with --store FILE")
+	}
+	s, err := store.Open(cmd.Context(), path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f(s), s.Close())
+}
+
+// addSelectionFlags adds --store and the flags that select reports. The function
+// that it returns makes the query, given the terms.
+func addSelectionFlags(cmd *cobra.Command) func(terms []string) (store.Query, error) {
+	var q store.Query
+	flags := cmd.Flags()
+	flags.String("store", "", "the store's `file`")
+	texts := map[string]*string{"indicator": &q.Indicator, "technique": &q.Technique, "group": &q.Entity, "text": &q.Text}
+	for name, usage := range map[string]string{
+		"indicator": "reports with this `value`",
+		"technique": "reports with this technique, by `id` or name",
+		"group":     "reports that name this group, campaign, malware or tool, by id, `name` or alias",
+		"text":      "reports with all these `words`; \"quotes\" make a phrase, a final * a prefix",
+	} {
+		flags.Var(&onceValue{value: texts[name]}, name, usage)
+	}
+	since := flags.String("since", "", "reports published in or after this `date`: a day, a month or a year")
+	until := flags.String("until", "", "reports published in or before this `date`")
+	flags.StringArrayVar(&q.Reports, "report", nil, "this report, by `id`, source or URL (repeatable)")
+	flags.BoolVar(&q.Rejected, "rejected", false, "also match the values that were rejected as indicators")
+	return func(terms []string) (_ store.Query, err error) {
+		q.Terms = terms
+		if *since != "" {
+			if q.Since, _, err = store.ParsePeriod(*since); err != nil {
+				return q, fmt.Errorf("--since: %w", err)
+			}
+		}
+		if *until != "" {
+			if _, q.Before, err = store.ParsePeriod(*until); err != nil {
+				return q, fmt.Errorf("--until: %w", err)
+			}
+		}
+		return q, nil
+	}
+}
+
+// A onceValue is a flag that selects. An empty one would select everything, and
+// a second one would silently replace the first.
+type onceValue struct{ value *string }
+
+func (v *onceValue) String() string { return *v.value }
+func (v *onceValue) Type() string   { return "string" }
+
+func (v *onceValue) Set(s string) error {
+	if strings.TrimSpace(s) == "" {
+		return errors.New("it is empty")
+	}
+	if *v.value != "" {
+		return errors.New("it is given twice; give the others as terms")
+	}
+	*v.value = s
+	return nil
+}
