@@ -165,7 +165,7 @@ func (f *finder) written(m match) string {
 func (f *finder) ordinary(m match) bool {
 	for i := m.first; i <= m.last; i++ {
 		word := nameKey(f.word(i))
-		if i < m.last && isUpper(f.word(i)) && isNumber(f.word(i+1)) {
+		if i < m.last && (word == "apt" || isUpper(f.word(i))) && isNumber(f.word(i+1)) {
 			return false // "APT 28"
 		}
 		if len(word) > 3 && !isNumber(word) && !isEnglish(word) {

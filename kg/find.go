@@ -26,16 +26,22 @@ func (g *Graph) Find(text string) []Mention {
 	f := finder{Graph: g, text: text, words: splitWords(text)}
 	var matches []match
 	sure := make(map[*node]bool)
+	meaning := make(map[string]*node) // of each name, where it was last sure
 	for i := 0; i < len(f.words); i++ {
 		if m, ok := f.longest(i); ok {
 			matches = append(matches, m)
-			sure[m.node] = sure[m.node] || m.verdict == accepted
+			if m.verdict == accepted {
+				sure[m.node], meaning[m.key] = true, m.node
+			}
 			i = m.last
 		}
 	}
 	var mentions []Mention
 	for _, m := range matches {
-		if sure[m.node] {
+		if !sure[m.node] {
+			m.node = meaning[m.key]
+		}
+		if m.node != nil {
 			mentions = append(mentions, Mention{f.words[m.first].Start, f.words[m.last].End, &m.node.Entity})
 		}
 	}

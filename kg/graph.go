@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -125,6 +126,14 @@ func (g *Graph) Entities(types ...Type) []*Entity {
 // Techniques returns the active techniques of the given domains, sorted by id.
 func (g *Graph) Techniques(domains ...Domain) []*Entity {
 	return slices.DeleteFunc(g.Entities(Technique), func(e *Entity) bool { return !slices.Contains(domains, e.Domain) })
+}
+
+var catalogueID = regexp.MustCompile(`(?i)^((T|TA|G|S|C|M)\d{4}(\.\d+)?|(CAPEC|CWE)-\d+)$`)
+
+// Unresolved returns what a user's triples name by a catalogue's id that no
+// source has: a slip of the pen, or a source that is absent.
+func (g *Graph) Unresolved() []*Entity {
+	return slices.DeleteFunc(g.Entities(Concept), func(e *Entity) bool { return !catalogueID.MatchString(e.ID) })
 }
 
 // Procedures returns ATT&CK's procedure examples. A graph of [Graph.Facts] has none.

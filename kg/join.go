@@ -108,14 +108,14 @@ func (j *joiner) addEntity(e Entity) {
 		n = j.insert(e)
 	}
 	for _, name := range e.names() {
-		if key := (properName{software, nameKey(name)}); j.proper[key] == nil {
+		if key := (properName{software, nameKey(name)}); key.key != "" && j.proper[key] == nil {
 			j.proper[key] = n
 			if merged {
 				n.Aliases = append(n.Aliases, name)
 			}
 		}
 	}
-	if key := (properName{software, nameKey(shortName(e.Name))}); j.proper[key] == nil {
+	if key := (properName{software, nameKey(shortName(e.Name))}); key.key != "" && j.proper[key] == nil {
 		j.proper[key] = n
 	}
 }
@@ -144,81 +144,6 @@ func (j *joiner) sameAs(e Entity, software bool) *node {
 }
 
 func (e *Entity) names() []string { return append([]string{e.Name}, e.Aliases...) }
-
-// addUserTriples takes types and aliases first, so that the order of the
-// triples does not matter.
-func (j *joiner) addUserTriples(triples []Triple) {
-	declared := func(t Triple) (Type, bool) {
-		typ := Type(strings.ToLower(t.Tail))
-		return typ, t.Relation == IsA && typ.IsNamed()
-	}
-	for _, t := range triples {
-		if typ, ok := declared(t); ok {
-			j.declare(t.Head, typ)
-		}
-	}
-	for _, t := range triples {
-		if t.Relation != Alias {
-			continue
-		}
-		n, key := j.resolve(t.Head), nameKey(t.Tail)
-		if !slices.ContainsFunc(n.names(), func(name string) bool { return nameKey(name) == key }) {
-			n.Aliases = slices.Insert(slices.Clip(n.Aliases), n.vouched, t.Tail)
-			n.vouched++
-		}
-		if j.named(t.Tail) == nil {
-			j.known[key] = n
-		}
-	}
-	for _, t := range triples {
-		if _, ok := declared(t); !ok && t.Relation != Alias {
-			link(j.resolve(t.Head), t.Relation, j.resolve(t.Tail))
-		}
-	}
-}
-
-// declare makes a name stand for a group, campaign or software in the user's
-// triples, even if something of another kind has that name too.
-func (j *joiner) declare(name string, typ Type) {
-	software := typ == Malware || typ == Tool
-	n := j.named(name)
-	if j.nodes[name] != nil {
-		if n.Type == Concept {
-			n.Type = typ
-		}
-		return
-	}
-	if n == nil || n.Type != typ {
-		n = j.proper[properName{software, nameKey(name)}]
-	}
-	if n == nil {
-		n = j.insert(Entity{ID: name, Type: typ, Name: name})
-	}
-	j.known[nameKey(name)] = n
-}
-
-// named returns the entity with the given id, name or alias, or nil.
-func (j *joiner) named(name string) *node {
-	if j.known == nil {
-		j.known = make(map[string]*node)
-		for _, entry := range slices.Backward(j.indexNames().entries) {
-			j.known[entry.key] = entry.node
-		}
-	}
-	return cmp.Or(j.current(name), j.known[nameKey(name)])
-}
-
-// resolve is named, but makes the entity if there is none.
-func (j *joiner) resolve(name string) *node {
-	n := j.named(name)
-	if n == nil {
-		n = j.insert(Entity{ID: name, Type: Concept, Name: name})
-		if key := nameKey(name); key != "" {
-			j.known[key] = n
-		}
-	}
-	return n
-}
 
 func link(head *node, relation string, tail *node) {
 	if head != nil && tail != nil && head != tail {

@@ -12,7 +12,15 @@ import (
 
 // nameKey is what the spellings of a name have in common: its letters and
 // digits, in lower case and without accents. "APT 28" and "apt-28" give "apt28".
-func nameKey(name string) string { return string(appendKey(make([]byte, 0, 64), name)) }
+// What is too long to be a name has the key "", which nothing matches.
+func nameKey(name string) string {
+	if len(name) > maxNameLength {
+		return ""
+	}
+	return string(appendKey(make([]byte, 0, 64), name))
+}
+
+const maxNameLength = 400 // bytes
 
 func appendKey(key []byte, name string) []byte {
 	for i := range len(name) {
@@ -89,8 +97,12 @@ func (g *Graph) indexNames() *nameIndex {
 				entries = append(entries, nameEntry{key, name, n, rank + slices.Index(typeOrder, e.Type) + 1})
 			}
 		}
-		if short := shortName(e.Name); short != e.Name && e.Type.IsNamed() {
-			entries = append(entries, nameEntry{nameKey(short), short, n, rankGalaxyName + len(typeOrder) + 1})
+		if short := shortName(e.Name); short != e.Name && nameKey(short) != "" && e.Type.IsNamed() {
+			rank := rankAlias
+			if galaxy {
+				rank = rankGalaxyName
+			}
+			entries = append(entries, nameEntry{nameKey(short), short, n, rank + len(typeOrder) + 1})
 		}
 	}
 	slices.SortFunc(entries, func(a, b nameEntry) int {

@@ -49,7 +49,11 @@ func readTriples(text string) ([]Triple, error) {
 		return nil, errors.New("not a known kind of file; a table of triples needs head, relation and tail, separated by commas, semicolons or tabs")
 	}
 
-	columns, width := [3]int{0, 1, 2}, 3
+	margin := len(rows[0].cells) // the empty columns to the left of the table
+	for _, r := range rows {
+		margin = min(margin, slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" }))
+	}
+	columns, width := [3]int{margin, margin + 1, margin + 2}, margin+3
 	for i, r := range rows[:min(len(rows), 20)] {
 		if found, ok := headerColumns(r.cells); ok {
 			columns, width, rows = found, len(r.cells), rows[i+1:]
@@ -96,7 +100,7 @@ func splitRows(text string, separator rune) ([]row, error) {
 		for len(cells) > 0 && cells[len(cells)-1] == "" {
 			cells = cells[:len(cells)-1]
 		}
-		if line, _ := r.FieldPos(0); len(cells) > 0 {
+		if line, _ := r.FieldPos(0); strings.Trim(strings.Join(cells, ""), "-:=") != "" { // not empty, and not a rule
 			rows = append(rows, row{line, cells})
 		}
 	}

@@ -79,6 +79,9 @@ itself.`,
 		if g, err = g.Extend(paths...); err != nil {
 			return err
 		}
+		for _, e := range g.Unresolved() {
+			warn(cmd.ErrOrStderr(), "your triples name "+e.ID+", which no source of this graph has")
+		}
 		if *facts {
 			g = g.Facts()
 		}
