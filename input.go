@@ -21,7 +21,9 @@ type Input struct {
 	// Source is the name as given, the path of a file in a folder, or
 	// FILE:LINE for a row of a JSON Lines file.
 	Source string
-	read   func(context.Context) (*document.Document, error)
+	// Row is the line itself if the document is a row, for its other fields.
+	Row  []byte
+	read func(context.Context) (*document.Document, error)
 }
 
 // Read reads the document. An error starts with the input's Source. An input
@@ -38,7 +40,7 @@ func (in Input) Read(ctx context.Context) (*document.Document, error) {
 }
 
 func failedInput(source string, err error) Input {
-	return Input{source, func(context.Context) (*document.Document, error) { return nil, err }}
+	return Input{Source: source, read: func(context.Context) (*document.Document, error) { return nil, err }}
 }
 
 // InputOptions configure [Inputs]. The zero value reads files and folders.
@@ -76,7 +78,7 @@ func (o InputOptions) expand(name string, yield func(Input) bool) bool {
 	case name == "-":
 		return yield(failedInput(name, errors.New("standard input is not available")))
 	case (scheme == "http" || scheme == "https") && len(name) > len(scheme):
-		return yield(Input{name, func(ctx context.Context) (*document.Document, error) { return o.fetch(ctx, name) }})
+		return yield(Input{Source: name, read: func(ctx context.Context) (*document.Document, error) { return o.fetch(ctx, name) }})
 	case strings.HasSuffix(name, sidecarSuffix):
 		return yield(failedInput(name, errors.New("describes a document and is not one")))
 	}
@@ -100,7 +102,7 @@ func (o InputOptions) expand(name string, yield func(Input) bool) bool {
 		}
 		return rows(name, file, yield)
 	}
-	return yield(Input{name, func(ctx context.Context) (*document.Document, error) { return o.readFile(ctx, name) }})
+	return yield(Input{Source: name, read: func(ctx context.Context) (*document.Document, error) { return o.readFile(ctx, name) }})
 }
 
 func (o InputOptions) readFile(ctx context.Context, name string) (*document.Document, error) {
@@ -125,7 +127,7 @@ func (o InputOptions) stream(name string, stream io.ReadCloser, yield func(Input
 		defer stream.Close()
 		return rows(name, whole, yield)
 	}
-	return yield(Input{name, func(ctx context.Context) (*document.Document, error) {
+	return yield(Input{Source: name, read: func(ctx context.Context) (*document.Document, error) {
 		defer stream.Close()
 		return document.Read(ctx, whole, document.Options{Name: name, Password: o.Password})
 	}})

@@ -80,7 +80,7 @@ func rows(name string, r io.Reader, yield func(Input) bool) bool {
 			continue
 		}
 		found = true
-		if !yield(Input{fmt.Sprintf("%s:%d", name, number), func(ctx context.Context) (*document.Document, error) { return readRow(ctx, line) }}) {
+		if !yield(Input{Source: fmt.Sprintf("%s:%d", name, number), Row: line, read: func(ctx context.Context) (*document.Document, error) { return readRow(ctx, line) }}) {
 			return false
 		}
 	}

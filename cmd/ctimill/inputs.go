@@ -29,6 +29,15 @@ func addInputFlags(cmd *cobra.Command) {
 	cmd.Flags().Int("jobs", 0, "documents to work on at once (default: one for each core)")
 }
 
+func inputOptions(cmd *cobra.Command) ctimill.InputOptions {
+	password, _ := cmd.Flags().GetString("password")
+	opts := ctimill.InputOptions{Password: cmp.Or(password, os.Getenv("CTIMILL_PASSWORD")), Stdin: cmd.InOrStdin()}
+	if offline, _ := cmd.Flags().GetBool("offline"); !offline {
+		opts.Client = &http.Client{Timeout: 2 * time.Minute}
+	}
+	return opts
+}
+
 // eachInput calls work on the inputs in parallel, and emit on the results in
 // order. It prints each document's notes. An input that fails is reported and
 // the rest go on, after which the error is errReported; an error of emit ends
@@ -36,18 +45,13 @@ func addInputFlags(cmd *cobra.Command) {
 func eachInput[T any](cmd *cobra.Command, names []string,
 	work func(ctx context.Context, source string, d *document.Document) (T, error), emit func(T) error,
 ) error {
-	password, _ := cmd.Flags().GetString("password")
 	jobs, _ := cmd.Flags().GetInt("jobs")
-	opts := ctimill.InputOptions{Password: cmp.Or(password, os.Getenv("CTIMILL_PASSWORD")), Stdin: cmd.InOrStdin()}
-	if offline, _ := cmd.Flags().GetBool("offline"); !offline {
-		opts.Client = &http.Client{Timeout: 2 * time.Minute}
-	}
 	type noted struct {
 		value  T
 		source string
 		notes  []string
 	}
-	results := ctimill.MapInputs(cmd.Context(), ctimill.Inputs(names, opts), jobs,
+	results := ctimill.MapInputs(cmd.Context(), ctimill.Inputs(names, inputOptions(cmd)), jobs,
 		func(ctx context.Context, source string, d *document.Document) (noted, error) {
 			value, err := work(ctx, source, d)
 			return noted{value, source, d.Notes}, err
