@@ -1,6 +1,10 @@
-// Command gen makes the word tables of package article.
+// Command gen prints the word tables of package article.
 //
-//	gen frequencies ARTICLES... > frequencies.txt
+//	gen frequencies ARTICLES...
+//	gen actions JSON...
+//	gen targets JSON...
+//
+// The JSON files, gzipped or not, are those of ATT&CK, CWE and the STIX schemas.
 package main
 
 import (
@@ -16,14 +20,26 @@ import (
 )
 
 func main() {
-	if len(os.Args) < 3 || os.Args[1] != "frequencies" {
-		log.Fatal("usage: gen frequencies ARTICLES...")
+	log.SetFlags(0)
+	tables := map[string]func(names []string) error{
+		"frequencies": printFrequencies,
+		"actions":     func(names []string) error { return printWords(names, isVerb) },
+		"targets":     func(names []string) error { return printWords(names, isHeadNoun) },
 	}
+	if len(os.Args) < 3 || tables[os.Args[1]] == nil {
+		log.Fatal("usage: gen frequencies|actions|targets FILE...")
+	}
+	if err := tables[os.Args[1]](os.Args[2:]); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func printFrequencies(names []string) error {
 	var corpus tfidf.Corpus
-	for in := range ctimill.Inputs(os.Args[2:], ctimill.InputOptions{}) {
+	for in := range ctimill.Inputs(names, ctimill.InputOptions{}) {
 		d, err := in.Read(context.Background())
 		if err != nil {
-			log.Fatal(err)
+			return err
 		}
 		corpus.Add(tfidf.Terms(d.Text))
 	}
@@ -33,4 +49,5 @@ func main() {
 			fmt.Println(stem, corpus.Frequency[stem])
 		}
 	}
+	return nil
 }

@@ -1,0 +1,87 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/ctimill/ctimill/article"
+	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/internal/terminal"
+	"github.com/ctimill/ctimill/weights/builtin"
+)
+
+func init() { commands = append(commands, classifyCommand) }
+
+func classifyCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "classify INPUT...",
+		Short: "Tell threat articles from the rest",
+		Long: `Say of each document whether it is a threat article: one that gives technical
+details of an actual attack, malware or campaign, as news, how-tos, opinion and
+product notes do not. The score is the probability that it is one. The built-in
+classifier knows only English, and needs no encoder.
+
+` + inputHelp,
+		Example: `  ctimill classify page.html report.pdf
+  ctimill classify --format json articles/
+  ctimill classify --classifier mine.safetensors articles/`,
+		Args: cobra.MinimumNArgs(1),
+	}
+	format := cmd.Flags().String("format", "text", "text or json")
+	addClassifierFlag(cmd)
+	addInputFlags(cmd)
+	cmd.RunE = func(cmd *cobra.Command, names []string) error {
+		if *format != "text" && *format != "json" {
+			return fmt.Errorf("unknown format %q: use text or json", *format)
+		}
+		classifier, err := loadClassifier(cmd)
+		if err != nil {
+			return err
+		}
+		type record struct {
+			Source string `json:"source"`
+			article.Verdict
+		}
+		return eachInput(cmd, names,
+			func(_ context.Context, source string, d *document.Document) (record, error) {
+				return record{source, classifier.Classify(d)}, nil
+			},
+			func(r record) error {
+				if *format == "json" {
+					return json.NewEncoder(cmd.OutOrStdout()).Encode(r)
+				}
+				class := "other"
+				if r.Threat {
+					class = "threat"
+				}
+				_, err := fmt.Fprintf(cmd.OutOrStdout(), "%-6s  %.2f  %s\n", class, r.Score, terminal.Line(r.Source))
+				return err
+			})
+	}
+	return cmd
+}
+
+// addClassifierFlag adds the flag that [loadClassifier] reads.
+func addClassifierFlag(cmd *cobra.Command) {
+	cmd.Flags().String("classifier", "", "article classifier `file` from \"ctimill train articles\" (default: built in)")
+}
+
+func loadClassifier(cmd *cobra.Command) (*article.Classifier, error) {
+	path, _ := cmd.Flags().GetString("classifier")
+	if path == "" {
+		return builtin.Classifier(), nil
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	c, err := article.LoadClassifier(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return c, nil
+}
