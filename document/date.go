@@ -63,22 +63,28 @@ func findDate(line string) (date time.Time, at Span, exact bool) {
 // that of publication, else the first in a line that is no sentence. A bare
 // month stands for its first day. Failing both, the address may hold a date.
 func (d *Document) dateInText() (found time.Time) {
-	foundExact, before := false, ""
+	foundExact, before, body := false, "", 0
 	for line, n := range d.opening() {
 		label := before
-		if before = line; len(line) > 200 || !strings.Contains(line, "20") && !strings.Contains(line, "19") || n.Tag == Pre {
+		if before = line; len(line) > 200 {
+			body++
+			continue
+		}
+		if !strings.Contains(line, "20") && !strings.Contains(line, "19") {
 			continue
 		}
 		date, at, exact := findDate(line)
 		if at.Start > 0 || len(label) > 25 {
-			label = line[:at.Start]
+			label = strings.TrimSpace(line[:at.Start])
 		}
+		dated := len(label) < 25 && hasWord(label, "date", "dated", "updated", "revised")
 		switch {
 		case date.IsZero() || n.Tag == Margin && !strings.ContainsFunc(line[at.Start:at.End], unicode.IsLetter): // a browser prints the day's date
-		case hasWord(label, "compile", "compiled", "compilation", "timestamp", "seen", "since", "from", "in", "until", "between", "registered", "expires", "submitted"):
+		case hasWord(label, "compile", "compiled", "compilation", "seen", "since", "from", "in", "until", "between", "registered", "creation", "expiry"):
 		case len(label) < 40 && hasWord(label, "published", "posted", "released", "release", "issued", "publication"):
 			return date
-		case n.Tag == Item || n.Tag == Cell && (n.Header != "" || !hasWord(label, "date")) || d.Format == CSV || isSentence(line, at):
+		case n.Tag == Item || n.Header != "" || d.Format == CSV && n.Tag == Cell || body > 1 && n.Tag != Margin || isSentence(line, at):
+		case !dated && (n.Tag == Cell || n.Tag == Pre || at.Start > 0 && strings.HasSuffix(label, ":")):
 		case found.IsZero() || exact && !foundExact && date.Year() == found.Year() && date.Month() == found.Month():
 			found, foundExact = date, exact
 		}

@@ -105,7 +105,10 @@ func (d *Document) publisherInText() string {
 		for _, sign := range []string{"©", "Copyright"} {
 			if i := strings.Index(text, sign); i >= 0 && (d.Format == PDF || d.Format == DOCX || sign == "©") {
 				if m := copyrightPattern().FindStringSubmatch(text[i:min(len(text), i+120)]); m != nil {
-					name, _, _ := strings.Cut(" "+m[1], " All ")
+					name := " " + m[1] + " "
+					for _, next := range []string{" All ", " Page ", " Rev ", " TLP "} {
+						name, _, _ = strings.Cut(name, next)
+					}
 					return strings.TrimSpace(name)
 				}
 			}

@@ -17,9 +17,6 @@ func readHTML(text, address string) (*Document, error) {
 	}
 	meta := pageMetadata(page, address)
 	keepMainContent(page, hostOf(meta.URL))
-	if date, err := ParseDate(firstTime(page)); err == nil && meta.Date.IsZero() {
-		meta.Date = date
-	}
 	return simplify(page, meta.URL).document(meta), nil
 }
 

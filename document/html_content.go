@@ -55,8 +55,11 @@ func (c content) weigh(e *html.Node, linked bool) (w weight) {
 		w = weight{w.text + part.text, w.inward + part.inward, w.prose + part.prose, w.evidence || part.evidence, w.appendix || part.appendix, w.title || part.title}
 	}
 	switch tag := blockTag(e); {
-	case e.DataAtom == atom.A && c.staysOnSite(attr(e, "href")):
-		w.inward = w.text
+	case e.DataAtom == atom.A:
+		w.evidence = w.evidence && !strings.Contains(textOf(e), " ") // not the title of another post
+		if c.staysOnSite(attr(e, "href")) {
+			w.inward = w.text
+		}
 	case tag == Heading && w.inward < w.text || tag == Heading && attr(e, "id") != "":
 		w.appendix = hasWord(textOf(e), "ioc", "iocs", "indicators", "appendix", "annex", "hashes", "yara")
 	}

@@ -20,7 +20,11 @@ func pageMetadata(page *html.Node, address string) Document {
 		}
 	}
 	var headings []string
+	titled, sinceTitle := false, 0 // a time element soon after the title is in the byline
 	for e := range page.Descendants() {
+		if titled {
+			sinceTitle++
+		}
 		switch {
 		case e.Type == html.CommentNode && strings.HasPrefix(e.Data, " saved from url=("):
 			_, saved, _ := strings.Cut(e.Data, ")")
@@ -33,9 +37,11 @@ func pageMetadata(page *html.Node, address string) Document {
 		case e.DataAtom == atom.Title:
 			say("<title>", textOf(e))
 		case (e.DataAtom == atom.H1 || e.DataAtom == atom.H2 || e.DataAtom == atom.H3) && len(headings) < 50:
-			headings = append(headings, textOf(e))
+			headings, titled = append(headings, textOf(e)), titled || e.DataAtom == atom.H1
 		case attr(e, "itemprop") == "datePublished":
 			say("datePublished", cmp.Or(attr(e, "datetime"), attr(e, "content"), attr(e, "title"), textOf(e)))
+		case e.DataAtom == atom.Time && titled && sinceTitle < 100:
+			say("<time>", attr(e, "datetime"))
 		case e.DataAtom == atom.Script && attr(e, "type") == "application/ld+json" && e.FirstChild != nil && len(e.FirstChild.Data) < 1<<20:
 			var data any
 			if json.Unmarshal([]byte(e.FirstChild.Data), &data) == nil {
@@ -50,7 +56,7 @@ func pageMetadata(page *html.Node, address string) Document {
 		}
 	}
 	for _, name := range []string{"article:published_time", "datepublished", "citation_publication_date", "dcterms.issued", "dc.date.issued", "dc.date",
-		"dcterms.date", "publishdate", "publish_date", "publish-date", "pubdate", "date"} {
+		"dcterms.date", "publishdate", "publish_date", "publish-date", "pubdate", "date", "<time>"} {
 		if date, err := ParseDate(said[name]); meta.Date.IsZero() && err == nil && date.Year() > 1990 {
 			meta.Date = date
 		}
@@ -85,7 +91,7 @@ func linkedData(data any, say func(name, value string)) {
 // part is the longest heading that it starts or ends with, else what stands
 // before a bar.
 func splitTitle(full, site string, headings []string) (title, rest string) {
-	const separators = "|-–—·•:»«/"
+	const separators = "|-–—·•»«/"
 	for _, heading := range headings {
 		other, found := strings.CutPrefix(full, heading+" ")
 		if !found {
@@ -101,21 +107,11 @@ func splitTitle(full, site string, headings []string) (title, rest string) {
 	if title != "" {
 		return title, rest
 	}
-	if before, ok := strings.CutSuffix(full, " "+site); ok && strings.TrimRight(before, separators) != before {
-		return strings.TrimRight(before, separators+" "), site
+	if before, ok := strings.CutSuffix(full, " "+site); ok && strings.TrimRight(before, separators+":") != before {
+		return strings.TrimRight(before, separators+": "), site
 	}
 	if i := strings.LastIndex(full, " | "); i > 0 {
 		return full[:i], full[i+3:]
 	}
 	return full, ""
-}
-
-// firstTime returns the machine-readable value of the first time element.
-func firstTime(root *html.Node) string {
-	for e := range root.Descendants() {
-		if e.DataAtom == atom.Time {
-			return attr(e, "datetime")
-		}
-	}
-	return ""
 }

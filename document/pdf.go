@@ -1,7 +1,6 @@
 package document
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,15 +54,10 @@ func readPDF(ctx context.Context, data []byte, password string, meta Document) (
 	w := pageWriter{builder: newBuilder()}
 	w.blocks(blocks)
 	meta.Format, meta.Pages = PDF, w.spans(file.Pages())
-	meta.Title, meta.URL = pdfTitle(file.Title, blocks), cmp.Or(meta.URL, printedAddress(blocks))
 	meta.notePages("no text on %s", empty)
 	meta.notePages("damaged: text may be missing from %s", damaged)
 	meta.notePages("text is missing from %s: a font does not say which characters it shows", unreadable)
-	d := w.document(meta)
-	if d.Date.IsZero() && file.Created.Year() > 1990 {
-		d.Date = file.Created.UTC()
-	}
-	return d, nil
+	return describePDF(w.builder, meta, file, blocks), nil
 }
 
 func pdfError(err error, password string) error {
@@ -132,7 +126,7 @@ func (w *pageWriter) blocks(blocks []layout.Block) {
 		default:
 			w.lines(Paragraph, block.Lines, label)
 		}
-		if last := block.Lines[len(block.Lines)-1].Text; wrap.NamesHash(last) || block.Kind == layout.Heading {
+		if last := block.Lines[len(block.Lines)-1].Text; block.Kind != layout.Margin && (wrap.NamesHash(last) || strings.Contains(last, " ") || block.Kind == layout.Heading) {
 			label = last
 		}
 	}

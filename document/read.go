@@ -82,8 +82,14 @@ func parseInTime(ctx context.Context, data []byte, opts Options) (*Document, err
 	}
 	done := make(chan result, 1)
 	go func() {
-		d, err := parse(ctx, data, opts)
-		done <- result{d, err}
+		var r result
+		defer func() {
+			if cause := recover(); cause != nil { // which the caller could not, on this goroutine
+				r.err = fmt.Errorf("the reader failed: %v", cause)
+			}
+			done <- r
+		}()
+		r.d, r.err = parse(ctx, data, opts)
 	}()
 	select {
 	case r := <-done:

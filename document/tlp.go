@@ -97,7 +97,7 @@ func (d *Document) tlpMentions() (mentions []tlpMention) {
 			}
 			from := max(own.Start, i-1)
 			m := tlpPattern().FindStringSubmatchIndex(d.Text[from:min(len(d.Text), i+24)])
-			if m == nil || from+m[0] != i {
+			if m == nil || from+m[0] != i || n.Tag == Pre && d.Text[i] == 't' { // or the field of a rule
 				continue
 			}
 			at := Span{i, from + m[1]}

@@ -14,8 +14,9 @@ import (
 type gutter struct {
 	interval
 	start, end  int
-	left, right int // how many of the rows have text on that side
-	walled      bool
+	left, right int  // how many of the rows have text on that side
+	walled      bool // a rule runs in it
+	columns     bool // it parts columns of text, not of a table
 }
 
 const (
@@ -46,7 +47,8 @@ func (s *sheet) arrangeIn(column interval, rows []row, depth int) (blocks []Bloc
 	for _, g := range gutters {
 		blocks = stack(blocks, s.arrangeIn(column, rows[done:g.start], depth+1))
 		section := rows[g.start:g.end]
-		if left, right := split(section, g.x0); s.areColumns(section, left, right, g) {
+		if g.columns {
+			left, right := split(section, g.x0)
 			blocks = stack(blocks, s.arrange(left, depth+1))
 			next := s.arrange(right, depth+1)
 			if blocks[len(blocks)-1].Kind != Table && blocks[len(blocks)-1].absorb(next[0]) {
@@ -74,9 +76,9 @@ func stack(blocks, below []Block) []Block {
 	return append(blocks, below...)
 }
 
-// gutters returns the best gutters that share no row, from the top down.
-func (s *sheet) gutters(rows []row) (chosen []gutter) {
-	var open, next, found []gutter
+// allGutters returns the strips through rows that enough rows have text on both sides of.
+func (s *sheet) allGutters(rows []row) (found []gutter) {
+	var open, next []gutter
 	end := func(g gutter) {
 		least, size := min(g.left, g.right), rows[g.start][0].Size
 		if len(found) < maxGutters && (least >= 3 || least == 2 && g.width() > 1.2*size || least > 0 && g.walled && g.left+g.right > 2) {
@@ -115,13 +117,30 @@ func (s *sheet) gutters(rows []row) (chosen []gutter) {
 	for _, g := range open {
 		end(g)
 	}
+	return found
+}
+
+// gutters returns the best gutters that share no row, from the top down.
+func (s *sheet) gutters(rows []row) (chosen []gutter) {
+	found := s.allGutters(rows)
 	slices.SortStableFunc(found, func(a, b gutter) int {
 		return cmp.Or(min(b.left, b.right)-min(a.left, a.right), b.left+b.right-a.left-a.right, cmp.Compare(b.width(), a.width()))
 	})
-	for _, g := range found {
-		if !slices.ContainsFunc(chosen, func(h gutter) bool { return g.start < h.end && h.start < g.end }) {
-			chosen = append(chosen, g)
+	free := func(g gutter) bool {
+		return !slices.ContainsFunc(chosen, func(h gutter) bool { return g.start < h.end && h.start < g.end })
+	}
+	for i, best := range found {
+		if !free(best) {
+			continue
 		}
+		// A table may stand beside a column of text, which is parted from it first.
+		for _, g := range found[i:min(i+8, len(found))] {
+			if shared := min(g.end, best.end) - max(g.start, best.start); 4*shared >= 3*(best.end-best.start) && free(g) && s.areColumns(rows, g) {
+				best, best.columns = g, true
+				break
+			}
+		}
+		chosen = append(chosen, best)
 	}
 	slices.SortFunc(chosen, func(a, b gutter) int { return a.start - b.start })
 	return chosen
@@ -153,7 +172,9 @@ func split(rows []row, x float32) (left, right []row) {
 // areColumns reports whether the sides of a gutter are read one after the
 // other, and not across like a table. They are if they were drawn so, or if
 // both are running text.
-func (s *sheet) areColumns(rows, left, right []row, g gutter) bool {
+func (s *sheet) areColumns(rows []row, g gutter) bool {
+	rows = rows[g.start:g.end]
+	left, right := split(rows, g.x0)
 	floors := 0
 	for i := 1; i < len(rows); i++ {
 		if s.rules.floor(g.interval, rows[i-1][0], rows[i][0]) {

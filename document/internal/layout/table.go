@@ -36,7 +36,8 @@ func (s *sheet) tables(rows []row, g gutter, column interval) (blocks []Block) {
 			for k := i; k < j; k++ {
 				table.Rows = append(table.Rows, cells(rows[starts[k]:starts[k+1]], columns))
 			}
-			table.markWrappedCells()
+			table.mergeColumns()
+			s.markWrappedCells(table, column)
 			blocks = append(blocks, table)
 		} else {
 			blocks = append(blocks, s.paragraphs(part, column)...)
@@ -167,10 +168,9 @@ func cells(rows []row, columns []interval) []Cell {
 	return record
 }
 
-// markWrappedCells finds the lines that were wrapped in their column. First it
-// merges neighbouring columns that no record fills both of, such as a centred
-// header and the values below it.
-func (b *Block) markWrappedCells() {
+// mergeColumns merges neighbouring columns that no record fills both of, such
+// as a centred header and the values below it.
+func (b *Block) mergeColumns() {
 	for c := len(b.columns) - 1; c > 0 && len(b.columns) > 2; c-- {
 		if !slices.ContainsFunc(b.Rows, func(r []Cell) bool { return r[c-1] != nil && r[c] != nil }) {
 			for i, r := range b.Rows {
@@ -180,16 +180,30 @@ func (b *Block) markWrappedCells() {
 			b.columns = slices.Replace(b.columns, c-1, c+1, interval{b.columns[c-1].x0, b.columns[c].x1})
 		}
 	}
-	for c := range b.columns {
+}
+
+// markWrappedCells finds the lines that were wrapped in the columns of a table,
+// which stands within frame.
+func (s *sheet) markWrappedCells(table Block, frame interval) {
+	for c, column := range table.columns {
 		var widest float32
-		for _, r := range b.Rows {
+		for _, r := range table.Rows {
 			for _, l := range r[c] {
-				widest = max(widest, min(l.width(), 1.2*b.columns[c].width()))
+				widest = max(widest, min(l.width(), 1.2*column.width()))
 			}
 		}
-		for _, r := range b.Rows {
+		free := interval{column.x1, frame.x1} // what no line of the column uses
+		if c+1 < len(table.columns) {
+			free.x1 = table.columns[c+1].x0
+		}
+		for _, r := range table.Rows {
 			for i := 1; i < len(r[c]); i++ {
-				r[c][i-1].setFit(r[c][i], widest-r[c][i-1].width())
+				l := &r[c][i-1]
+				spare := free.width() - 3*l.Size
+				if s.rules.wall(interval{free.x0, free.x0 + 3*l.Size}, l.y, l.Size) {
+					spare = 0
+				}
+				l.setFit(r[c][i], widest-l.width()+max(0, spare))
 			}
 		}
 	}

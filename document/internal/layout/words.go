@@ -219,6 +219,7 @@ func appendText(text []byte, glyphs []pdf.Glyph) []byte {
 			text = append(text, '-')
 		case r >= 'ﬀ' && r <= 'ﬆ':
 			text = norm.NFKC.AppendString(text, g.Text)
+		case r == 0x200b || r == 0xfeff:
 		case !unicode.Is(unicode.Co, r): // private characters are icons
 			text = append(text, g.Text...)
 		}

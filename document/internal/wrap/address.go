@@ -28,8 +28,8 @@ func continuesAddress(token, head string, line Line) bool {
 		return false
 	}
 	last := token[len(token)-1]
-	if strings.Contains(token, `\`) { // a path or a registry key
-		return line.Full && (last == '\\' || line.Brim && token == line.Text) && strings.ContainsAny(bare, `\.`) && !startsPath(head) || line.Brim && head[0] == '\\' && !startsPath(head)
+	if strings.Contains(token, `\`) {
+		return continuesWindowsPath(token, bare, line)
 	}
 	whole, ok := valueAt(token+head, len(token))
 	if !ok {
@@ -38,7 +38,7 @@ func continuesAddress(token, head string, line Line) bool {
 	before, valid := valueAt(token, len(token)-1)
 	after, own := valueAt(head, 0)
 	own = own && after.Start == 0 && (after.Type.Network() || after.Type.Hash() || after.Type == ioc.CVE)
-	inPath := whole.Type == ioc.URL && strings.Contains(token[max(0, strings.Index(token, "://")+3):], "/")
+	inPath := whole.Type == ioc.URL && strings.Contains(strings.Replace(token, "//", "", 1), "/")
 	switch {
 	case whole.Type == ioc.CVE:
 		return !valid
@@ -46,6 +46,9 @@ func continuesAddress(token, head string, line Line) bool {
 		strings.HasPrefix(head, "[.]") || strings.HasPrefix(head, ".]") || head[0] == ']':
 		return true
 	case inPath:
+		if len(token) >= 45 && (last == '/' || last == '-' || strings.LastIndexByte(bare, '/') > 0) {
+			line.Full, line.Brim = true, line.Brim || last != '/' // a column of references may be narrower than the page
+		}
 		return line.Full && continuesPath(token, bare, own, line)
 	case last == '-':
 		return true
@@ -60,7 +63,7 @@ func continuesAddress(token, head string, line Line) bool {
 	// A break in the middle of a name, which only a line too narrow for it makes.
 	cut := line.Brim && (token == line.Text || hasScheme(token))
 	return cut && !english.Has(strings.ToLower(bare)) &&
-		(!valid && !own && strings.Contains(token, ".") || hasScheme(token) && !valid || valid && !own && before.Type == ioc.Domain && whole.Type == ioc.Domain && len(bare) <= 2)
+		(!valid && whole.Start == 0 && (hasScheme(token) || !own && strings.Contains(token, ".")) || valid && !own && before.Type == ioc.Domain && whole.Type == ioc.Domain && len(bare) <= 2)
 }
 
 // continuesPath reports whether head goes on the path of a URL.
@@ -72,7 +75,7 @@ func continuesPath(token, head string, own bool, line Line) bool {
 		return false
 	case last == '-' || last == '_' || last == '%' || last == '&':
 		return !own || !strings.Contains(head, "/")
-	case own && !isFileName(head):
+	case own && (strings.Contains(head, "/") || !isFileName(head)), isFileName(token) && strings.IndexByte("?&#", head[0]) < 0:
 		return false
 	case last == '.':
 		return !startsWith(head, unicode.IsUpper) && (technical || isFileName("."+head))
@@ -83,6 +86,19 @@ func continuesPath(token, head string, own bool, line Line) bool {
 	}
 	return (line.Brim || strings.IndexByte("/.?&-_%", head[0]) >= 0) && (technical || isFileName(token+head) && !isFileName(token)) ||
 		line.Brim && len(head) > 3 && !isWord(head) && strings.ContainsFunc(head, unicode.IsLower) && !isFileName(token)
+}
+
+// continuesWindowsPath reports whether head goes on a path or a registry key.
+func continuesWindowsPath(token, head string, line Line) bool {
+	name := token[strings.LastIndexByte(token, '\\')+1:]
+	switch dot := strings.LastIndexByte(name, '.'); {
+	case !line.Full || startsPath(head) || !strings.ContainsAny(head, `\.`) || dot >= 0 && len(name)-dot > 3:
+		return false
+	case name == "":
+		return true
+	}
+	betweenWords := startsWith(head, unicode.IsUpper) && english.Has(strings.ToLower(name)) // as in "Program Files"
+	return line.Brim && (head[0] == '\\' || token == line.Text && !betweenWords)
 }
 
 // valueAt returns the address or CVE in text that holds the byte at offset and,

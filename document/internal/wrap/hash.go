@@ -33,15 +33,18 @@ func hexHead(s string) string {
 	for i < len(s) && isHex(s[i]) {
 		i++
 	}
-	if i < len(s) && isLetterOrDigit(s[i]) || i < 8 && i+1 < len(s) && s[i] != ' ' && s[i] != '\t' && s[i+1] != ' ' {
+	if i < len(s) && isLetterOrDigit(s[i]) || i < 8 && i+1 < len(s) && s[i] > ' ' && isLetterOrDigit(s[i+1]) {
 		return ""
 	}
 	return s[:i]
 }
 
 // namedLength returns the length of the one kind of hash that the end of text
-// names, or 0.
+// names, or 0. A name that has its hash after it is used up.
 func namedLength(text string) (length int) {
+	if len(hexTail(strings.TrimRight(text, " ,;.)"))) >= 32 {
+		return 0
+	}
 	text = strings.Map(func(r rune) rune {
 		if r == '-' || r == ' ' {
 			return -1
@@ -69,10 +72,10 @@ func hashSeams(lines []Line, label string) []bool {
 	for i := 0; i+1 < len(lines); i++ {
 		text := strings.TrimSuffix(lines[i].Text, "-")
 		tail := hexTail(text)
+		if len(tail) < 8 && (NamesHash(text) || len(text) > 20) {
+			label = text // a line such as "SHA256:" speaks of the values after it
+		}
 		if tail == "" || hexHead(strings.TrimSuffix(lines[i+1].Text, "-")) == "" {
-			if tail == "" && len(text) < 60 {
-				label = text // a line such as "SHA256:" speaks of those after it
-			}
 			continue
 		}
 		named := namedLength(text[:len(text)-len(tail)])
@@ -88,7 +91,7 @@ func hashSeams(lines []Line, label string) []bool {
 			}
 			pieces, total = append(pieces, head), total+len(head)
 			more := len(head) == len(next) && j+1 < len(lines) && hexHead(lines[j+1].Text) != ""
-			if isHashLength(total) && makeHash(pieces, total == named, named != 0, more) {
+			if isHashLength(total) && makeHash(pieces, named, more) {
 				best = j
 			}
 			// Only the last piece of a hash is much shorter than the one before.
@@ -107,14 +110,14 @@ func hashSeams(lines []Line, label string) []bool {
 }
 
 // makeHash reports whether pieces, which together have a hash's length, are
-// one. More says that further digits follow on the next line.
-func makeHash(pieces []string, named, anyNamed, more bool) bool {
+// one, where the text names that of named digits or none. More says that further digits follow on the next line.
+func makeHash(pieces []string, named int, more bool) bool {
 	whole, first, last := strings.Join(pieces, ""), pieces[0], pieces[len(pieces)-1]
 	if whole != strings.ToLower(whole) && whole != strings.ToUpper(whole) || strings.Trim(whole, "0123456789") == "" {
 		return false
 	}
-	if named {
-		return true
+	if named != 0 {
+		return len(whole) == named
 	}
 	for _, piece := range pieces[1:] {
 		if isHashLength(len(piece)) {
@@ -122,7 +125,7 @@ func makeHash(pieces []string, named, anyNamed, more bool) bool {
 		}
 	}
 	if isHashLength(len(first)) {
-		return !anyNamed && strings.Trim(last, "0123456789") != "" && len(last) > 8
+		return strings.Trim(last, "0123456789") != "" && len(last) > 8
 	}
 	return !more || len(last) < len(pieces[len(pieces)-2]) // else the rows of a dump
 }
