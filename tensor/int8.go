@@ -68,10 +68,8 @@ func (w *worker) multiplyInt8(c, init Matrix, a *Quantized, start int, b *Packed
 	for col := 0; col < b.cols; col += layout.width {
 		p.w = b.panel(layout, col)
 		p.ahead = uintptr(unsafe.Pointer(unsafe.SliceData(p.w))) + uintptr(len(p.w))
-		for row := 0; row < c.Rows; row += tileRows {
+		w.runTiles(&w.int8Tile, &c, &init, col, steps, func(row int) {
 			p.q, p.a = a.data[(start+row)*a.stride:], a.scales[2*(start+row):]
-			w.runTile(&w.int8Tile, c, init, row, col)
-			p.ahead += p.aheadStep * uintptr(steps)
-		}
+		})
 	}
 }

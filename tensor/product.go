@@ -161,40 +161,47 @@ func (w *worker) multiply(c, init, a Matrix, transA bool, b *Packed) {
 			p.b = panel.Data[k*panel.Cols:][:p.n*panel.Cols]
 			p.ahead = uintptr(unsafe.Pointer(unsafe.SliceData(p.b))) + uintptr(4*len(p.b))
 			p.aheadStep = uintptr(ceilDiv(4*panel.Cols, tiles))
-			for row := 0; row < c.Rows; row += tileRows {
+			w.runTiles(tile, &c, &init, col, p.n, func(row int) {
 				if p.n > 0 {
 					p.a = a.Data[row*p.aStride+k*p.aStep:]
 				}
-				w.runTile(tile, c, init, row, col)
-				p.ahead += p.aheadStep * uintptr(p.n)
-			}
+			})
 		}
 	}
 }
 
-// runTile runs a tile of w.p.cols columns at a place in c. Where c ends inside
-// the tile, the kernel works on a copy.
-func (w *worker) runTile(tile *[tileRows]kernel, c, init Matrix, row, col int) {
+// runTiles runs the tiles of w.p.cols columns from col on, down the rows of c.
+// Each prefetches in so many steps, and before each, left sets its left operand.
+func (w *worker) runTiles(tile *[tileRows]kernel, c, init *Matrix, col, steps int, left func(row int)) {
 	p := &w.p
-	p.rows = min(tileRows, c.Rows-row)
-	p.c, p.cStride = c.Data[row*c.Stride+col:], c.Stride
-	p.init, p.initStride = zeros[:], 0
-	if init.Data != nil {
-		p.init, p.initStride = init.Data[row*init.Stride+col:], init.Stride
+	for row := 0; row < c.Rows; row += tileRows {
+		left(row)
+		p.rows = min(tileRows, c.Rows-row)
+		p.c, p.cStride = c.Data[row*c.Stride+col:], c.Stride
+		p.init, p.initStride = zeros[:], 0
+		if init.Data != nil {
+			p.init, p.initStride = init.Data[row*init.Stride+col:], init.Stride
+		}
+		if c.Cols-col >= p.cols {
+			tile[p.rows-1](p)
+		} else {
+			w.runEdge(tile[p.rows-1], c.Cols-col)
+		}
+		p.ahead += p.aheadStep * uintptr(steps)
 	}
-	cols := c.Cols - col
-	if cols >= p.cols {
-		tile[p.rows-1](p)
-		return
-	}
+}
+
+// runEdge runs a tile of which c has only the first columns, on a copy.
+func (w *worker) runEdge(tile kernel, cols int) {
+	p := &w.p
 	for i := range p.rows {
 		edge := w.edge[i*maxWidth:][:p.cols]
 		clear(edge[copy(edge[:cols], p.init[i*p.initStride:]):])
 	}
-	dst := p.c
+	c, stride := p.c, p.cStride
 	p.c, p.cStride, p.init, p.initStride = w.edge, maxWidth, w.edge, maxWidth
-	tile[p.rows-1](p)
+	tile(p)
 	for i := range p.rows {
-		copy(dst[i*c.Stride:][:cols], w.edge[i*maxWidth:])
+		copy(c[i*stride:][:cols], w.edge[i*maxWidth:])
 	}
 }
