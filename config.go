@@ -12,7 +12,6 @@ import (
 	"github.com/ctimill/ctimill/bert"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/kg"
-	"github.com/ctimill/ctimill/tensor"
 	"github.com/ctimill/ctimill/weights/builtin"
 	"github.com/ctimill/ctimill/weights/hub"
 )
@@ -58,13 +57,8 @@ func NewTagger(ctx context.Context, c Config) (*action.Tagger, error) {
 // load gathers the tagger's parts, side by side. If only the default encoder is
 // missing, the parts lack it and unavailable says why.
 func (c Config) load(ctx context.Context) (parts action.Config, unavailable, err error) {
-	parts = action.Config{Graph: c.Graph, AnyEncoder: c.Model == "", Precision: c.Precision, Domains: c.Domains, CacheDir: hub.CacheDir()}
-	if c.Precision == "" {
-		parts.Precision = bert.Float32
-		if tensor.FastInt8() {
-			parts.Precision = bert.Int8
-		}
-	}
+	parts = action.Config{Graph: c.Graph, AnyEncoder: c.Model == "", Domains: c.Domains, CacheDir: hub.CacheDir()}
+	parts.Precision = cmp.Or(c.Precision, bert.Fastest())
 	var group errgroup.Group
 	if c.Graph == nil {
 		group.Go(func() error {

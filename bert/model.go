@@ -25,6 +25,14 @@ const (
 	Int8    Precision = "int8" // two to three times as fast
 )
 
+// Fastest returns Int8 where the machine has kernels for it, and else Float32.
+func Fastest() Precision {
+	if tensor.FastInt8() {
+		return Int8
+	}
+	return Float32
+}
+
 // Options configure a [Model]. The zero value is the published encoder in float32.
 type Options struct {
 	Precision Precision

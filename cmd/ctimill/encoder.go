@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"time"
@@ -23,7 +24,7 @@ func addEncoderFlags(cmd *cobra.Command) *encoderFlags {
 	f := new(encoderFlags)
 	cmd.Flags().StringVar(&f.name, "encoder", "", "`folder` or hub id of the encoder, or none (default "+hub.Default+")")
 	cmd.Flags().BoolVar(&f.offline, "offline", false, "open no connection")
-	cmd.Flags().StringVar(&f.precision, "precision", "f32", "the encoder's arithmetic: f32 or int8")
+	cmd.Flags().StringVar(&f.precision, "precision", "", "the encoder's arithmetic: f32 or int8 (default int8 where the processor suits it)")
 	return f
 }
 
@@ -62,7 +63,7 @@ func (f *encoderFlags) find(cmd *cobra.Command) (hub.Model, error) {
 }
 
 func (f *encoderFlags) bertOptions() bert.Options {
-	return bert.Options{Precision: bert.Precision(f.precision), CacheDir: hub.CacheDir()}
+	return bert.Options{Precision: cmp.Or(bert.Precision(f.precision), bert.Fastest()), CacheDir: hub.CacheDir()}
 }
 
 // load returns the plain encoder.

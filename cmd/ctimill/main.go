@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctimill/ctimill/internal/terminal"
+	"github.com/ctimill/ctimill/tensor"
 )
 
 // commands holds a constructor for each subcommand; each file adds its own.
@@ -34,6 +36,12 @@ func run() int {
 		Short:         "Turn threat reports into indicators, techniques, countermeasures and STIX",
 		SilenceUsage:  true,
 		SilenceErrors: true,
+		PersistentPreRunE: func(*cobra.Command, []string) error {
+			if err := tensor.UseKernels(cmp.Or(os.Getenv("CTIMILL_KERNELS"), tensor.Kernels())); err != nil {
+				return fmt.Errorf("CTIMILL_KERNELS: %w", err)
+			}
+			return nil
+		},
 	}
 	for _, command := range commands {
 		root.AddCommand(command())
