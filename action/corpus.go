@@ -61,7 +61,9 @@ func (e *example) truth(id string) link.Truth {
 	return truth
 }
 
-func (s *scope) covers(id string) bool { return s.listed == nil || s.listed[id] || s.listed[parentID(id)] }
+func (s *scope) covers(id string) bool {
+	return s.listed == nil || s.listed[id] || s.listed[parentID(id)]
+}
 
 // cost returns the weight of an error on a technique: above 0 if the example
 // has it, below if not.
@@ -172,7 +174,9 @@ func merge(all []example, banned map[string]bool) []example {
 // descriptions returns a technique's title and the sentences about it.
 func descriptions(g *kg.Graph, t *kg.Entity, open *scope) []example {
 	const first = 2
-	one := func(text string, o origin) example { return example{Row{Text: text, Techniques: []string{t.ID}}, open, o} }
+	one := func(text string, o origin) example {
+		return example{Row{Text: text, Techniques: []string{t.ID}}, open, o}
+	}
 	all := []example{one(title(g, t), fromDescription)}
 	if t.Description == "" {
 		return append(all, one(describe(g, t.ID), fromDescription))

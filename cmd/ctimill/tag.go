@@ -4,11 +4,13 @@ import (
 	"bufio"
 	"encoding/json"
 	"errors"
+	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ctimill/ctimill/action"
+	"github.com/ctimill/ctimill/internal/terminal"
 )
 
 func init() { commands = append(commands, tagCommand) }
@@ -32,6 +34,7 @@ count UTF-8 bytes. The output can be corrected and given to "ctimill train".`,
   ctimill tag --explain "APT28 sent a spearphishing link."`,
 	}
 	models := addTaggerFlags(cmd)
+	explain := cmd.Flags().Bool("explain", false, "draw each sentence's tree, soft positions, visibility matrix and scores, in place of JSON")
 	cmd.RunE = func(cmd *cobra.Command, sentences []string) error {
 		rows, err := rowsToTag(sentences)
 		if err != nil {
@@ -42,6 +45,9 @@ count UTF-8 bytes. The output can be corrected and given to "ctimill train".`,
 			return err
 		}
 		defer tagger.Close()
+		if *explain {
+			return explainRows(cmd, tagger, rows)
+		}
 		found, err := tagger.TagRows(cmd.Context(), rows)
 		if err != nil {
 			return err
@@ -79,4 +85,19 @@ func rowsToTag(sentences []string) ([]action.Row, error) {
 		err = errors.New("standard input has no rows")
 	}
 	return rows, err
+}
+
+func explainRows(cmd *cobra.Command, tagger *action.Tagger, rows []action.Row) error {
+	between := ""
+	for _, row := range rows {
+		drawing, err := tagger.Explain(cmd.Context(), row.Text)
+		if err != nil {
+			return err
+		}
+		if _, err := io.WriteString(cmd.OutOrStdout(), between+terminal.Text(drawing)); err != nil {
+			return err
+		}
+		between = "\n"
+	}
+	return nil
 }
