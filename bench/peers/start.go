@@ -1,0 +1,49 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// compareStarts times whole processes, after a run that fills their caches.
+func (b *bench) compareStarts(ctx context.Context) error {
+	program, err := b.build(ctx, "cmd/ctimill")
+	if err != nil {
+		return err
+	}
+	sentences, err := b.reportSentences(ctx)
+	if err != nil {
+		return err
+	}
+	contenders := []*contender{{name: "ctimill analyze", run: timed(func(int) ([]float32, error) {
+		return nil, finish(b.command(ctx, program, "analyze", "--encoder", b.encoder.Dir, b.report))
+	})}}
+	for _, kind := range []string{"f32", "int8"} {
+		graph, err := b.graph(ctx, kind)
+		if err != nil {
+			return err
+		}
+		contenders = append(contenders, &contender{name: "Python and ONNX Runtime, " + kind, run: timed(func(int) ([]float32, error) {
+			cmd := b.script(ctx, "start.py", graph, filepath.Join(b.encoder.Dir, "tokenizer.json"), strconv.Itoa(b.threads))
+			cmd.Stdin = strings.NewReader(sentences)
+			return nil, finish(cmd)
+		})})
+	}
+	for _, c := range contenders {
+		if err := c.warmUp(1); err != nil {
+			return fmt.Errorf("%s: %w", c.name, err)
+		}
+	}
+	if err := race(contenders, b.runs); err != nil {
+		return err
+	}
+	fmt.Printf("\nA cold process on %s. Python only embeds its %d sentences.\n\n", filepath.Base(b.report), strings.Count(sentences, "\n"))
+	fmt.Println("| | ms | spread | ctimill's time ÷ its |\n|---|--:|--:|--:|")
+	for _, c := range contenders {
+		fmt.Printf("| %s | %.0f | %s | %.2f |\n", c.name, 1000*c.median(), c.spread(), contenders[0].median()/c.median())
+	}
+	return nil
+}

@@ -1,0 +1,78 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/ctimill/ctimill/bert"
+)
+
+const (
+	trainBatch   = 16
+	trainSteps   = 8 // in a run
+	trainRank    = 16
+	trainDropout = 0.1
+)
+
+// compareTraining times forward pass, backward pass, clipping and AdamW. The
+// loss is half the states' squared norm. The sentences are sorted by length, so
+// that PyTorch computes little padding.
+func (b *bench) compareTraining(ctx context.Context) error {
+	seqs, about, err := b.sequences(ctx, min(b.limit, trainBatch*trainSteps))
+	if err != nil {
+		return err
+	}
+	slices.SortStableFunc(seqs, byLength)
+	steps := float64((len(seqs) + trainBatch - 1) / trainBatch)
+	var rows string
+	for _, method := range []struct {
+		name string
+		rank int
+	}{{fmt.Sprint("LoRA, rank ", trainRank), trainRank}, {"full", 0}} {
+		pair, err := b.raceTrainers(ctx, method.rank, seqs)
+		if err != nil {
+			return err
+		}
+		for _, c := range pair {
+			rows += fmt.Sprintf("| %s | %s | %.0f | %.0f | %s | %.2f |\n", c.title(), method.name,
+				1000*c.median()/steps, float64(countTokens(seqs))/c.median(), c.spread(), c.median()/pair[0].median())
+		}
+	}
+	fmt.Printf("\nTraining on %s, %d a step, with dropout %v.\n\n", about, trainBatch, trainDropout)
+	fmt.Print("| | method | ms a step | tokens/s | spread | ctimill's speed ÷ its |\n|---|---|--:|--:|--:|--:|\n", rows)
+	return nil
+}
+
+func (b *bench) raceTrainers(ctx context.Context, rank int, seqs []bert.Sequence) ([]*contender, error) {
+	trainer, err := bert.NewTrainer(b.model, bert.TrainConfig{Rank: rank, Dropout: trainDropout})
+	if err != nil {
+		return nil, err
+	}
+	optimizer := bert.AdamW{Rate: 1e-5, Decay: 0.01, Clip: 1}
+	ours := timed(func(size int) ([]float32, error) {
+		for batch := range slices.Chunk(seqs, size) {
+			states, err := trainer.Forward(batch)
+			if err != nil {
+				return nil, err
+			}
+			trainer.Backward(states)
+			optimizer.Step(trainer.Params())
+		}
+		return nil, ctx.Err()
+	})
+	j := b.newJob(b.encoder.Dir, seqs)
+	j.Rank, j.Dropout = rank, trainDropout
+	w, err := startWorker(b.script(ctx, "train.py"), j)
+	if err != nil {
+		return nil, err
+	}
+	defer w.stop()
+	pair := []*contender{{name: "ctimill", run: ours}, {name: "PyTorch", run: w.run}}
+	for _, c := range pair {
+		if err := c.warmUp(trainBatch); err != nil {
+			return nil, fmt.Errorf("%s: %w", c.name, err)
+		}
+	}
+	return pair, race(pair, b.runs)
+}

@@ -1,0 +1,127 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"github.com/ctimill/ctimill/bert"
+)
+
+// A worker is a peer's process. It reads a job as a line of JSON, and then for
+// each line with a batch size it does the job once and prints a result. It times
+// itself, so loading and the exchange do not count.
+type worker struct {
+	cmd    *exec.Cmd
+	in     io.WriteCloser
+	out    *json.Decoder
+	stderr bytes.Buffer
+}
+
+type job struct {
+	Model     string // a graph or an encoder's folder
+	Threads   int
+	Sequences [][]int32
+	Rank      int
+	Dropout   float32
+}
+
+func (b *bench) newJob(model string, seqs []bert.Sequence) job {
+	j := job{Model: model, Threads: b.threads}
+	for _, s := range seqs {
+		j.Sequences = append(j.Sequences, s.IDs)
+	}
+	return j
+}
+
+func startWorker(cmd *exec.Cmd, j job) (*worker, error) {
+	w := &worker{cmd: cmd}
+	cmd.Stderr = &w.stderr
+	out, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	w.out = json.NewDecoder(out)
+	if w.in, err = cmd.StdinPipe(); err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, err
+	}
+	if err := json.NewEncoder(w.in).Encode(j); err != nil {
+		return nil, w.fail(err)
+	}
+	return w, nil
+}
+
+func (w *worker) run(batch int) (r result, err error) {
+	if _, err = fmt.Fprintln(w.in, batch); err == nil {
+		err = w.out.Decode(&r)
+	}
+	if err != nil {
+		return r, w.fail(err)
+	}
+	return r, nil
+}
+
+func (w *worker) fail(err error) error {
+	w.stop()
+	return withLastLine(err, w.stderr.String())
+}
+
+func (w *worker) stop() {
+	w.in.Close()
+	_ = w.cmd.Wait() // a failure that matters has shown in run
+}
+
+// withLastLine puts a program's own last words in place of err.
+func withLastLine(err error, output string) error {
+	if output = strings.TrimSpace(output); output == "" {
+		return err
+	}
+	return fmt.Errorf("%s", output[strings.LastIndexByte(output, '\n')+1:])
+}
+
+// command returns a program that keeps to the threads and off the network.
+func (b *bench) command(ctx context.Context, program string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Env = append(os.Environ(), "HF_HUB_OFFLINE=1", "HF_HUB_DISABLE_PROGRESS_BARS=1", "ORT_DISABLE_TELEMETRY=1", "CGO_ENABLED=0")
+	for _, name := range []string{"GOMAXPROCS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"} {
+		cmd.Env = append(cmd.Env, fmt.Sprint(name, "=", b.threads))
+	}
+	return cmd
+}
+
+func (b *bench) script(ctx context.Context, name string, args ...string) *exec.Cmd {
+	return b.command(ctx, b.python, append([]string{filepath.Join(b.root, "bench", "peers", "python", name)}, args...)...)
+}
+
+func finish(cmd *exec.Cmd) error {
+	var stderr strings.Builder
+	cmd.Stderr = &stderr
+	if err := cmd.Run(); err != nil {
+		return withLastLine(err, stderr.String())
+	}
+	return nil
+}
+
+// graph returns the encoder as one kind of ONNX file of graphs.py.
+func (b *bench) graph(ctx context.Context, kind string) (string, error) {
+	path := filepath.Join(b.scratch, kind+".onnx")
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	return path, finish(b.script(ctx, "graphs.py", kind, b.encoder.Dir, path))
+}
+
+// build compiles the Go program in a folder of the checkout.
+func (b *bench) build(ctx context.Context, dir string) (string, error) {
+	program := filepath.Join(b.scratch, filepath.Base(dir)+".exe")
+	return program, finish(b.command(ctx, "go", "build", "-C", filepath.Join(b.root, dir), "-o", program))
+}
