@@ -27,7 +27,7 @@ type Report struct {
 	// Values are the report's indicators. They are compared byte for byte.
 	Values []string
 	// Weak are values that unrelated attacks share, such as CVEs. They count
-	// only with [Options.CountAll].
+	// only with [Options.CountAll], even where another report has them in Values.
 	Weak []string
 	// Sketch stands for the text, so that copies are recognised. A report with
 	// the zero Sketch is a copy of no other.
@@ -177,7 +177,12 @@ func Run(ctx context.Context, reports []Report, opts Options) (*Result, error) {
 // more than limit originals, which it returns apart.
 func linkingValues(reports []Report, originals [][]int, weak bool, limit int) (f *family, common []string) {
 	f = &family{sets: make([][]int32, len(originals))}
-	numbers := map[string]int32{}
+	numbers, ignored := map[string]int32{}, map[string]bool{}
+	for i := range reports {
+		for _, value := range reports[i].Weak {
+			ignored[value] = !weak
+		}
+	}
 	for i, copies := range originals {
 		for _, c := range copies {
 			values := reports[c].Values
@@ -185,6 +190,9 @@ func linkingValues(reports []Report, originals [][]int, weak bool, limit int) (f
 				values = slices.Concat(values, reports[c].Weak)
 			}
 			for _, value := range values {
+				if ignored[value] {
+					continue
+				}
 				n, ok := numbers[value]
 				if !ok {
 					n = int32(len(f.names))

@@ -157,3 +157,24 @@ func TestRemove(t *testing.T) {
 		t.Errorf("removed: %v", gone)
 	}
 }
+
+func TestParsePeriod(t *testing.T) {
+	for text, want := range map[string]string{
+		"2020":         "2020-01-01 2021-01-01",
+		"2020-02":      "2020-02-01 2020-03-01",
+		"march 2020":   "2020-03-01 2020-04-01",
+		"2020-02-29":   "2020-02-29 2020-03-01",
+		"13 May 2020 ": "2020-05-13 2020-05-14",
+		"01/02/2020":   "error",
+		"soon":         "error",
+	} {
+		start, end, err := ParsePeriod(text)
+		got := start.Format(time.DateOnly) + " " + end.Format(time.DateOnly)
+		if err != nil {
+			got = "error"
+		}
+		if got != want {
+			t.Errorf("%q gives %s, want %s", text, got, want)
+		}
+	}
+}

@@ -74,7 +74,7 @@ func (s *Store) open(ctx context.Context) error {
 	}
 	if info, err := os.Stat(s.path); err != nil {
 		return err
-	} else if !info.Mode().IsRegular() {
+	} else if !info.Mode().IsRegular() || info.Size() == 1 { // SQLite takes a file of one byte for an empty one
 		return fmt.Errorf("%s: %w", s.path, errForeign)
 	}
 	if err := s.probe(ctx); err != nil {
