@@ -11,6 +11,7 @@ import (
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/kg"
+	"github.com/ctimill/ctimill/weights/builtin"
 )
 
 // The number of topic words, which is the GCO paper's, and of sentences in a summary.
@@ -23,6 +24,7 @@ const (
 type Analyzer struct {
 	graph      *kg.Graph
 	tagger     *action.Tagger
+	classifier *article.Classifier
 	allow      *hbksl.Allowlist
 	provenance Provenance
 	fallback   error
@@ -40,9 +42,12 @@ func NewAnalyzer(ctx context.Context, c Config) (*Analyzer, error) {
 	if err != nil {
 		return nil, err
 	}
+	if c.Classifier == nil {
+		c.Classifier = builtin.Classifier()
+	}
 	p := Provenance{
 		Version: Version, Method: string(tagger.Method()), Encoder: NoEncoder, Model: parts.Model.ID(),
-		Knowledge: parts.Graph.Releases(),
+		Allowlist: c.Allow.Sum(), Knowledge: parts.Graph.Releases(),
 	}
 	if tagger.Method() != action.Lexical {
 		p.Encoder, p.Precision = parts.Encoder.Name, string(parts.Precision)
@@ -50,7 +55,7 @@ func NewAnalyzer(ctx context.Context, c Config) (*Analyzer, error) {
 	for _, domain := range c.Domains {
 		p.Domains = append(p.Domains, string(domain))
 	}
-	return &Analyzer{graph: parts.Graph, tagger: tagger, allow: c.Allow, provenance: p, fallback: unavailable}, nil
+	return &Analyzer{graph: parts.Graph, tagger: tagger, classifier: c.Classifier, allow: c.Allow, provenance: p, fallback: unavailable}, nil
 }
 
 // Close releases the encoder. No analysis may be running.
@@ -71,7 +76,6 @@ func (a *Analyzer) Provenance() Provenance {
 // in the report. The result depends only on the document, the configuration and
 // the clock, which [Now] reads.
 func (a *Analyzer) Analyze(ctx context.Context, source string, d *document.Document) (*Report, error) {
-	var err error
 	r := &Report{
 		Source: source, SHA256: d.SHA256, Format: d.Format, URL: d.URL, Title: d.Title, Publisher: d.Publisher, Date: d.Date, TLP: d.TLP,
 		Analyzed: Now(), Provenance: a.Provenance(), Notes: slices.Clone(d.Notes), Text: d.Text, Pages: d.Pages, Summary: []string{},
@@ -87,6 +91,7 @@ func (a *Analyzer) Analyze(ctx context.Context, source string, d *document.Docum
 	var (
 		parts sync.WaitGroup
 		named mentions
+		err   error
 	)
 	parts.Go(func() {
 		r.Topics = append([]string{}, article.Topics(d, topicWords)...)
@@ -94,6 +99,8 @@ func (a *Analyzer) Analyze(ctx context.Context, source string, d *document.Docum
 		r.Indicators, r.Rejected = found.Indicators, found.Rejected
 	})
 	parts.Go(func() {
+		verdict := a.classifier.Classify(d)
+		r.Threat, r.ThreatScore = verdict.Threat, verdict.Score
 		for _, s := range article.Summary(d, summarySentences) {
 			r.Summary = append(r.Summary, d.Text[s.Start:s.End])
 		}

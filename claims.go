@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/kg"
 )
 
@@ -16,7 +17,7 @@ import (
 
 // wording holds the patterns, which are compiled on first use.
 var wording = sync.OnceValue(func() (w struct {
-	doubt, opening, relative, predicate, employs, employedBy, joined *regexp.Regexp
+	doubt, opening, relative, predicate, employs, employedBy, joined, clause *regexp.Regexp
 },
 ) {
 	const (
@@ -34,10 +35,11 @@ var wording = sync.OnceValue(func() (w struct {
 	w.relative = regexp.MustCompile(`^` + kind + aside + `,? (?:which|who)\b`)
 	w.predicate = regexp.MustCompile(`^` + kind + aside + adverbs + ` (?:(?:will|can|would)` + adverbs + ` ([a-z]+)|` +
 		`(?:is|are|was|were|been)` + adverbs + ` (?:(?:observed|seen) )?([a-z]+ing)|(?:is|are|was|were|been) (known to|able to|capable of)|` +
-		`([a-z]+(?:s|ed)|use|sent|ran|stole|made|set|took|hid|wrote))\b( (?:is|are|was|were|of|that|by|has|have|can|will)\b)?`)
+		`([a-z]+(?:s|ed)|use|sent|ran|stole|made|set|took|hid|wrote))\b( (?:is|are|was|were|of|that|which|we|by|inside|during|has|have|can|will)\b)?`)
 	w.employs = regexp.MustCompile(`\b` + employ + ` (?i:` + determiners + `)(?:(?:version|variant|copy|instance) of ` + determiners + `)?$`)
+	w.clause = regexp.MustCompile(`\b(?:that|which|who|whose|where|when|while|because|although|but)\b|;`)
 	w.joined = regexp.MustCompile(`^` + kind + `(?:,|,? and) ` + determiners + `$`)
-	w.employedBy = regexp.MustCompile(`^` + kind + `(?:, an?(?: [\w-]+){1,4})?(?:,? (?:which|that))?` + adverbs + `(?: (?:is|was|are|were|been))?` + adverbs + ` ` + employ + adverbs + ` by ` + determiners + `$`)
+	w.employedBy = regexp.MustCompile(`^` + kind + `(?:(?:,| is) an?(?: [\w-]+){1,4})?(?:,? (?:which|that))?` + adverbs + `(?: (?:is|was|are|were|been))?` + adverbs + ` ` + employ + adverbs + ` by ` + determiners + `$`)
 	return w
 })
 
@@ -69,7 +71,7 @@ func findClaims(d *document.Document, said statements, named mentions, r *Report
 	for _, in := range r.Indicators {
 		if in.Type.Network() || in.Type.Hash() {
 			for _, place := range in.Places {
-				c.indication(said.around(place), in.Value, in.Type.Hash())
+				c.indication(said.around(place), place, in)
 			}
 		}
 	}
@@ -137,8 +139,13 @@ func (c *claimer) softwareUse(s document.Span) {
 		if isSoftware(previous) && m.Entity.Type != kg.Tool && w.employedBy.MatchString(between) {
 			c.add(m.Entity.ID, Uses, previous.Entity.ID, s)
 		}
-		listed = agent >= 0 && i > agent && isSoftware(m) && (w.employs.MatchString(between) || listed && w.joined.MatchString(between))
-		if listed {
+		if agent < 0 || i <= agent {
+			continue
+		}
+		if w.clause.MatchString(w.relative.ReplaceAllString(c.doc.Text[named[agent].End:m.Start], "")) {
+			continue // another clause has another subject
+		}
+		if listed = isSoftware(m) && (w.employs.MatchString(between) || listed && w.joined.MatchString(between)); listed {
 			c.add(named[agent].Entity.ID, Uses, m.Entity.ID, s)
 		}
 	}
@@ -164,14 +171,19 @@ func (c *claimer) techniqueUse(s document.Span, technique string, actions []Acti
 
 func isPronoun(s string) bool { return s == "it" || s == "they" || s == "which" || s == "who" }
 
-// indication links an indicator to the only entity of its sentence or row. An
-// address says nothing of a tool, which anyone can run.
-func (c *claimer) indication(s document.Span, value string, isHash bool) {
+// nearby is the most bytes of prose between an indicator and what it indicates.
+const nearby = 50
+
+// indication links an indicator to the only entity of its row, or of its sentence
+// if that stands near. An address says nothing of a tool, which anyone can run.
+func (c *claimer) indication(s, place document.Span, in hbksl.Indicator) {
 	named := c.asserted(s)
 	if len(named) == 0 || slices.ContainsFunc(named, func(m kg.Mention) bool { return m.Entity != named[0].Entity }) {
 		return
 	}
-	if entity := named[0].Entity; isHash || entity.Type != kg.Tool {
-		c.add(value, Indicates, entity.ID, s)
+	isNear := strings.Contains(c.doc.Text[s.Start:s.End], "\t") ||
+		slices.ContainsFunc(named, func(m kg.Mention) bool { return max(m.Start-place.End, place.Start-m.End) <= nearby })
+	if entity := named[0].Entity; isNear && (in.Type.Hash() || entity.Type != kg.Tool) {
+		c.add(in.Value, Indicates, entity.ID, s)
 	}
 }

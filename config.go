@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/ctimill/ctimill/action"
+	"github.com/ctimill/ctimill/article"
 	"github.com/ctimill/ctimill/bert"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/kg"
@@ -33,6 +34,8 @@ type Config struct {
 	// Model is the folder of a technique model that [action.Model.Save] wrote.
 	// The default is the built-in model.
 	Model string
+	// Classifier tells threat articles from others; default [builtin.Classifier].
+	Classifier *article.Classifier
 
 	// Graph is the knowledge graph; default [builtin.Graph].
 	Graph *kg.Graph

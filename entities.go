@@ -6,14 +6,22 @@ import (
 	"sort"
 
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/ioc"
 	"github.com/ctimill/ctimill/kg"
 )
 
 // mentions are the places where a text names a group, a campaign or software, in order.
 type mentions []kg.Mention
 
+// findMentions leaves out the names that are only part of an address, which the
+// graph cannot tell if the address is defanged.
 func findMentions(g *kg.Graph, text string) mentions {
-	return slices.DeleteFunc(g.Find(text), func(m kg.Mention) bool { return !m.Entity.Type.IsNamed() })
+	values := ioc.Scan(text)
+	return slices.DeleteFunc(g.Find(text), func(m kg.Mention) bool {
+		i := sort.Search(len(values), func(i int) bool { return values[i].End >= m.End })
+		inAddress := i < len(values) && values[i].Type.Network() && values[i].Start <= m.Start && values[i].End-values[i].Start > m.End-m.Start
+		return inAddress || !m.Entity.Type.IsNamed()
+	})
 }
 
 // in returns the mentions that lie wholly in s.

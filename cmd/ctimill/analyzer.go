@@ -33,6 +33,7 @@ func addTaggerFlags(cmd *cobra.Command) *modelFlags {
 // addAnalyzerFlags adds those and the flags of the rest of the pipeline.
 func addAnalyzerFlags(cmd *cobra.Command) *modelFlags {
 	f := addTaggerFlags(cmd)
+	addClassifierFlag(cmd)
 	cmd.Flags().StringArrayVar(&f.allow, "allow", nil, "never report what this `file` lists: values, a MISP warning list, or a folder of those (repeatable)")
 	return f
 }
@@ -48,6 +49,11 @@ func (f *modelFlags) config(cmd *cobra.Command) (c ctimill.Config, err error) {
 	}
 	if c.Allow, err = hbksl.ReadAllowlist(f.allow...); err != nil {
 		return c, err
+	}
+	if path, _ := cmd.Flags().GetString("classifier"); path != "" {
+		if c.Classifier, err = loadClassifier(cmd); err != nil {
+			return c, err
+		}
 	}
 	// The built-in graph is left to load beside the models.
 	if path, _ := cmd.Flags().GetString("kg"); path != "" {

@@ -77,7 +77,7 @@ analysts accepted, added or rejected, as rows for "ctimill train".
 // exportStore writes the formats that need more of the store than its reports.
 func exportStore(cmd *cobra.Command, s *store.Store, q store.Query, format string, opts export.Options, linking correlate.Options) error {
 	if len(opts.Types) > 0 {
-		return fmt.Errorf("--types does not apply to the format %s", format)
+		return fmt.Errorf("--type does not apply to the format %s", format)
 	}
 	withheld := 0
 	write := func(w io.Writer) error {
@@ -88,22 +88,8 @@ func exportStore(cmd *cobra.Command, s *store.Store, q store.Query, format strin
 			}
 			return err
 		}
-		q.Reviewed = true
-		rows := 0
-		err := s.Each(cmd.Context(), q, func(summary store.Summary, review *store.Review) error {
-			if !export.Allows(opts.MaxTLP, summary.TLP) {
-				withheld++
-				return nil
-			}
-			for _, row := range review.TrainingRows() {
-				if err := export.WriteJSON(w, row); err != nil {
-					return err
-				}
-				rows++
-			}
-			return nil
-		})
-		if err == nil && rows+withheld == 0 {
+		rows, left, err := export.WriteTraining(cmd.Context(), w, s, q, opts.MaxTLP)
+		if withheld = left; err == nil && rows+withheld == 0 {
 			warn(cmd.ErrOrStderr(), `no technique has a verdict; give some in "ctimill serve"`)
 		}
 		return err

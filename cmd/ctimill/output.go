@@ -75,5 +75,10 @@ func writeOutput(cmd *cobra.Command, write func(io.Writer) error) error {
 	if os.SameFile(file, storeFile) || filepath.Clean(path) == filepath.Clean(storePath) {
 		return errors.New("--output names the store itself")
 	}
+	for _, name := range cmd.Flags().Args() {
+		if input, _ := os.Stat(name); os.SameFile(file, input) {
+			return errors.New("--output names the input " + name)
+		}
+	}
 	return atomicfile.Write(path, write)
 }

@@ -38,6 +38,9 @@ func (w *Workbench) write(out io.Writer, r *http.Request) (format export.Format,
 	switch name := cmp.Or(query.Get("format"), "json"); name {
 	case "triples":
 		return export.Format{Extension: ".triples.csv", MediaType: "text/csv; charset=utf-8"}, nil, w.writeTriples(r.Context(), out)
+	case "training":
+		_, _, err = export.WriteTraining(r.Context(), out, w.store, selection(r), opts.MaxTLP)
+		return export.Format{Extension: ".training.jsonl", MediaType: "application/jsonl"}, nil, err
 	default:
 		if format, err = export.ParseFormat(name); err != nil {
 			return format, nil, invalid("%w, training, triples", err)

@@ -1,0 +1,87 @@
+package export
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/stix"
+)
+
+type stixObject struct {
+	ID, Type, Name string
+	ValidFrom      string    `json:"valid_from"`
+	ValidUntil     string    `json:"valid_until"`
+	Kind           string    `json:"relationship_type"`
+	Source         stix.ID   `json:"source_ref"`
+	Target         stix.ID   `json:"target_ref"`
+	Markings       []stix.ID `json:"object_marking_refs"`
+}
+
+// Whatever the markings and the order of reports that share every finding, an
+// object that has a report's words has that report's marking.
+func TestSTIXKeepsTextUnderItsMarking(t *testing.T) {
+	rapid.Check(t, func(rt *rapid.T) {
+		format := rapid.SampledFrom([]string{"stix", "stix20"}).Draw(rt, "format")
+		var reports []*ctimill.Report
+		for i, tlp := range rapid.SliceOfN(rapid.SampledFrom(append([]document.TLP{""}, levels...)), 1, 4).Draw(rt, "markings") {
+			reports = append(reports, sample(fmt.Sprint("Words", i), rapid.IntRange(0, 3).Draw(rt, "age"), tlp))
+		}
+		out, _ := write(t, format, Options{}, reports...)
+		for _, raw := range decode[struct{ Objects []json.RawMessage }](t, out).Objects {
+			markings := decode[stixObject](t, string(raw)).Markings
+			for _, r := range reports {
+				want := stixMarkings[r.TLP]
+				if format == "stix20" && r.TLP == document.TLPAmberStrict {
+					want = stix.TLPRed
+				}
+				if r.TLP != "" && strings.Contains(string(raw), r.Title) && !slices.Contains(markings, want) {
+					rt.Fatalf("text of a report marked %s is in %s", r.TLP, raw)
+				}
+			}
+		}
+	})
+}
+
+func TestSTIXSharesIndicatorsAndClaimsLittle(t *testing.T) {
+	old, recent := sample("Old", 365, ""), sample("Recent", 0, "")
+	out, _ := write(t, "stix", Options{Lifetime: 10}, old, recent, old)
+	var got []string
+	for _, o := range decode[struct{ Objects []stixObject }](t, out).Objects {
+		switch {
+		case o.Type == "indicator" && !strings.HasPrefix(o.Name, "C:"):
+			got = append(got, fmt.Sprintf("%.4s %.10s to %.10s", o.Name, o.ValidFrom, o.ValidUntil))
+		case o.Type == "relationship":
+			got = append(got, fmt.Sprint(o.Source.Type(), " ", o.Kind, " ", o.Target.Type()))
+		case o.Type == "report":
+			got = append(got, o.Name)
+		}
+	}
+	want := []string{
+		"c2.m 2025-06-01 to 2026-06-11", "7c1e 2025-06-01 to ",
+		"course-of-action mitigates attack-pattern", "course-of-action mitigates attack-pattern",
+		"malware uses attack-pattern", "indicator indicates malware", "Old",
+		"malware uses attack-pattern", "indicator indicates malware", "Recent",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got\n%s", strings.Join(got, "\n"))
+	}
+}
+
+func TestOwnAddress(t *testing.T) {
+	for address, want := range map[string]string{
+		"https://user:secret@blog.example/a b?x=<é>#part": "https://blog.example/a%20b?x=%3C%C3%A9%3E",
+		"javascript:alert(1)":                             "",
+		"file:///home/analyst/report.html":                "",
+	} {
+		if got := ownAddress(&ctimill.Report{URL: address}); got != want {
+			t.Errorf("%s: got %q", address, got)
+		}
+	}
+}
