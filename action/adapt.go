@@ -47,7 +47,7 @@ type place struct {
 // adapt trains the adapter and the heads, and returns their tensors with the
 // techniques' vectors, whose ids it puts in mf.
 func adapt(ctx context.Context, cfg *TrainConfig, c *corpus, mf *manifest) (map[string]weights.Tensor, error) {
-	encoder, err := bert.Load(cfg.Encoder.Dir, bert.Options{Precision: fastest()})
+	encoder, err := bert.Load(cfg.Encoder.Dir, bert.Options{Precision: bert.Fastest()})
 	if err != nil {
 		return nil, err
 	}
@@ -255,14 +255,5 @@ func (r *run) load(tensors map[string]weights.Tensor) (*bert.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return r.encoder.With(bert.Options{Precision: fastest(), Adapter: adapter})
-}
-
-// fastest returns the precision of all that training does not differentiate:
-// frozen layers, and passes over the development sets.
-func fastest() bert.Precision {
-	if tensor.FastInt8() {
-		return bert.Int8
-	}
-	return bert.Float32
+	return r.encoder.With(bert.Options{Precision: bert.Fastest(), Adapter: adapter})
 }

@@ -113,18 +113,20 @@ func chooseGate(dev []devSet) (gate float32, f1 float64) {
 		}
 	}
 	slices.SortFunc(sentences, func(a, b sentence) int { return cmp.Compare(b.gate, a.gate) })
-	// The top of the curve is flat, so take the middle of what is near it.
-	const near = 0.01
-	curve := make([]float64, len(sentences))
+	var gates []float32
+	var curve []float64
 	for i, s := range sentences {
 		total.add(s.Counts)
-		curve[i] = total.F1()
-		f1 = max(f1, curve[i])
+		if next := sentences[min(i+1, len(sentences)-1)].gate; next < s.gate || i == len(sentences)-1 {
+			gates, curve, f1 = append(gates, (s.gate+next)/2), append(curve, total.F1()), max(f1, total.F1())
+		}
 	}
+	// The top of the curve is flat, so take the middle of what is near it.
+	const near = 0.01
 	var good []float32
-	for i, s := range sentences {
+	for i, gate := range gates {
 		if curve[i] >= f1-near {
-			good = append(good, s.gate)
+			good = append(good, gate)
 		}
 	}
 	if len(good) == 0 {

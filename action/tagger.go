@@ -15,7 +15,8 @@ import (
 type Config struct {
 	Graph *kg.Graph
 	Model *Model
-	// Encoder is the pretrained encoder. With none, the method is [Lexical].
+	// Encoder is the pretrained encoder. With none, or with a Model that was
+	// trained with none, the method is [Lexical].
 	Encoder Encoder
 	// AnyEncoder accepts an encoder that Model was not trained with, for the
 	// method [Similarity]. Without it, that is an error.
@@ -50,9 +51,8 @@ func NewTagger(ctx context.Context, cfg Config) (*Tagger, error) {
 	}
 	method := Similarity
 	switch own := cfg.Model.Encoder(); {
-	case cfg.Encoder == Encoder{}:
+	case cfg.Encoder == Encoder{}, own == Encoder{}:
 		method = Lexical
-	case own == Encoder{}:
 	case own.SHA256 == cfg.Encoder.SHA256:
 		method = Trained
 	case !cfg.AnyEncoder:

@@ -11,6 +11,7 @@ import (
 	"github.com/ctimill/ctimill/action/internal/general"
 	"github.com/ctimill/ctimill/action/internal/lexical"
 	"github.com/ctimill/ctimill/action/internal/link"
+	"github.com/ctimill/ctimill/bert"
 	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/weights"
 )
@@ -129,7 +130,7 @@ func (cfg *TrainConfig) check() error {
 // calibrate sets in mf what the development sets choose for one method.
 func (cfg *TrainConfig) calibrate(ctx context.Context, draft *Model, method Method, mf *manifest) error {
 	t, err := newTagger(ctx, Config{
-		Graph: cfg.Graph, Model: draft, Encoder: cfg.Encoder, Precision: fastest(), Domains: domainsOf(cfg.Graph, mf.Classes),
+		Graph: cfg.Graph, Model: draft, Encoder: cfg.Encoder, Precision: bert.Fastest(), Domains: domainsOf(cfg.Graph, mf.Classes),
 	}, method)
 	if err != nil {
 		return err
