@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -49,7 +50,9 @@ func addSelectionFlags(cmd *cobra.Command) func(terms []string) (store.Query, er
 	flags.StringArrayVar(&q.Reports, "report", nil, "this report, by `id`, source or URL (repeatable)")
 	flags.BoolVar(&q.Rejected, "rejected", false, "also match the values that were rejected as indicators")
 	return func(terms []string) (_ store.Query, err error) {
-		q.Terms = terms
+		if q.Terms = terms; slices.Contains(terms, "") {
+			return q, errors.New("a term is empty")
+		}
 		if *since != "" {
 			if q.Since, _, err = store.ParsePeriod(*since); err != nil {
 				return q, fmt.Errorf("--since: %w", err)

@@ -81,7 +81,7 @@ func (s *Store) open(ctx context.Context) error {
 		return s.explain(err)
 	}
 	s.db, err = connect(s.path, "mode=rw&_txlock=immediate&_pragma=busy_timeout(500)"+
-		"&_pragma=foreign_keys(1)&_pragma=synchronous(NORMAL)&_pragma=cache_size(-32768)")
+		"&_pragma=foreign_keys(1)&_pragma=synchronous(NORMAL)&_pragma=cache_size(-32768)&_pragma=wal_autocheckpoint(4000)")
 	if err != nil {
 		return err
 	}

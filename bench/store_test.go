@@ -1,0 +1,116 @@
+//go:build unix
+
+package bench
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/ctimill/ctimill/correlate"
+	"github.com/ctimill/ctimill/internal/corpus"
+	"github.com/ctimill/ctimill/internal/neo4j"
+	"github.com/ctimill/ctimill/internal/neo4j/neo4jtest"
+	"github.com/ctimill/ctimill/internal/store"
+)
+
+// BenchmarkStore runs on generated reports, as many as the GCO paper's database
+// has and ten times that, with one value in every report. Where the work grows
+// linearly, the time per report is the same at both sizes. With -short the sizes
+// are a hundredth. The sync needs the server of .ci/neo4j/with.
+func BenchmarkStore(b *testing.B) {
+	for _, size := range []int{corpus.PaperSize, 10 * corpus.PaperSize} {
+		if testing.Short() {
+			size /= 100
+		}
+		b.Run(fmt.Sprint("generated=", size), func(b *testing.B) { benchmarkStore(b, size) })
+	}
+}
+
+func benchmarkStore(b *testing.B, size int) {
+	ctx, dir := b.Context(), b.TempDir()
+	var s *store.Store
+	load := func(b *testing.B) {
+		folder, err := os.MkdirTemp(dir, "")
+		if s != nil {
+			s.Close()
+		}
+		if err == nil {
+			s, err = store.Create(ctx, filepath.Join(folder, "store.db"))
+		}
+		for i := 0; i < size && err == nil; i++ {
+			_, err = s.Put(ctx, corpus.Report(i, true))
+		}
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	// run times f, also by the processor, which other programs disturb less.
+	run := func(name, unit string, units int, f func(b *testing.B)) {
+		b.Run(name, func(b *testing.B) {
+			if s == nil && name != "load" {
+				load(b)
+			}
+			start := storeCPU(b)
+			for b.Loop() {
+				f(b)
+			}
+			b.ReportMetric(float64((storeCPU(b)-start).Microseconds())/float64(b.N*units), "cpu-µs/"+unit)
+			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*units), "µs/"+unit)
+		})
+	}
+	defer func() {
+		if s != nil {
+			s.Close()
+		}
+	}()
+
+	run("load", "report", size, load)
+	for _, all := range []bool{false, true} {
+		run(fmt.Sprint("correlate-count-all=", all), "report", size, func(b *testing.B) {
+			result, err := s.Correlate(ctx, store.Query{}, correlate.Options{CountAll: all})
+			if err != nil || len(result.Groups) == 0 || !all && len(result.Events) != (size+2)/3 {
+				b.Fatal("wrong events: ", err)
+			}
+		})
+	}
+	i := 0
+	run("look-up", "query", 1, func(b *testing.B) {
+		i = (i + 7919) % size
+		if hits, _, err := s.Search(ctx, store.Query{Terms: []string{corpus.Domain(i)}}); err != nil || len(hits) != 1 {
+			b.Fatal(len(hits), err)
+		}
+	})
+	b.Run("sync", func(b *testing.B) {
+		server := neo4jtest.New(b)
+		if s == nil {
+			load(b)
+		}
+		d, err := neo4j.Connect(ctx, neo4j.Config{URI: server.URI, Password: server.Password})
+		if err != nil {
+			b.Fatal(err)
+		}
+		defer d.Close(ctx)
+		for b.Loop() {
+			b.StopTimer()
+			server.Wipe()
+			b.StartTimer()
+			if counts, err := d.Sync(ctx, s, neo4j.Options{}); err != nil || counts.Written != size {
+				b.Fatal(counts, err)
+			}
+		}
+		b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*size), "µs/report")
+	})
+}
+
+// storeCPU returns the processor time that the process has used.
+func storeCPU(b *testing.B) time.Duration {
+	var usage syscall.Rusage
+	if err := syscall.Getrusage(syscall.RUSAGE_SELF, &usage); err != nil {
+		b.Fatal(err)
+	}
+	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
+}
