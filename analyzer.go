@@ -2,9 +2,11 @@ package ctimill
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
-	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/ctimill/ctimill/action"
 	"github.com/ctimill/ctimill/article"
@@ -87,30 +89,27 @@ func (a *Analyzer) Analyze(ctx context.Context, source string, d *document.Docum
 	}
 	said := statementsOf(d)
 
-	// Each part fills fields of its own.
-	var (
-		parts sync.WaitGroup
-		named mentions
-		err   error
-	)
-	parts.Go(func() {
+	var named mentions
+	err := sideBySide(func() error {
 		r.Topics = append([]string{}, article.Topics(d, topicWords)...)
 		found := hbksl.Extract(d, hbksl.Options{Topics: r.Topics, Allow: a.allow})
 		r.Indicators, r.Rejected = found.Indicators, found.Rejected
-	})
-	parts.Go(func() {
+		return nil
+	}, func() error {
 		verdict := a.classifier.Classify(d)
 		r.Threat, r.ThreatScore = verdict.Threat, verdict.Score
 		for _, s := range article.Summary(d, summarySentences) {
 			r.Summary = append(r.Summary, d.Text[s.Start:s.End])
 		}
-	})
-	parts.Go(func() {
+		return nil
+	}, func() error {
 		named = findMentions(a.graph, d.Text)
 		r.Entities = named.entities(d, said)
+		return nil
+	}, func() (err error) {
+		r.Actions, r.Techniques, err = a.tag(ctx, d, said)
+		return err
 	})
-	r.Actions, r.Techniques, err = a.tag(ctx, d, said)
-	parts.Wait()
 	if err != nil {
 		return nil, err
 	}
@@ -119,6 +118,23 @@ func (a *Analyzer) Analyze(ctx context.Context, source string, d *document.Docum
 		r.Notes = append(r.Notes, "no model is trained for "+r.Provenance.Encoder+": techniques come from similarity alone, and there are no actions")
 	}
 	return r, nil
+}
+
+// sideBySide runs the parts at once. A panic in one, which the caller could not
+// catch, becomes an error: one document must not end a batch or a server.
+func sideBySide(parts ...func() error) error {
+	var group errgroup.Group
+	for _, part := range parts {
+		group.Go(func() (err error) {
+			defer func() {
+				if cause := recover(); cause != nil {
+					err = fmt.Errorf("a fault in ctimill: %v", cause)
+				}
+			}()
+			return part()
+		})
+	}
+	return group.Wait()
 }
 
 // tag finds the actions and the techniques, and places them in the document.

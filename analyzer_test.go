@@ -131,6 +131,12 @@ func TestAnalyzeStopsWithItsContext(t *testing.T) {
 	}
 }
 
+func TestPanicBecomesAnError(t *testing.T) {
+	if err := sideBySide(func() error { return nil }, func() error { panic("odd input") }); err == nil || !strings.Contains(err.Error(), "odd input") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestCountermeasuresAreRanked(t *testing.T) {
 	restore, harden, watch := Defense{ID: "D3-A", Tactic: "Restore"}, Defense{ID: "D3-B", Tactic: "Harden"}, Defense{ID: "D3-C", Tactic: "Detect"}
 	r := &Report{Techniques: []Technique{

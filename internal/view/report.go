@@ -76,25 +76,25 @@ func firstPlace(in hbksl.Indicator) document.Span {
 	return in.Places[0]
 }
 
-// A Column is a tactic of the matrix.
-type Column struct {
+// A MatrixRow is a tactic with its techniques.
+type MatrixRow struct {
 	Tactic     string
 	Techniques []ctimill.Technique
 }
 
 // Matrix returns the tactics that have a technique, in the order of an attack.
-func (r *Report) Matrix() []Column {
+func (r *Report) Matrix() []MatrixRow {
 	byTactic := map[string][]ctimill.Technique{}
 	for _, t := range r.Techniques {
 		for _, tactic := range t.Tactics {
 			byTactic[tactic] = append(byTactic[tactic], t)
 		}
 	}
-	var columns []Column
+	var rows []MatrixRow
 	for _, tactic := range slices.SortedFunc(maps.Keys(byTactic), CompareTactics) {
-		columns = append(columns, Column{tactic, byTactic[tactic]})
+		rows = append(rows, MatrixRow{tactic, byTactic[tactic]})
 	}
-	return columns
+	return rows
 }
 
 // first returns up to n items of a slice.
