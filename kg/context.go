@@ -105,6 +105,8 @@ func (f *finder) judgeOrdinary(m match) verdict {
 		return rejected
 	case f.described(m) && (written == m.name || !f.startsSentence(m.first)):
 		return accepted
+	case m.last == m.first+1 && isNumber(f.word(m.last)):
+		return doubted // "Group 5" numbers any list
 	case m.first < m.last && f.distinctive(m):
 		return accepted // "Fancy Bear"
 	case m.rank < rankGalaxyName && written == m.name && isUpper(written) && len(written) > 4 &&

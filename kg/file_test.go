@@ -83,7 +83,7 @@ func FuzzDecode(f *testing.F) {
 func TestUpdate(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/rat.json" {
-			w.Write([]byte("Please sign in, or register, to go on"))
+			_, _ = w.Write([]byte("Please sign in, or register, to go on"))
 			return
 		}
 		http.FileServer(http.Dir("testdata")).ServeHTTP(w, r)

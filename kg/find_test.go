@@ -26,6 +26,7 @@ func TestFindProperNames(t *testing.T) {
 		"They ran mimikatz.exe, then CobaltStrike.":        "mimikatz=Mimikatz; CobaltStrike=Cobalt Strike",
 		"The Lazarus Group, or Lazarus for short":          "Lazarus Group=Lazarus Group; Lazarus=Lazarus Group",
 		"Sandworm wiped the disks.":                        "Sandworm=Sandworm Team",
+		"Group 5 holds the newer samples.":                 "",
 		"See www.mimikatz.example or emotet[.]example.":    "",
 		"At first they looked at the net gain of a play.":  "",
 		"Play it safe. First, stop at command and control": "",

@@ -109,7 +109,7 @@ func TestNewerReleaseReplacesOlder(t *testing.T) {
 	newer := strings.NewReplacer("T9100", "T9200", "Memory Scraping", "Memory Combing").Replace(string(contents(t, sampleFiles[0])))
 	var packed bytes.Buffer
 	z := gzip.NewWriter(&packed)
-	z.Write([]byte(newer))
+	_, _ = z.Write([]byte(newer))
 	z.Close()
 	path := filepath.Join(t.TempDir(), "enterprise-attack-31.2.json.gz")
 	if err := os.WriteFile(path, packed.Bytes(), 0o600); err != nil {
