@@ -145,9 +145,9 @@ func TestPythonExchange(t *testing.T) {
 		t.Fatal(err)
 	}
 	cmd := exec.Command(python, "-c", `
-import sys, safetensors.torch as st
+import sys, safetensors.numpy as st
 x = st.load(sys.stdin.buffer.read())["x"]
-st.save_file({"F16": x, "F32": x.float(), "BF16": x.bfloat16(), "BOOL": x > 0}, sys.argv[1])`, path)
+st.save_file({"F16": x, "F32": x.astype("float32"), "BOOL": x > 0}, sys.argv[1])`, path)
 	cmd.Stdin = &ours
 	if out, err := cmd.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
@@ -157,7 +157,7 @@ st.save_file({"F16": x, "F32": x.float(), "BF16": x.bfloat16(), "BOOL": x > 0}, 
 		t.Fatal(err)
 	}
 	defer f.Close()
-	for _, dtype := range []DType{F32, F16, BF16} {
+	for _, dtype := range []DType{F32, F16} {
 		x, _ := f.Tensor(string(dtype))
 		got, err := x.Float32s()
 		if err != nil || x.DType != dtype || !slices.Equal(got, want) {

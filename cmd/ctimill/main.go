@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/internal/terminal"
 	"github.com/ctimill/ctimill/tensor"
 )
@@ -34,6 +35,7 @@ func run() int {
 	root := &cobra.Command{
 		Use:           "ctimill",
 		Short:         "Turn threat reports into indicators, techniques, countermeasures and STIX",
+		Version:       ctimill.Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(*cobra.Command, []string) error {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"text/tabwriter"
@@ -79,21 +80,29 @@ func modelListCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 			for _, id := range hub.Pinned() {
-				fmt.Fprintf(table, "%s\t%s\n", id, encoderPlace(cmd, id))
+				info := describeEncoder(cmd, id)
+				fmt.Fprintf(table, "%s\t%s\n", id, terminal.Line(cmp.Or(info.Folder, info.Problem)))
 			}
 			return table.Flush()
 		},
 	}
 }
 
-// encoderPlace says where an encoder is on this machine, or why it is not.
-func encoderPlace(cmd *cobra.Command, id string) string {
-	found, err := hub.Find(cmd.Context(), id, hub.Options{})
+// encoderInfo says where an encoder is on this machine, or why it is not.
+type encoderInfo struct {
+	Name    string `json:"name"`
+	SHA256  string `json:"sha256,omitempty"`
+	Folder  string `json:"folder,omitempty"`
+	Problem string `json:"problem,omitempty"`
+}
+
+func describeEncoder(cmd *cobra.Command, name string) encoderInfo {
+	found, err := hub.Find(cmd.Context(), name, hub.Options{})
 	switch {
 	case errors.Is(err, hub.ErrUnavailable):
-		return "not on this machine"
+		return encoderInfo{Name: name, Problem: "not on this machine"}
 	case err != nil:
-		return terminal.Line(err.Error())
+		return encoderInfo{Name: name, Problem: err.Error()}
 	}
-	return terminal.Text(found.Dir)
+	return encoderInfo{Name: found.Name, SHA256: found.SHA256, Folder: found.Dir}
 }
