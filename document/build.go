@@ -100,7 +100,7 @@ func (b *builder) atLineStart() bool {
 func (b *builder) words(s string) {
 	for i := 0; i < len(s); {
 		j := i
-		for j < len(s) && s[j] > ' ' && s[j] < 0x7f {
+		for j < len(s) && (isGraphic(s[j]) || s[j] == ' ' && j > i && j+1 < len(s) && isGraphic(s[j+1])) {
 			j++
 		}
 		piece := s[i:j]
@@ -119,6 +119,8 @@ func (b *builder) words(s string) {
 		i = j
 	}
 }
+
+func isGraphic(c byte) bool { return c > ' ' && c < 0x7f }
 
 // piece adds a line as [wrap.Join] returns it, with what joins it to the next.
 func (b *builder) piece(s string) {

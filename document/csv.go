@@ -61,7 +61,7 @@ func filled(row []string) (n int) {
 // into the same number of cells, and whether the text is surely CSV: nearly all
 // its rows are cut so, and they are no sentences.
 func csvSeparator(text string) (separator rune, sure bool) {
-	sample := text[:min(len(text), 8<<10)]
+	sample := text[:min(len(text), 4<<10)]
 	separator, best := ',', 0
 	for _, candidate := range "\t;,|" {
 		if !strings.ContainsRune(sample, candidate) {

@@ -90,7 +90,11 @@ func (f *wordFile) read(data []byte, meta Document) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	meta.Format, meta.Title, meta.Publisher = DOCX, properties["title"], properties["Company"]
+	meta.Format, meta.Publisher = DOCX, properties["Company"]
+	// The title in the properties is often that of a template.
+	if title := properties["title"]; strings.Contains(letters(string(b.text[:min(len(b.text), 2000)])), letters(title)) {
+		meta.Title = title
+	}
 	d := b.document(meta)
 	if created, err := ParseDate(properties["created"]); err == nil && d.Date.IsZero() {
 		d.Date = created

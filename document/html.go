@@ -20,18 +20,6 @@ func readHTML(text, address string) (*Document, error) {
 	return simplify(page, meta.URL).document(meta), nil
 }
 
-func parseHTML(text string) (*html.Node, error) {
-	if err := checkSize(0, strings.Count(text, "<")-strings.Count(text, "</")); err != nil {
-		return nil, err
-	}
-	page, err := html.Parse(strings.NewReader(text))
-	if err != nil {
-		// With a string to read, the parser's bound on depth is its only way to fail.
-		return nil, errNesting
-	}
-	return page, nil
-}
-
 // simplify starts a document from a tree of HTML elements that came from address.
 func simplify(root *html.Node, address string) *builder {
 	s := simplifier{builder: newBuilder()}

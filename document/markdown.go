@@ -80,8 +80,7 @@ func escapeStrayTags(page string) string {
 	embeds := map[string]bool{"style": closed("style"), "iframe": closed("iframe"), "video": closed("video"), "svg": closed("svg")}
 	var out strings.Builder
 	for i, part := range strings.Split(page, "<") {
-		name := strings.TrimPrefix(part, "/")
-		name = strings.ToLower(name[:max(0, strings.IndexAny(name, " \t\n/>"))])
+		name, _ := tagName(part)
 		switch {
 		case i == 0:
 		case strings.HasPrefix(part, "!--") || embeds[name] || strings.Contains(markup, " "+name+" "):

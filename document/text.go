@@ -114,6 +114,9 @@ func (r *textReader) line(lines []string, i int) wrap.Line {
 		l.Full = 10*(length+1+len(word)) > 9*r.width && (10*length > 7*r.width || !unicode.IsUpper(initial) && wrap.IsProse(l.Text))
 		l.Brim = l.Full && 10*length > 8*r.width
 	}
+	if wrap.EndsSentence(l.Text) && isHeadingLike(next, r.width) {
+		l.Full = false
+	}
 	if last := l.Text[strings.LastIndexByte(l.Text, ' ')+1:]; length >= 50 && strings.Contains(last, "//") && wrap.Splits(l.Text, next) {
 		l.Full = true
 	}
@@ -130,6 +133,11 @@ func (r *textReader) joined(tag Tag, lines []string) {
 		r.piece(text)
 	}
 	r.close()
+}
+
+// isHeadingLike reports whether line is too short to have been wrapped, and ends no sentence.
+func isHeadingLike(line string, width int) bool {
+	return 2*len(line) < width && !strings.HasSuffix(line, ".")
 }
 
 // tabbedRows returns the cells of the first lines, as long as each has the

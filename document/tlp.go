@@ -116,7 +116,7 @@ func standsAlone(before, after string) bool {
 	last, _ := utf8.DecodeLastRuneInString(before)
 	next, _ := utf8.DecodeRuneInString(after)
 	explains := func(text string) bool {
-		return hasWord(text, "what", "how", "when", "why", "understanding", "using", "about", "explained", "means", "guide", "example", "vs", "versus")
+		return hasWord(text, "what", "how", "when", "why", "understanding", "using", "about", "explained", "means", "guide", "vs", "versus")
 	}
 	switch {
 	case unicode.IsLower(next) || next == ',' || next == '?' || explains(before) || len(after) < 30 && explains(after):

@@ -93,7 +93,7 @@ func (s *sheet) recordStarts(rows []row, g gutter) []int {
 		switch boxed := ruled > 0 && s.rules.wall(g.interval, l.y, l.Size) && s.rules.wall(g.interval, above.y, l.Size); {
 		case floors[i], gap > 1.2 && l.Size > 1.3*above.Size, gap > 1.2 && above.Size > 1.3*l.Size:
 			start = true
-		case gap < 0.9, boxed && ruled > 1 && len(rows[i]) < len(first):
+		case gap < 0.9, boxed && ruled > 1 && (len(rows[i]) < len(first) || len(rows) <= 3*(ruled+1)):
 		case !clean[i] && (inOrder > 0 && lines[i].from < above.to || boxed):
 			start = len(rows[i]) > 1 && gap > 2.2
 		case gap > 1.75 || !sameSize(above, l):

@@ -31,6 +31,9 @@ func continuesAddress(token, head string, line Line) bool {
 	if strings.Contains(token, `\`) {
 		return continuesWindowsPath(token, bare, line)
 	}
+	if last == '.' && startsWith(head, unicode.IsUpper) || !strings.ContainsAny(token, "./[") && !strings.ContainsAny(bare, ".[") && !strings.HasPrefix(token, "CVE") {
+		return false // the common cases, which need no scan
+	}
 	whole, ok := valueAt(token+head, len(token))
 	if !ok {
 		return false
@@ -52,10 +55,10 @@ func continuesAddress(token, head string, line Line) bool {
 		return line.Full && continuesPath(token, bare, own, line)
 	case last == '-':
 		return true
-	case last == '.': // but not a sentence's end before a name
+	case last == '.':
 		_, complete := valueAt(token[:len(token)-1], len(token)-2)
 		stem := token[:len(token)-1]
-		return line.Full && !startsWith(head, unicode.IsUpper) &&
+		return line.Full &&
 			(!own && (!complete || !english.Has(bare)) || own && !complete && (strings.HasSuffix(stem, "www") || hasScheme(stem)))
 	case head[0] == '.' || head[0] == '/':
 		return line.Full && (whole.Type == ioc.URL && valid && hasScheme(token) || !valid && strings.Contains(token, ".") || head[0] == '.' && isSuffix(bare[1:]))
@@ -78,7 +81,7 @@ func continuesPath(token, head string, own bool, line Line) bool {
 	case own && (strings.Contains(head, "/") || !isFileName(head)), isFileName(token) && strings.IndexByte("?&#", head[0]) < 0:
 		return false
 	case last == '.':
-		return !startsWith(head, unicode.IsUpper) && (technical || isFileName("."+head))
+		return technical || isFileName("."+head)
 	case strings.IndexByte("/=?#+", last) >= 0:
 		return technical || line.Brim && len(head) > 3 && !english.Has(strings.ToLower(head)) && !startsWith(head, unicode.IsUpper)
 	case strings.IndexByte(",;)]", last) >= 0:

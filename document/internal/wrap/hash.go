@@ -42,7 +42,7 @@ func hexHead(s string) string {
 // namedLength returns the length of the one kind of hash that the end of text
 // names, or 0. A name that has its hash after it is used up.
 func namedLength(text string) (length int) {
-	if len(hexTail(strings.TrimRight(text, " ,;.)"))) >= 32 {
+	if !strings.ContainsAny(text[max(0, len(text)-60):], "125") || len(hexTail(strings.TrimRight(text, " ,;.)"))) >= 32 {
 		return 0
 	}
 	text = strings.Map(func(r rune) rune {
@@ -72,7 +72,7 @@ func hashSeams(lines []Line, label string) []bool {
 	for i := 0; i+1 < len(lines); i++ {
 		text := strings.TrimSuffix(lines[i].Text, "-")
 		tail := hexTail(text)
-		if len(tail) < 8 && (NamesHash(text) || len(text) > 20) {
+		if len(tail) < 8 && (len(text) > 20 || NamesHash(text)) {
 			label = text // a line such as "SHA256:" speaks of the values after it
 		}
 		if tail == "" || hexHead(strings.TrimSuffix(lines[i+1].Text, "-")) == "" {
@@ -102,7 +102,7 @@ func hashSeams(lines []Line, label string) []bool {
 		for ; i < best; i++ {
 			seams[i] = true
 		}
-		if best > 0 {
+		if best > 0 && strings.Contains(lines[best].Text, " ") {
 			i-- // the last line may start another hash
 		}
 	}

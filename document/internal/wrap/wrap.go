@@ -48,7 +48,7 @@ func Join(lines []Line, label string, code bool) []string {
 				texts[i] = l.Text[:len(l.Text)-1]
 			}
 		case l.Full && isIdeographic(l.Text, next):
-		case Continues(l.Text, next) || l.Full && !areEntries(l.Text, next):
+		case Continues(l.Text, next) || l.Full && !areEntries(strings.TrimSuffix(l.Text, lastWord(l.Text))+token, next):
 			texts[i] += " "
 		default:
 			texts[i] += "\n"
@@ -113,6 +113,9 @@ func Marker(line string) string {
 // happen to be long: each holds values or a field, and no running text.
 func areEntries(line, next string) bool {
 	if name, _, ok := strings.Cut(next[:min(len(next), 30)], ": "); ok && strings.Count(name, " ") < 2 && strings.Contains(line, ": ") && !isWord(lastWord(line)) {
+		return true
+	}
+	if !strings.Contains(line, " ") && !isWord(line) && len(hexHead(next)) >= 32 {
 		return true
 	}
 	few := func(s string) bool { return strings.Count(s, " ") < 3 }

@@ -1,0 +1,66 @@
+package ctimill
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/ctimill/ctimill/document"
+)
+
+func TestInputsFromAServer(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path != "/post" {
+			http.NotFound(w, r)
+			return
+		}
+		w.Header().Set("Content-Type", "text/html; charset=koi8-r")
+		fmt.Fprint(w, "<p>\xc4\xc1</p>")
+	}))
+	defer server.Close()
+	inputs := slices.Collect(Inputs([]string{server.URL + "/post", server.URL + "/gone"}, InputOptions{Client: server.Client()}))
+	if d, err := inputs[0].Read(t.Context()); err != nil || d.Text != "да\n" || d.URL != server.URL+"/post" {
+		t.Error(d, err)
+	}
+	if _, err := inputs[1].Read(t.Context()); err == nil || !strings.Contains(err.Error(), "404") {
+		t.Error(err)
+	}
+	for in := range Inputs([]string{server.URL + "/post"}, InputOptions{}) {
+		if _, err := in.Read(t.Context()); err == nil || !strings.Contains(err.Error(), "offline") {
+			t.Errorf("without a client: %v", err)
+		}
+	}
+}
+
+func TestMapInputsKeepsOrder(t *testing.T) {
+	var rows strings.Builder
+	for i := range 50 {
+		fmt.Fprintf(&rows, "{\"text\": \"%d\"}\n", i)
+	}
+	second, failure := make(chan struct{}), errors.New("no")
+	i := 0
+	for text, err := range MapInputs(t.Context(), Inputs([]string{"-"}, InputOptions{Stdin: strings.NewReader(rows.String())}), 4,
+		func(_ context.Context, _ string, d *document.Document) (string, error) {
+			switch d.Text {
+			case "0\n":
+				<-second
+			case "1\n":
+				close(second)
+				return d.Text, failure
+			}
+			return d.Text, nil
+		}) {
+		if text != fmt.Sprintln(i) || errors.Is(err, failure) != (i == 1) {
+			t.Errorf("result %d is %q, %v", i, text, err)
+		}
+		i++
+	}
+	if i != 50 {
+		t.Errorf("%d results", i)
+	}
+}
