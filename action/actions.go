@@ -3,6 +3,7 @@ package action
 import (
 	"slices"
 
+	"github.com/ctimill/ctimill/action/internal/crf"
 	"github.com/ctimill/ctimill/action/internal/heads"
 	"github.com/ctimill/ctimill/tensor"
 )
@@ -19,6 +20,9 @@ type clause struct {
 // parse adds the spans, relations and clauses of a window to r.
 func (r *reading) parse(h *heads.Heads, w window, out tensor.Matrix, classes int) {
 	spans := h.Spans(out, w.firsts)
+	if !slices.ContainsFunc(spans, func(s crf.Span) bool { return s.Kind == heads.Action }) {
+		return
+	}
 	relations := h.Relations(out, w.firsts, spans)
 	targets := func(t RelationType, from int) (to []int) {
 		for _, rel := range relations {

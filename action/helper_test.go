@@ -58,7 +58,7 @@ func toyRows(reports int, seed uint64) []action.Row {
 	for i := range 6 * reports {
 		row := action.Row{Doc: fmt.Sprint(seed, "-", i/6), Spans: []action.Span{}, Relations: []action.Relation{}, Techniques: []string{}}
 		if random.IntN(2) == 0 {
-			row.Text = fillers[random.IntN(len(fillers))]
+			row.Text = leads[random.IntN(len(leads))] + fillers[random.IntN(len(fillers))] + " " + fillers[random.IntN(len(fillers))]
 			rows = append(rows, row)
 			continue
 		}
@@ -92,11 +92,11 @@ func toyEncoder(tb testing.TB, seed uint64) action.Encoder {
 func toyTraining(tb testing.TB) action.TrainConfig {
 	tb.Helper()
 	s := action.DefaultSettings()
-	s.Epochs, s.Batch, s.Rank, s.Frozen, s.Rate, s.HeadRate, s.Negatives = 5, 8, 4, 0, 0.01, 0.03, 0.8
+	s.Epochs, s.Batch, s.Rank, s.Frozen, s.Rate, s.HeadRate, s.Negatives = 10, 8, 4, 0, 0.005, 0.02, 0.8
 	return action.TrainConfig{
 		Graph: toyGraph(), Encoder: toyEncoder(tb, 1), Settings: s,
 		Data: []action.Dataset{{Name: "train", Rows: toyRows(40, 1)}},
-		Dev:  []action.Dataset{{Name: "dev", Rows: toyRows(10, 2)}},
+		Dev:  []action.Dataset{{Name: "dev", Rows: toyRows(20, 2)}},
 	}
 }
 

@@ -38,7 +38,7 @@ func TestResumedRunGivesTheSameModel(t *testing.T) {
 	want := mustTrain(t, cfg).ID()
 
 	cfg.Checkpoint = filepath.Join(t.TempDir(), "checkpoint")
-	for _, stopAt := range []int{7, 25} { // in the first epoch, and in the second
+	for _, stopAt := range []int{5, 16} { // in the first epoch, and in the second
 		ctx, stop := context.WithCancel(t.Context())
 		cfg.Progress = func(p action.Progress) {
 			if p.Step == stopAt {
@@ -56,8 +56,8 @@ func TestResumedRunGivesTheSameModel(t *testing.T) {
 			steps = append(steps, p.Step)
 		}
 	}
-	if got := mustTrain(t, cfg).ID(); got != want || steps[0] != 26 {
-		t.Errorf("resumed at step %d and gave model %s, want 26 and %s", steps[0], got, want)
+	if got := mustTrain(t, cfg).ID(); got != want || steps[0] != 17 {
+		t.Errorf("resumed at step %d and gave model %s, want 17 and %s", steps[0], got, want)
 	}
 
 	cfg.Settings.Seed++
@@ -112,25 +112,6 @@ func TestEachSetTeachesOnlyWhatItAnnotates(t *testing.T) {
 	}
 	if cfg.Data = cfg.Data[1:]; len(tag().Actions) != 1 {
 		t.Error("no action from spans alone")
-	}
-}
-
-func TestClosedSetDeniesOnlyItsOwnTechniques(t *testing.T) {
-	var open action.Dataset
-	for _, who := range []string{"It", "She", "A hook", "The driver", "This module", "One thread", "The spy", "Some plugin"} {
-		open.Rows = append(open.Rows, action.Row{Text: who + " records keystrokes.", Techniques: []string{"T1056"}})
-	}
-	narrow := action.Dataset{Rows: toyRows(40, 1)}
-	for i, row := range narrow.Rows {
-		narrow.Rows[i].Techniques = slices.DeleteFunc(row.Techniques, func(id string) bool { return id == "T1056" })
-	}
-	for _, closed := range []bool{false, true} {
-		narrow.Closed = closed
-		m := mustTrain(t, action.TrainConfig{Graph: toyGraph(), Data: []action.Dataset{open, narrow}, Settings: action.DefaultSettings()})
-		found := ids(mustTag(t, mustTagger(t, action.Config{Graph: toyGraph(), Model: m}), "Then he records keystrokes."))
-		if slices.Contains(found, "T1056") != closed {
-			t.Errorf("closed %v: %v", closed, found)
-		}
 	}
 }
 

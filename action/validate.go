@@ -36,9 +36,8 @@ func (v validation) String() string {
 	return strings.Join(parts, ", ")
 }
 
-// validate returns the average precision of the techniques, the F1 of spans in
-// sentences that have them and, where there are no techniques to say what is an
-// attack, the average precision of the gate.
+// validate returns the average precision of the techniques and of the gate, and
+// the F1 of spans in the sentences that have them.
 func validate(ctx context.Context, encoder *bert.Model, h *heads.Heads, classes []string, dev []sample) (validation, error) {
 	var techniques, gate ranking
 	var spans Counts
@@ -66,7 +65,8 @@ func validate(ctx context.Context, encoder *bert.Model, h *heads.Heads, classes 
 	var v validation
 	if len(techniques) > 0 {
 		v = append(v, figure{"technique precision", techniques.averagePrecision()})
-	} else if len(gate) > 0 {
+	}
+	if len(gate) > 0 {
 		v = append(v, figure{"sentence precision", gate.averagePrecision()})
 	}
 	if spans.Wanted > 0 {

@@ -125,7 +125,7 @@ func (l *lab) measure(ctx context.Context, r *result, model *action.Model, test 
 		}
 	}
 	r.Sentences, r.InformedSentences = len(test), len(informed)
-	tagger, err := action.NewTagger(ctx, action.Config{Graph: l.graph, Model: model, Encoder: r.Encoder, Precision: bert.Float32})
+	tagger, err := action.NewTagger(ctx, action.Config{Graph: l.graph, Model: model, Encoder: r.Encoder, Precision: bert.Fastest()})
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ func run() error {
 	flag.StringVar(&l.base, "base", "google-bert/bert-base-uncased", "folder or hub id of the paper's encoder")
 	flag.Float64Var(&l.share, "share", 1, "share of each report's rows to use, for a trial")
 	seeds := flag.Int("seeds", 3, "seeds of each compared variant")
-	epochs := flag.Int("epochs", 4, "epochs of each run; half as many for the paper's encoder")
+	epochs := flag.Int("epochs", 2, "epochs of each run; half as many for the paper's encoder")
 	only := flag.String("only", "", "do only the runs whose name matches this `regexp`")
 	list := flag.Bool("list", false, "print the names of the runs, in order")
 	flag.Parse()

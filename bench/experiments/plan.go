@@ -59,7 +59,7 @@ func (t trial) name() string { return fmt.Sprintf("%s-%s-%d", t.Task, t.Variant,
 // model's, so that it is mostly the threshold that prunes.
 func settings(seed, epochs int) action.Settings {
 	s := action.DefaultSettings()
-	s.Seed, s.Epochs, s.Patience, s.Negatives, s.Knowledge.Budget = uint64(seed), epochs, epochs, 0.25, kg.DefaultBudget
+	s.Seed, s.Epochs, s.Patience, s.Negatives, s.Knowledge.Budget = uint64(seed), epochs, epochs, 0.15, kg.DefaultBudget
 	return s
 }
 
@@ -85,5 +85,6 @@ func plan(seeds, epochs int) []trial {
 	}
 	base := trial{actions, onBase, settings(1, (epochs+1)/2)}
 	base.Settings.Rate, base.Settings.HeadRate = 5e-4, 1e-3 // its states are larger than MiniLM's
+	base.Settings.Frozen *= 2                               // and it has twice the layers
 	return append(trials, base)
 }
