@@ -24,7 +24,8 @@ type metadata struct {
 	URL       string          `json:"url"`
 	Title     string          `json:"title"`
 	Publisher string          `json:"publisher"`
-	Date      json.RawMessage `json:"date"` // a string, or a number such as Unix time
+	Type      string          `json:"content_type"` // as a server declared it
+	Date      json.RawMessage `json:"date"`         // a string, or a number such as Unix time
 }
 
 // readSidecar returns what the sidecar of the named file says, if it has one.
@@ -52,7 +53,7 @@ func readSidecar(name string) (metadata, error) {
 
 // read reads the document that m describes.
 func (m metadata) read(ctx context.Context, r io.Reader, opts document.Options) (*document.Document, error) {
-	opts.URL = m.URL
+	opts.URL, opts.ContentType = m.URL, m.Type
 	d, err := document.Read(ctx, r, opts)
 	if err != nil {
 		return nil, err
