@@ -3,6 +3,7 @@ package article
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -121,6 +122,13 @@ func (c *Classifier) Save(w io.Writer) error {
 		return err
 	}
 	return c.network.Save(w, map[string]string{versionKey: version, encodingKey: string(text)})
+}
+
+// ID returns a short digest of the classifier's file, to tell it from others.
+func (c *Classifier) ID() string {
+	digest := sha256.New()
+	_ = c.Save(digest) // a hash takes any bytes
+	return fmt.Sprintf("%x", digest.Sum(nil)[:6])
 }
 
 // LoadClassifier returns the classifier that [Classifier.Save] wrote.
