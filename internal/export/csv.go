@@ -41,7 +41,7 @@ func (e csvEncoder) add(r *ctimill.Report) error {
 			page = strconv.Itoa(evidence.Page)
 		}
 		e.row(kind, value, name, role, confidence, until, view.Line(reason), view.Quote(evidence.Text), page,
-			view.TLP(r.TLP), view.Date(r.Date), view.Line(r.Title), r.Source)
+			view.TLP(r.TLP), view.Date(r.Date), view.Line(r.Title), view.Source(r.Source))
 	}
 	score := func(x float64) string { return strconv.FormatFloat(x, 'f', 2, 64) }
 	for _, in := range r.Indicators {

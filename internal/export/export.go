@@ -72,7 +72,7 @@ type Writer struct {
 
 	reports  int          // added and not withheld
 	withheld int          // by MaxTLP
-	tlp      document.TLP // the strictest so far
+	tlp      document.TLP // of the output as a whole
 	notices  []string
 }
 
@@ -96,8 +96,10 @@ func (w *Writer) Add(r *ctimill.Report) error {
 		})
 		r = &narrowed
 	}
-	w.reports++
-	w.tlp = stricter(w.tlp, r.TLP)
+	if w.reports++; w.reports == 1 {
+		w.tlp = r.TLP
+	}
+	w.tlp = combine(w.tlp, r.TLP)
 	return w.encoder.add(r)
 }
 

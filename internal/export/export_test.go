@@ -171,6 +171,10 @@ func TestPageOfSeveralReports(t *testing.T) {
 	if !strings.Contains(out, "<title>TLP:AMBER 2 reports</title>") {
 		t.Error("the title lacks the strictest marking")
 	}
+	out, _ = write(t, "html", Options{}, sample("First", 1, ""), sample("Second", 1, document.TLPClear), sample("Third", 1, document.TLPClear))
+	if !strings.Contains(out, "<title>3 reports</title>") {
+		t.Error("an unmarked report became TLP:CLEAR")
+	}
 }
 
 func TestMaxTLPLeavesReportsOut(t *testing.T) {

@@ -37,3 +37,12 @@ func stricter(a, b document.TLP) document.TLP {
 	}
 	return a
 }
+
+// combine returns the marking of an output that holds text under two. TLP:CLEAR
+// is a permission, which an unmarked report has not given.
+func combine(a, b document.TLP) document.TLP {
+	if both := stricter(a, b); both != document.TLPClear || a == b {
+		return both
+	}
+	return ""
+}

@@ -2,6 +2,7 @@ package view
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -35,7 +36,7 @@ func Templates() *template.Template {
 		"line": Line, "quote": Quote, "count": Count, "date": Date, "tlp": TLP, "title": Title, "source": Source,
 		"value": Value, "entityName": EntityName, "writtenAs": WrittenAs, "strength": Strength, "madeBy": MadeBy,
 		"tactic": Tactic, "byTactic": ByTactic, "byType": ByType, "firstPlace": firstPlace, "join": strings.Join,
-		"first": first, "plain": terminal.Line, "shorten": Shorten, "basename": basename,
+		"first": first, "artifacts": artifacts, "plain": terminal.Line, "shorten": Shorten, "basename": basename,
 		"percent": func(x float64) string { return fmt.Sprintf("%.0f%%", 100*x) },
 		"in":      func(r *Report, item any) within { return within{r, item} },
 	}).ParseFS(templateFiles, "*.html"))
@@ -95,6 +96,17 @@ func (r *Report) Matrix() []MatrixRow {
 		rows = append(rows, MatrixRow{tactic, byTactic[tactic]})
 	}
 	return rows
+}
+
+// artifacts returns those through which a defence works, the most frequent first.
+func artifacts(r ctimill.Recommendation) []string {
+	counts := map[string]int{}
+	for _, a := range r.Answers {
+		for _, name := range a.Artifacts {
+			counts[name]++
+		}
+	}
+	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
 }
 
 // first returns up to n items of a slice.
