@@ -52,6 +52,9 @@ func (j *judge) exclusion(m *mention) (verdict, bool) {
 	if !m.Defanged && j.publisher.owns(m.Host) {
 		return m.on(isPublisher), true
 	}
+	if !m.Defanged && standingOf(m.Host) == reference {
+		return m.on(onKnownSite), true
+	}
 	if m.Type == ioc.IPv4 && !m.Defanged && calledVersion(j.Text, m) {
 		return m.on(isVersion), true
 	}
@@ -67,7 +70,7 @@ func (j *judge) exclusion(m *mention) (verdict, bool) {
 	if v, ok := m.cleared(hijacked, calledVictim); ok && name {
 		return v, true
 	}
-	if m.near.sense&hostile != 0 && m.near.last&(imitates|victim) == 0 {
+	if m.near.sense&hostile != 0 && m.near.last&(imitates|victim|probes) == 0 {
 		return verdict{}, false
 	}
 	if v, ok := m.cleared(victim, calledVictim); ok {
@@ -148,7 +151,7 @@ func (j *judge) weighLiveName(m *mention) verdict {
 		if m.near.kind == "" || m.Type == ioc.URL && m.near.sense&contacts == 0 {
 			return m.on(isReference)
 		}
-	case j.defangs && m.near.kind == "" && !m.code && !inList && !payload:
+	case j.defangs && m.near.kind == "" && !m.code && !inList && !payload && m.near.last&contacts == 0:
 		return m.on(leftLive)
 	}
 	switch {

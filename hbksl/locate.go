@@ -1,6 +1,7 @@
 package hbksl
 
 import (
+	"iter"
 	"strings"
 
 	"github.com/ctimill/ctimill/document"
@@ -47,7 +48,7 @@ type locator struct {
 	values    []ioc.Candidate
 	mentions  []mention
 	buffer    []token
-	prose     int // sentences of prose so far
+	prose     int // sentences of prose and lines of code so far
 
 	lead    document.Span // the last sentence of prose, if no group has followed it
 	leadCue *cue          // its cue, if read already
@@ -66,7 +67,7 @@ func locate(d *document.Document, structure bool) (mentions []mention, bare bool
 	l := locator{reader: reader{d.Text, make(map[string]term)}, structure: structure, values: ioc.Scan(d.Text), columns: make(map[string]*cue)}
 	l.mentions = make([]mention, 0, len(l.values))
 	done := 0
-	for s := range d.Sentences() {
+	for s := range passages(d) {
 		if len(l.values) == 0 && !l.bare() {
 			break
 		}
@@ -80,6 +81,33 @@ func locate(d *document.Document, structure bool) (mentions []mention, bare bool
 		done = s.End
 	}
 	return l.mentions, l.bare()
+}
+
+// passages yields the sentences of d and, in their places, its running headers
+// and footers, since a line of indicators at the foot of a page can pass for one.
+func passages(d *document.Document) iter.Seq[document.Sentence] {
+	return func(yield func(document.Sentence) bool) {
+		var margins []*document.Node
+		for n := range d.Root.All() {
+			if n.Tag == document.Margin && n.End > n.Start {
+				margins = append(margins, n)
+			}
+		}
+		upTo := func(offset int) bool {
+			for ; len(margins) > 0 && margins[0].Start < offset; margins = margins[1:] {
+				if !yield(document.Sentence{Span: margins[0].Span, Node: margins[0]}) {
+					return false
+				}
+			}
+			return true
+		}
+		for s := range d.Sentences() {
+			if !upTo(s.Start) || !yield(s) {
+				return
+			}
+		}
+		upTo(len(d.Text))
+	}
 }
 
 func (l *locator) bare() bool { return l.prose <= min(len(l.mentions)/8, 3) }
@@ -97,13 +125,16 @@ func (l *locator) read(s document.Sentence) {
 	}
 	switch {
 	case n > 0:
+		s.Start = min(s.Start, values[0].Start)
 		l.readValues(s, values)
 	case s.Node.Tag == document.Row || s.Node.Tag == document.Margin:
 	case s.Node.Tag == document.Heading:
 		l.readHeading(s)
 	case l.isLabel(s.Span):
 		l.readLabel(s)
-	case s.Node.Tag != document.Pre:
+	case s.Node.Tag == document.Pre:
+		l.prose++
+	default:
 		l.readProse(s.Span, nil)
 	}
 }
@@ -148,7 +179,8 @@ func (l *locator) readLabel(s document.Sentence) {
 	}
 	l.parted = true
 	if s.Node.Tag == document.Pre && strings.ContainsAny(l.text[s.Start:s.End], "=;({") {
-		return // code
+		l.prose++
+		return
 	}
 	if len(l.buffer) <= 4 && !strings.Contains(l.text[s.Start:s.End], ": ") {
 		c.sense |= announces
@@ -197,28 +229,48 @@ func (l *locator) readValues(s document.Sentence, values []ioc.Candidate) {
 	if l.structure {
 		base.section = l.section
 	}
-	cells := []*document.Node{s.Node}
-	if s.Node.Tag == document.Row {
-		cells = s.Node.Children
-	}
-	start := 0
-	for k, cell := range cells {
-		end := start
-		for end < len(tokens) && (tokens[end].Start < cell.End || k == len(cells)-1) {
-			end++
-		}
-		base.alone = base.group != nil && mostlyValues(tokens[start:end])
+	first := len(l.mentions)
+	var remarks sense // of a row's cells without a value
+	for cell, span := range cells(s.Node, tokens) {
+		base.alone = base.group != nil && mostlyValues(tokens[span.Start:span.End])
 		base.column = l.column(cell)
-		for i := start; i < end; i++ {
+		before := len(l.mentions)
+		for i := span.Start; i < span.End; i++ {
 			if tokens[i].value {
 				base.Candidate, values = values[0], values[1:]
 				base.near = l.describe(tokens, i, base.near)
 				l.add(base)
 			}
 		}
-		start = end
+		if len(l.mentions) == before && !base.column.has(victim|imitates) {
+			remarks |= nounPhrase(tokens[span.Start:span.End]).sense
+		}
+	}
+	// A remark anywhere in a row is about its value, if there is only one.
+	if row := l.mentions[first:]; len(row) == 1 && remarks&hostile == 0 {
+		row[0].near.sense |= remarks & (legitimate | hijacked)
 	}
 	l.buffer, l.lastEnd = tokens, s.End
+}
+
+// cells yields the cells of a row, or any other node itself, each with its
+// range of tokens.
+func cells(n *document.Node, tokens []token) iter.Seq2[*document.Node, document.Span] {
+	return func(yield func(*document.Node, document.Span) bool) {
+		if n.Tag != document.Row {
+			yield(n, document.Span{End: len(tokens)})
+			return
+		}
+		var span document.Span
+		for k, cell := range n.Children {
+			for span.Start = span.End; span.End < len(tokens) && (tokens[span.End].Start < cell.End || k == len(n.Children)-1); {
+				span.End++
+			}
+			if !yield(cell, span) {
+				return
+			}
+		}
+	}
 }
 
 func (l *locator) add(m mention) {

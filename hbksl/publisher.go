@@ -39,7 +39,7 @@ func findPublisher(d *document.Document, mentions []mention, bare bool) publishe
 	}
 	for i := range mentions {
 		m := &mentions[i]
-		if bare || m.Defanged || m.Type != ioc.URL && m.Type != ioc.Domain || isIP(m.Host) {
+		if bare && !m.margin || m.Defanged || m.Type != ioc.URL && m.Type != ioc.Domain || isIP(m.Host) {
 			continue
 		}
 		masthead := i == 0 && m.Start < mastheadBytes && m.Type == ioc.URL && m.section == nil && m.near.sense&(contacts|supports) == 0 &&

@@ -81,6 +81,9 @@ func (r *reader) appendWord(dst []token, word string, at document.Span) []token 
 	t, ok := r.terms[word]
 	if !ok && len(word) < maxWord {
 		t = lookUp(strings.ToLower(word))
+		if word == "GET" || word == "POST" {
+			t.meaning = meaning{sense: contacts}
+		}
 		r.terms[word] = t
 	}
 	if n := len(dst); n > 0 {
@@ -206,8 +209,14 @@ func (r *reader) apposition(tokens []token, i int) meaning {
 		m.sense = tokens[i+1].sense & provides
 		return m
 	}
+	return nounPhrase(tokens[i+1:])
+}
+
+// nounPhrase reads the description that tokens begin with.
+func nounPhrase(tokens []token) meaning {
+	var m meaning
 	words := 0
-	for _, t := range tokens[i+1 : min(i+1+reach, len(tokens))] {
+	for _, t := range tokens[:min(reach, len(tokens))] {
 		if t.value || t.sense&(breaks|imitates|contacts) != 0 || isConjunction(t.stem) {
 			break
 		}

@@ -47,7 +47,8 @@ func (r *refanged) source(start, end int) (from, to int, defanged bool) {
 
 func refang(s string) refanged {
 	var edits []edit
-	done := 0 // no edit may start before this
+	done := 0    // no edit may start before this
+	escaped := 0 // the end of a URL whose slashes are escaped, as in JSON
 	for i := 0; i < len(s); i++ {
 		c := s[i]
 		if isLower(c) {
@@ -61,6 +62,8 @@ func refang(s string) refanged {
 			}
 		case c == '[' || c == '(' || c == '{' || c == '<':
 			e = bracketed(s, i, done)
+		case c == '\\' && at(s, i+1) == '/' && i < escaped:
+			e = edit{from: i, to: i + 2, plain: "/"}
 		case c == '.' || c == ']' || c == '\\':
 			e = halfBracketed(s, i)
 		case c == ':':
@@ -72,6 +75,9 @@ func refang(s string) refanged {
 			continue
 		}
 		if e.plain == "://" {
+			if e.to > escaped && strings.HasSuffix(s[:e.to], `\/`) {
+				escaped = skip(s, e.to, func(c byte) bool { return c > ' ' && c != '"' })
+			}
 			if scheme := maskedScheme(s, e.from, done); scheme.to > 0 {
 				edits = append(edits, scheme)
 			}
@@ -313,7 +319,8 @@ func typographic(s string, i int) edit {
 		return edit{from: i, to: i + n}
 	case r == 0x2010, r == 0x2011:
 		return edit{from: i, to: i + n, plain: "-"}
-	case (r == 0xFF0E || r == 0x2024) && isAlnum(at(s, i-1)) && isAlnum(at(s, i+n)):
+	case (r == 0xFF0E || r == 0x2024) && isAlnum(at(s, i-1)) && isAlnum(at(s, i+n)),
+		r == 0x3002 && isAlnum(at(s, i-1)) && endsAsName(s, i, "。"):
 		return defanging(i, i+n, ".")
 	}
 	return edit{}

@@ -66,7 +66,10 @@ func (sc *scanner) next(i int) int {
 	s := sc.text
 	end := nameEnd(s, i)
 	if end == i {
-		if oneOf(s[i], `%/~\$`) {
+		if s[i] == '%' && listed(" 2F 2f 3D 3d 20 40 ", s[i+1:min(i+3, len(s))]) {
+			return i + 3 // an encoded separator is no part of the name after it
+		}
+		if oneOf(s[i], `%/~$`) {
 			return max(sc.path(i), i+1)
 		}
 		_, n := utf8.DecodeRuneInString(s[i:])

@@ -99,6 +99,9 @@ func (sc *scanner) alternative(i int) bool {
 	return ok && listed(commonTLDs, word[strings.LastIndexByte(word, '.')+1:])
 }
 
+// maxBracketed is the most bytes that brackets within a URL may enclose.
+const maxBracketed = 256
+
 // pathEnd returns the end of the path, query and fragment at i, without the
 // punctuation of the sentence around them.
 func (sc *scanner) pathEnd(i int) int {
@@ -111,6 +114,8 @@ scan:
 	for end < len(s) {
 		c, size := s[end], 1
 		switch {
+		case depth > 0 && end-opened > maxBracketed:
+			break scan
 		case c >= utf8.RuneSelf:
 			var r rune
 			if r, size = utf8.DecodeRuneInString(s[end:]); !spacedScript(r) {
