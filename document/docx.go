@@ -152,7 +152,7 @@ type tagGuard struct {
 
 func (g *tagGuard) Read(p []byte) (int, error) {
 	n, err := g.Reader.Read(p)
-	if i := bytes.LastIndexByte(p[:n], '<'); i >= 0 {
+	if bytes.IndexByte(p[:n], '<') >= 0 {
 		g.attributes = 0
 	}
 	if g.attributes += bytes.Count(p[:n], []byte("=")); g.attributes > MaxNodes/4 {

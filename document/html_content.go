@@ -97,7 +97,7 @@ func (c content) removeFurniture(parent *html.Node, prose int, inArticle bool) {
 		tag, w := blockTag(e), c.weights[e]
 		switch {
 		case e.Type != html.ElementNode || tag == Pre || e.DataAtom == atom.Code || w.text == 0:
-		case isComments(e) && tag != "" && !w.title && !c.holdsBody(e) && (w.prose < prose || prose == 0):
+		case isComments(e) && tag != "" && !w.title && !c.holdsBody(e) && w.prose < prose:
 			parent.RemoveChild(e)
 		case 2*w.prose > prose || w.title && e.DataAtom != atom.Nav && 2*w.inward < w.text:
 			c.removeFurniture(e, prose, inArticle || marksBody(e))

@@ -23,8 +23,8 @@ func parseHTML(page string) (*html.Node, error) {
 		if !closes || name == "p" || name == "br" { // whose end tags alone make elements
 			nodes += 1 + attributes/4
 		}
-		if err := checkSize(0, nodes); err != nil {
-			return nil, err
+		if nodes > MaxElements {
+			return nil, errElements
 		}
 		switch style := onlyStyles(name); {
 		case style && end > 0 && outside:

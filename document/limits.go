@@ -9,14 +9,15 @@ import (
 // The limits on one document. [Read] refuses a document past any of them.
 const (
 	MaxFileSize = 256 << 20       // bytes of a PDF or DOCX file, after gzip
-	MaxTextSize = 64 << 20        // bytes of a file in any other format, and of any document's text
-	MaxExpanded = 256 << 20       // bytes that the parts read from a PDF or DOCX expand to
+	MaxTextSize = 64 << 20        // bytes of a file in any other format, of one stream or part, and of any document's text
+	MaxExpanded = 256 << 20       // bytes that all the streams or parts read from a PDF or DOCX expand to
 	MaxPages    = 10_000          // pages of a PDF
-	MaxParts    = 10_000          // files in a DOCX
 	MaxPageText = 500_000         // characters on a page of a PDF
-	MaxObjects  = 32 << 20        // bytes of a PDF's objects, without their streams
-	MaxNesting  = 512             // depth of HTML, Markdown and DOCX elements
-	MaxNodes    = 2_000_000       // elements of the source, and nodes of the tree
+	MaxObjects  = 16 << 20        // bytes of a PDF's objects, without their streams
+	MaxParts    = 10_000          // files in a DOCX
+	MaxNesting  = 512             // depth of elements, and of a PDF's objects and forms
+	MaxElements = 1_000_000       // elements of HTML or Markdown
+	MaxNodes    = 2_000_000       // lines or cells of text, CSV or PDF, and elements of DOCX
 	MaxTime     = 2 * time.Minute // to parse one document
 )
 
@@ -33,7 +34,10 @@ var (
 	ErrLimit       = errors.New("over the limit")
 )
 
-var errNesting = fmt.Errorf("%w of %d for the nesting of elements", ErrLimit, MaxNesting)
+var (
+	errNesting  = fmt.Errorf("%w of %d for the nesting of elements", ErrLimit, MaxNesting)
+	errElements = fmt.Errorf("%w of %d elements", ErrLimit, MaxElements)
+)
 
 // checkSize refuses a text of so many bytes, in so many nodes, if it is past a limit.
 func checkSize(bytes, nodes int) error {
@@ -41,7 +45,7 @@ func checkSize(bytes, nodes int) error {
 	case bytes > MaxTextSize:
 		return fmt.Errorf("%w of %d MiB for the text", ErrLimit, MaxTextSize>>20)
 	case nodes > MaxNodes:
-		return fmt.Errorf("%w of %d elements or lines", ErrLimit, MaxNodes)
+		return fmt.Errorf("%w of %d lines, cells or elements", ErrLimit, MaxNodes)
 	}
 	return nil
 }

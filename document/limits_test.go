@@ -37,7 +37,11 @@ func TestRefusals(t *testing.T) {
 		{"many lines", func() []byte { return bytes.Repeat([]byte("a\n"), MaxNodes+1) }, ErrLimit, "lines"},
 		{"nested tags", func() []byte { return bytes.Repeat([]byte("<div>"), 100_000) }, ErrLimit, "nesting"},
 		{"nested quotes", func() []byte { return []byte("```\n```\n" + strings.Repeat("> ", 100_000) + "a") }, ErrLimit, "nesting"},
-		{"many tags", func() []byte { return bytes.Repeat([]byte("</p>"), MaxNodes+1) }, ErrLimit, "elements"},
+		{"many tags", func() []byte { return bytes.Repeat([]byte("</p>"), MaxElements+1) }, ErrLimit, "elements"},
+		{"open links", func() []byte { return []byte("```\n```\n" + strings.Repeat("[a](", 100_000)) }, ErrLimit, "nesting"},
+		{"padded table", func() []byte {
+			return []byte(strings.Repeat("|a", 3000) + "|\n" + strings.Repeat("|--", 3000) + strings.Repeat("\na", 3000))
+		}, ErrLimit, "elements"},
 
 		{"DOCX cut short", func() []byte { return zipOf(t, "word/document.xml", wordSample)[:200] }, ErrDamaged, "DOCX"},
 		{"DOCX with broken XML", func() []byte { return zipOf(t, "word/document.xml", wordSample[:400]) }, ErrDamaged, "XML"},

@@ -37,23 +37,31 @@ func readMarkdown(text string, meta Document) (*Document, error) {
 
 // checkMarkdown refuses a source that is past a limit, before its tree is built.
 func checkMarkdown(source []byte) error {
-	marks := 0
+	elements, columns := 0, 0 // a table fills each of its rows up to its columns
 	for line := range bytes.Lines(source) {
-		prefix := line[:len(line)-len(bytes.TrimLeft(line, ">-+*0123456789.) \t"))]
-		depth := bytes.Count(prefix, []byte(">"))
-		for _, marker := range []string{"- ", "+ ", "* ", ". ", ") "} {
-			depth += bytes.Count(prefix, []byte(marker))
+		count := func(s []byte, marks ...string) (n int) {
+			for _, mark := range marks {
+				n += bytes.Count(s, []byte(mark))
+			}
+			return n
 		}
-		if depth > MaxNesting {
+		prefix := line[:len(line)-len(bytes.TrimLeft(line, ">-+*0123456789.) \t"))]
+		depth := count(prefix, ">", "- ", "+ ", "* ", ". ", ") ")
+		if depth > MaxNesting || count(line, "](")-count(line, ")") > MaxNesting {
 			return errNesting
 		}
-		for _, c := range line {
-			if c == '\n' || c == '|' || c == '*' || c == '_' || c == '[' || c == '`' || c == '<' {
-				marks++
-			}
+		if len(bytes.TrimSpace(line)) == 0 {
+			columns = 0
+			continue
+		}
+		if len(bytes.Trim(line, "|-:> \t\n")) == 0 {
+			columns = max(columns, count(line, "|"))
+		}
+		if elements += 2 + 2*depth + columns + count(line, "*", "_", "[", "`", "<"); elements > MaxElements {
+			return errElements
 		}
 	}
-	return checkSize(len(source), marks)
+	return nil
 }
 
 // keepBreaks makes the line breaks hard that do not fall in running text, so

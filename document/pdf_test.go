@@ -85,7 +85,7 @@ func TestPDFLayout(t *testing.T) {
 				`</td></tr><tr><td title="File">b.exe</td><td title="SHA-1">` + md5A + "<br>" + md5B + "</td></tr></table>"},
 		{"ruled table drawn by lines", grid + at(52, 200, "File") + at(150, 200, "SHA256") + at(52, 214, "first") + at(150, 214, md5A) + at(52, 226, "stage") + at(150, 226, md5B) +
 			at(52, 240, "b.exe") + at(150, 240, md5B, md5A),
-			`<table><tr><td>File</td><td>SHA256</td></tr><tr><td title="File">first stage</td><td title="SHA256">` + sha256A +
+			`<table><tr><td>File</td><td>SHA256</td></tr><tr><td title="File">first<br>stage</td><td title="SHA256">` + sha256A +
 				`</td></tr><tr><td title="File">b.exe</td><td title="SHA256">` + md5B + md5A + "</td></tr></table>"},
 		{"list of hashes", at(50, 200, md5A, md5B, sha1A), "<p>" + md5A + "<br>" + md5B + "<br>" + sha1A + "</p>"},
 		{"wrapped URL", at(50, 200, "The file comes from hxxp://files.example/a/long/", "path/x.php?id=1 on each start of the host."),

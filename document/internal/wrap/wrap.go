@@ -115,7 +115,7 @@ func areEntries(line, next string) bool {
 	if name, _, ok := strings.Cut(next[:min(len(next), 30)], ": "); ok && strings.Count(name, " ") < 2 && strings.Contains(line, ": ") && !isWord(lastWord(line)) {
 		return true
 	}
-	if !strings.Contains(line, " ") && !isWord(line) && len(hexHead(next)) >= 32 {
+	if !strings.Contains(line, " ") && !isWord(line) && len(hexHead(next)) >= 32 || len(line) >= 32 && hexTail(line) == line && len(hexHead(next)) >= 8 {
 		return true
 	}
 	few := func(s string) bool { return strings.Count(s, " ") < 3 }
