@@ -49,7 +49,7 @@ func NewAnalyzer(ctx context.Context, c Config) (*Analyzer, error) {
 	}
 	p := Provenance{
 		Version: Version, Method: string(tagger.Method()), Encoder: NoEncoder, Model: parts.Model.ID(),
-		Allowlist: c.Allow.Sum(), Knowledge: parts.Graph.Releases(),
+		Classifier: c.Classifier.ID(), Allowlist: c.Allow.Sum(), Knowledge: parts.Graph.Releases(),
 	}
 	if tagger.Method() != action.Lexical {
 		p.Encoder, p.Precision = parts.Encoder.Name, string(parts.Precision)

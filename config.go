@@ -17,7 +17,7 @@ import (
 	"github.com/ctimill/ctimill/weights/hub"
 )
 
-// NoEncoder, as [Config.Encoder], finds techniques with the lexical model alone.
+// NoEncoder is the [Config.Encoder] that leaves techniques to the lexical model.
 const NoEncoder = "none"
 
 // Config chooses an [Analyzer]'s models and knowledge. The zero value uses the

@@ -123,9 +123,9 @@ func BenchmarkSTIXSchemas(b *testing.B) {
 func checkSchemas(b *testing.B, bundle io.Reader, dir string) int {
 	b.Helper()
 	compiler := jsonschema.NewCompiler()
-	// One pattern, for URLs in STIX 2.0, needs look-ahead. It passes everything here.
+	// STIX 2.0 matches URLs and processes with look-ahead, which Go lacks. Those patterns pass all.
 	compiler.UseRegexpEngine(func(pattern string) (jsonschema.Regexp, error) {
-		if strings.Contains(pattern, "(?!") && strings.Contains(pattern, "://") {
+		if strings.Contains(pattern, "(?=") {
 			pattern = ""
 		}
 		return regexp.Compile(pattern)

@@ -217,16 +217,16 @@ func TestBlocklistAges(t *testing.T) {
 }
 
 func TestMISPEvent(t *testing.T) {
-	for age, wantIDS := range map[int][]string{1: {"domain", "sha256"}, 400: {"sha256"}} {
+	for age, alerting := range map[int][]string{1: {"domain", "sha256"}, 400: {"sha256"}} {
 		out, _ := write(t, "misp", Options{}, sample("Plain", age, document.TLPAmberStrict))
 		event := decode[struct{ Event mispEvent }](t, out).Event
 		var ids []string
 		for _, a := range event.Attributes {
-			if a.ToIDS {
+			if a.Alerts {
 				ids = append(ids, a.Type)
 			}
 		}
-		if event.Published || event.Distribution != "0" || !slices.Equal(ids, wantIDS) {
+		if event.Published || event.Distribution != "0" || !slices.Equal(ids, alerting) {
 			t.Errorf("at %d days: %s", age, out)
 		}
 		// APT28 is only mentioned.

@@ -34,7 +34,7 @@ type mispAttribute struct {
 	Type          string `json:"type"`
 	Value         string `json:"value"`
 	Comment       string `json:"comment,omitempty"`
-	ToIDS         bool   `json:"to_ids"`
+	Alerts        bool   `json:"to_ids"`
 	NoCorrelation bool   `json:"disable_correlation,omitempty"`
 	Distribution  string `json:"distribution"`
 	Timestamp     string `json:"timestamp"`
@@ -110,10 +110,10 @@ func (e *mispEncoder) add(r *ctimill.Report) error {
 		if !ok {
 			kind = [2]string{"Other", "other"}
 		}
-		a := mispAttribute{Category: kind[0], Type: kind[1], Value: in.Value, ToIDS: blockable(in.Type)}
+		a := mispAttribute{Category: kind[0], Type: kind[1], Value: in.Value, Alerts: blockable(in.Type)}
 		a.Comment = view.Join(": ", string(in.Kind), view.Line(in.FileName), view.Quote(in.Evidence.Text))
 		if e.retired(r, in.Type) {
-			a.ToIDS = false
+			a.Alerts = false
 			a.Comment += " (expired " + view.Date(e.validUntil(r, in.Type)) + ")"
 			e.lapsed++
 		}

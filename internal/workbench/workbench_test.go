@@ -211,7 +211,9 @@ func TestVerdicts(t *testing.T) {
 	id := b.upload("one.md", note("One", "a", "b", "c")).Report
 	b.upload("two.md", note("Two", "a", "b", "c"))
 	events := func() int { return len(decode[correlate.Result](b, b.get("/api/graph")).Events) }
-	blocklist := func() string { return strings.Join(strings.Fields(b.get("/api/export?format=blocklist&report="+id)), " ") }
+	blocklist := func() string {
+		return strings.Join(strings.Fields(b.get("/api/export?format=blocklist&report="+id)), " ")
+	}
 	if events() != 1 {
 		t.Fatal("three shared servers make no event")
 	}
