@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 )
 
 // readCSV reads delimited text as a table. Lines with a single value above it,
-// such as a title, are paragraphs.
-func readCSV(text string, separator rune, meta Document) (*Document, error) {
+// such as a title, are paragraphs. Without any, the file's name is the title.
+func readCSV(text string, separator rune, name string, meta Document) (*Document, error) {
 	if err := checkSize(len(text), strings.Count(text, string(separator))+strings.Count(text, "\n")); err != nil {
 		return nil, err
 	}
@@ -25,6 +26,8 @@ func readCSV(text string, separator rune, meta Document) (*Document, error) {
 			b.leaf(Paragraph, strings.Join(row, " "))
 		}
 		rows = rows[first:]
+	} else if name = filepath.Base(name); len(name) > 1 {
+		meta.Title = name
 	}
 	b.table(rows)
 	meta.Format = CSV

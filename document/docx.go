@@ -96,8 +96,8 @@ func (f *wordFile) read(data []byte, meta Document) (*Document, error) {
 		meta.Title = title
 	}
 	d := b.document(meta)
-	if created, err := ParseDate(properties["created"]); err == nil && d.Date.IsZero() {
-		d.Date = created
+	if saved, err := ParseDate(cmp.Or(properties["modified"], properties["created"])); err == nil && d.Date.IsZero() {
+		d.Date = saved
 	}
 	return d, nil
 }

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
@@ -29,10 +31,10 @@ func parse(ctx context.Context, data []byte, opts Options) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	if strings.Contains(text[:min(len(text), 1024)], "\x00") {
+	if isBinary(text) {
 		return nil, fmt.Errorf("%w (%s): it is not text, or is UTF-16 without a byte-order mark", ErrUnsupported, http.DetectContentType(data))
 	}
-	text = unixLines(text)
+	text = plainText(text)
 	extension := path.Ext(strings.TrimSuffix(strings.ToLower(opts.Name), ".gz"))
 	if isHTML(text, extension) {
 		return readHTML(text, opts.URL)
@@ -44,7 +46,7 @@ func parse(ctx context.Context, data []byte, opts Options) (*Document, error) {
 	case extension == ".md" || extension == ".markdown" || extension != ".csv" && isMarkdown(text):
 		return readMarkdown(text, meta)
 	case extension == ".csv" || extension == ".tsv" || sure:
-		return readCSV(text, separator, meta)
+		return readCSV(text, separator, opts.Name, meta)
 	}
 	return readText(text, meta), nil
 }
@@ -74,8 +76,25 @@ func decode(data []byte, contentType string) (string, error) {
 	return strings.TrimPrefix(string(data), "\ufeff"), nil
 }
 
-func unixLines(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+// isBinary reports whether text opens with more control characters than stray ones.
+func isBinary(text string) bool {
+	head, controls := text[:min(len(text), 1024)], 0
+	for _, c := range []byte(head) {
+		if c < ' ' && strings.IndexByte("\t\n\v\f\r\x1b", c) < 0 {
+			controls++
+		}
+	}
+	return controls > 1+len(head)/50
+}
+
+var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*[mK]`) })
+
+// plainText gives text one kind of line end and of space, and takes out a terminal's colours.
+func plainText(text string) string {
+	if strings.Contains(text, "\x1b") {
+		text = colourCode().ReplaceAllString(text, "")
+	}
+	return strings.ReplaceAll(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), "\u00a0", " ")
 }
 
 // isHTML reports whether text is a page, or a part of one.

@@ -25,6 +25,7 @@ func TestFormatComesFromContent(t *testing.T) {
 		{CSV, "Host,Role\na[.]example,C2\nb[.]example,lure\n"},
 		{CSV, "\ufeff\"Host\";\"Role\"\r\n;\r\n\"a[.]example\";C2\r\n\r\nb[.]example;lure"},
 		{CSV, "sep=;\nHost;Role\ra[.]example;C2\rb[.]example;lure\r"},
+		{CSV, "Host,Role\n\x1b[31ma[.]example\x1b[0m,C2\x00\nb[.]example,lure\u00a0\n"},
 		{CSV, "Host\tRole\na[.]example\tC2\nb[.]example\tlure\n"},
 		{DOCX, string(zipOf(t, "word/document.xml", wordBody("<w:tbl>"+wordRow("Host", "Role")+wordRow("a[.]example", "C2")+wordRow("b[.]example", "lure")+"</w:tbl>")))},
 	} {

@@ -97,12 +97,12 @@ func (c content) removeFurniture(parent *html.Node, prose int, inArticle bool) {
 		tag, w := blockTag(e), c.weights[e]
 		switch {
 		case e.Type != html.ElementNode || tag == Pre || e.DataAtom == atom.Code || w.text == 0:
-		case isComments(e) && tag != "" && !w.title && !c.holdsBody(e) && w.prose < prose:
+		case isComments(e) && tag != "" && !w.title && !holdsBody(e) && w.prose < prose:
 			parent.RemoveChild(e)
 		case 2*w.prose > prose || w.title && e.DataAtom != atom.Nav && 2*w.inward < w.text:
 			c.removeFurniture(e, prose, inArticle || marksBody(e))
 		case isMenu(e, w) || !w.evidence && !w.appendix && isFurniture(e, w, inArticle):
-			if text := textOf(e); len(text) > 200 || !strings.Contains(text, "TLP") {
+			if !isMarking(e) {
 				parent.RemoveChild(e)
 			}
 		default:
@@ -111,7 +111,13 @@ func (c content) removeFurniture(parent *html.Node, prose int, inArticle bool) {
 	}
 }
 
-func (c content) holdsBody(e *html.Node) bool {
+// isMarking reports whether e is a banner with a TLP marking, which counts wherever it stands.
+func isMarking(e *html.Node) bool {
+	text := textOf(e)
+	return len(text) < 200 && strings.Contains(text, "TLP") && tlpPattern().MatchString(text) && !strings.HasPrefix(firstLink(e), "/")
+}
+
+func holdsBody(e *html.Node) bool {
 	for d := range e.Descendants() {
 		if d.DataAtom != atom.Article && marksBody(d) {
 			return true
@@ -220,7 +226,8 @@ func (c content) removeAround(e *html.Node) {
 		}
 		keep = keep || !after && w.title && !c.weights[e].title || after && w.appendix
 		twin := sibling.DataAtom == e.DataAtom && attr(e, "class") != "" && attr(sibling, "class") == attr(e, "class") && !w.title
-		if !keep && !twin && !w.evidence && !(w.text < 200 && strings.Contains(textOf(sibling), "TLP")) && (w.prose < 200 || 4*w.inward > w.text || blockTag(sibling) == Div && !after) {
+		prose := w.prose >= 200 && 4*w.inward <= w.text && (after || blockTag(sibling) != Div)
+		if !keep && !twin && !prose && !w.evidence && !isMarking(sibling) {
 			e.Parent.RemoveChild(sibling)
 		}
 	}

@@ -103,7 +103,7 @@ func parseInTime(ctx context.Context, data []byte, opts Options) (*Document, err
 // only wrapped are joined, so the spans point into the document's Text and not
 // into text.
 func FromText(text string) *Document {
-	d := readText(unixLines(text), Document{})
+	d := readText(plainText(text), Document{})
 	d.SHA256 = digest([]byte(text))
 	return d
 }

@@ -140,10 +140,38 @@ func (s *sheet) gutters(rows []row) (chosen []gutter) {
 				break
 			}
 		}
+		if !best.columns {
+			best.trimToRecords(rows)
+		}
 		chosen = append(chosen, best)
 	}
 	slices.SortFunc(chosen, func(a, b gutter) int { return a.start - b.start })
 	return chosen
+}
+
+// trimToRecords draws the ends of a table's gutter in, if it has run on into a
+// record of another table.
+func (g *gutter) trimToRecords(rows []row) {
+	const reach = 12 // rows
+	between := func(i int) bool {
+		if i == 0 || i == len(rows) {
+			return true
+		}
+		above, below := slices.Concat(rows[max(0, i-reach):i]...), slices.Concat(rows[i:min(len(rows), i+reach)]...)
+		return slices.MaxFunc(above, func(a, b Line) int { return int(a.to - b.to) }).to < slices.MinFunc(below, func(a, b Line) int { return int(a.from - b.from) }).from
+	}
+	for i := g.start; i < min(g.start+reach, g.end-1); i++ {
+		if between(i) {
+			g.start = i
+			break
+		}
+	}
+	for i := g.end; i > max(g.end-reach, g.start+1); i-- {
+		if between(i) {
+			g.end = i
+			break
+		}
+	}
 }
 
 // gaps returns the empty intervals before, between and after the fragments.

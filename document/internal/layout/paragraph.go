@@ -148,7 +148,7 @@ func (b *Block) isHeading(body float32) bool {
 	}
 	initial, _ := utf8.DecodeRuneInString(first.Text)
 	if length > 200 || !strings.ContainsFunc(first.Text, unicode.IsLetter) || b.Kind == Item && !unicode.IsDigit(initial) && !unicode.IsUpper(initial) ||
-		strings.HasSuffix(last.Text, ".") && length > 40 {
+		strings.HasSuffix(last.Text, ".") && (length > 40 || first.Size <= 1.15*body) {
 		return false
 	}
 	return body > 0 && first.Size > 1.15*body || first.bold && last.bold && first.Size > 0.93*body && length <= 100 && len(b.Lines) <= 2

@@ -38,7 +38,8 @@ func Join(lines []Line, label string, code bool) []string {
 		head := firstWord(next)
 		switch {
 		case inHash[i]:
-			texts[i] = strings.TrimSuffix(l.Text, "-")
+			texts[i], token = strings.TrimSuffix(l.Text, "-"), strings.TrimSuffix(token, "-")
+			continue
 		case continuesAddress(token, head, l):
 			continue
 		case code:
