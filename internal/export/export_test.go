@@ -254,11 +254,11 @@ func TestLayer(t *testing.T) {
 func TestTextShortensLists(t *testing.T) {
 	r := sample("Plain", 1, "")
 	for i := range 40 {
-		r.Indicators = append(r.Indicators, hbksl.Indicator{Type: ioc.IPv4, Value: fmt.Sprint("192.0.2.", i)})
+		r.Indicators = append(r.Indicators, hbksl.Indicator{Type: ioc.IPv4, Value: fmt.Sprint("192.0.2.", i), Confidence: 1})
 	}
 	short, _ := write(t, "text", Options{}, r)
 	full, _ := write(t, "text", Options{All: true}, r)
-	if !strings.Contains(short, "and 14 more (--all)") || strings.Count(full, "192[.]0[.]2[.]") != 40 {
+	if !strings.Contains(short, "and 14 more (--all)") || !strings.Contains(short, sampleHash) || strings.Count(full, "192[.]0[.]2[.]") != 40 {
 		t.Errorf("short:\n%s\nfull:\n%s", short, full)
 	}
 }

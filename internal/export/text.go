@@ -13,6 +13,7 @@ import (
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/internal/terminal"
 	"github.com/ctimill/ctimill/internal/view"
+	"github.com/ctimill/ctimill/ioc"
 )
 
 // The width of the text format, and the length of its lists without Options.All.
@@ -110,12 +111,23 @@ func (e *textEncoder) entities(r *ctimill.Report) {
 	rest()
 }
 
+// takingTurns orders indicators so that a short list has the surest of each type.
+func takingTurns(indicators []hbksl.Indicator) []hbksl.Indicator {
+	list := slices.Clone(indicators)
+	slices.SortStableFunc(list, func(a, b hbksl.Indicator) int { return cmp.Compare(b.Confidence, a.Confidence) })
+	turn, taken := map[string]int{}, map[ioc.Type]int{}
+	for _, in := range list {
+		turn[in.Value] = taken[in.Type]
+		taken[in.Type]++
+	}
+	slices.SortStableFunc(list, func(a, b hbksl.Indicator) int { return cmp.Compare(turn[a.Value], turn[b.Value]) })
+	return list
+}
+
 func (e *textEncoder) indicators(r *ctimill.Report) {
 	e.line("\nIndicators (%d)", len(r.Indicators))
 	n, rest := e.shown(len(r.Indicators), textIndicators)
-	list := slices.Clone(r.Indicators)
-	slices.SortStableFunc(list, func(a, b hbksl.Indicator) int { return cmp.Compare(b.Confidence, a.Confidence) })
-	list = view.ByType(list[:n])
+	list := view.ByType(takingTurns(r.Indicators)[:n])
 	typeWidth, kindWidth := 0, 0
 	for _, in := range list {
 		typeWidth, kindWidth = max(typeWidth, len(in.Type)), max(kindWidth, len(in.Kind))

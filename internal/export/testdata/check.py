@@ -23,8 +23,14 @@ def check_stix(path, version):
     with open(path, encoding="utf-8") as file:
         raw = json.load(file)
     bundle = stix2.parse(raw, allow_custom=False, version=version)
-    if len({o["id"] for o in bundle.objects}) != len(raw["objects"]):
+    ids = {o["id"] for o in bundle.objects}
+    if len(ids) != len(raw["objects"]):
         yield "an id occurs twice"
+    # The validator enforces only the references of relationships.
+    for o in raw["objects"]:
+        for key, value in o.items():
+            targets = [value] if key.endswith("_ref") else value if key.endswith("_refs") else []
+            yield from (f"{o['id']}: {target} is not in the bundle" for target in targets if target not in ids)
 
 
 def check_misp(path):
