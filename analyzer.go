@@ -92,7 +92,7 @@ func (a *Analyzer) Analyze(ctx context.Context, source string, d *document.Docum
 	var named mentions
 	err := sideBySide(func() error {
 		r.Topics = append([]string{}, article.Topics(d, topicWords)...)
-		found := hbksl.Extract(d, hbksl.Options{Topics: r.Topics, Allow: a.allow})
+		found := hbksl.Extract(d, hbksl.Options{Topics: func() []string { return r.Topics }, Allow: a.allow})
 		r.Indicators, r.Rejected = found.Indicators, found.Rejected
 		return nil
 	}, func() error {

@@ -1,8 +1,8 @@
 package hbksl
 
 import (
-	"cmp"
 	"slices"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/ctimill/ctimill/document"
@@ -11,10 +11,11 @@ import (
 
 // Options adjust [Extract]. The zero value works.
 type Options struct {
-	// Topics are the document's topic words, best first. The first that is a
-	// first-class keyword gives the kind of an indicator whose own context
-	// gives none. They never change what is kept.
-	Topics []string
+	// Topics returns the document's topic words, best first. The first that is
+	// a first-class keyword gives the kind of an indicator whose own context
+	// gives none, and it is called only if there is such an indicator. Topics
+	// never change what is kept.
+	Topics func() []string
 	// Allow holds values that are never indicators.
 	Allow *Allowlist
 	// Types limits the result to values of these types. Empty means all.
@@ -43,7 +44,7 @@ func Extract(d *document.Document, opts Options) Result {
 	tieFileNames(mentions, values)
 
 	result := Result{Indicators: []Indicator{}, Rejected: []Indicator{}}
-	topic := topicKind(opts.Topics)
+	topic := sync.OnceValue(func() Kind { return topicKind(opts.Topics) })
 	for _, e := range values.inOrder() {
 		if len(opts.Types) > 0 && !slices.Contains(opts.Types, e.typ) {
 			continue
@@ -56,7 +57,9 @@ func Extract(d *document.Document, opts Options) Result {
 			Evidence: d.Passage(clip(d.Text, e.evidence.Span, spanOf(e.mention.Candidate))),
 		}
 		if e.kept() {
-			indicator.Kind = cmp.Or(e.kind, suited(topic, e.typ))
+			if indicator.Kind = e.kind; e.kind == "" {
+				indicator.Kind = suited(topic(), e.typ)
+			}
 			result.Indicators = append(result.Indicators, indicator)
 		} else {
 			result.Rejected = append(result.Rejected, indicator)

@@ -151,7 +151,7 @@ func TestVerdicts(t *testing.T) {
 }
 
 func TestKinds(t *testing.T) {
-	topics := []string{"spring", "ransomware", "botnet"}
+	topics := func() []string { return []string{"spring", "ransomware", "botnet"} }
 	for text, want := range map[string]hbksl.Kind{
 		"The backdoor contacts its command-and-control server qelvarn[.]com daily.": hbksl.C2,
 		"Phishing sites:\nqelvarn[.]com (C&C)":                                      hbksl.C2,
@@ -165,7 +165,7 @@ func TestKinds(t *testing.T) {
 			t.Errorf("%q: got %+v, want the kind %s", text, got, want)
 		}
 	}
-	if got := hbksl.Extract(read(t, "Samples:\n"+md5A), hbksl.Options{Topics: topics[:1]}).Indicators[0].Kind; got != hbksl.General {
+	if got := hbksl.Extract(read(t, "Samples:\n"+md5A), hbksl.Options{Topics: func() []string { return topics()[:1] }}).Indicators[0].Kind; got != hbksl.General {
 		t.Errorf("without a telling topic the kind is %s", got)
 	}
 }

@@ -108,7 +108,8 @@ var senses = [...]struct {
 	{negates, "=not =non =no =never"},
 }
 
-// lexicon maps a stem, a word after "=", or two stems joined by "_", to its meaning.
+// lexicon maps a stem, a word after "=", or two stems joined by "_", to its
+// meaning. It also holds the beginning of each of its words.
 var lexicon = sync.OnceValue(func() map[string]meaning {
 	lex := make(map[string]meaning)
 	put := func(key string, m meaning) {
@@ -120,6 +121,9 @@ var lexicon = sync.OnceValue(func() map[string]meaning {
 	}
 	add := func(words string, m meaning) {
 		for word := range strings.FieldsSeq(words) {
+			for part := range strings.SplitSeq(strings.TrimPrefix(word, "="), "_") {
+				lex[beginning(part)] = meaning{}
+			}
 			if first, second, pair := strings.Cut(word, "_"); pair {
 				put(tfidf.Stem(first), meaning{sense: opensPhrase})
 				word = tfidf.Stem(first) + "_" + tfidf.Stem(second)
@@ -138,6 +142,10 @@ var lexicon = sync.OnceValue(func() map[string]meaning {
 	return lex
 })
 
+// beginning returns the first letters of a word, marked so as to be no word.
+// Most words begin as no keyword does, which spares stemming them.
+func beginning(word string) string { return "^" + word[:min(len(word), 3)] }
+
 // A term is a word with its stem and meaning.
 type term struct {
 	meaning
@@ -146,7 +154,11 @@ type term struct {
 
 // lookUp returns the term of a word in lower case.
 func lookUp(word string) term {
-	lex, t := lexicon(), term{stem: tfidf.Stem(word)}
+	lex := lexicon()
+	if _, ok := lex[beginning(word)]; !ok {
+		return term{stem: word}
+	}
+	t := term{stem: tfidf.Stem(word)}
 	t.meaning = lex[t.stem]
 	if exact, ok := lex["="+word]; ok {
 		exact.sense |= t.sense & opensPhrase
@@ -157,8 +169,11 @@ func lookUp(word string) term {
 
 // topicKind returns the kind of the first topic word that is a first-class
 // keyword, as Algorithm 2 does for a value that only a second-class one supports.
-func topicKind(topics []string) Kind {
-	for _, topic := range topics {
+func topicKind(topics func() []string) Kind {
+	if topics == nil {
+		return General
+	}
+	for _, topic := range topics() {
 		if kind := lookUp(strings.ToLower(topic)).kind; kind != "" {
 			return kind
 		}

@@ -58,7 +58,8 @@ marking of reports, see "ctimill analyze --format blocklist".
 			return err
 		}
 		return eachInput(cmd, names, func(_ context.Context, source string, d *document.Document) (iocsRecord, error) {
-			return iocsRecord{source, hbksl.Extract(d, hbksl.Options{Topics: article.Topics(d, 10), Allow: allowlist, Types: types})}, nil
+			topics := func() []string { return article.Topics(d, 10) }
+			return iocsRecord{source, hbksl.Extract(d, hbksl.Options{Topics: topics, Allow: allowlist, Types: types})}, nil
 		}, write)
 	}
 	return cmd
