@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -162,8 +163,13 @@ func (p clusterPrinter) event(indent string, e correlate.Event) {
 			original[id] = " (a copy of " + p.names[copies[0]] + ")"
 		}
 	}
+	var lines []string
 	for _, id := range e.ReportIDs {
-		fmt.Fprintf(p.w, "%s  %s%s\n", indent, p.names[id], original[id])
+		lines = append(lines, p.names[id]+original[id])
+	}
+	slices.Sort(lines)
+	for _, line := range lines {
+		fmt.Fprintf(p.w, "%s  %s\n", indent, line)
 	}
 	p.links(indent+"  ", e.Links)
 }

@@ -7,11 +7,9 @@ import (
 	"io"
 	"maps"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 	"unicode/utf16"
 
 	"github.com/ctimill/ctimill/correlate"
@@ -39,7 +37,7 @@ func WriteCypher(ctx context.Context, w io.Writer, s *store.Store, q store.Query
 	out := bufio.NewWriter(w) // it keeps the first error for Flush
 	emit := func(statements ...statement) {
 		for _, s := range statements {
-			_, _ = out.WriteString(s.inline() + ";\n")
+			_, _ = out.WriteString(s.script())
 		}
 	}
 	_, _ = out.WriteString(header)
@@ -82,18 +80,19 @@ func WriteCypher(ctx context.Context, w io.Writer, s *store.Store, q store.Query
 	return counts, out.Flush()
 }
 
-var parameter = regexp.MustCompile(`\$[a-z]+`)
-
-// inline returns the statement with literals in place of its parameters.
-func (s statement) inline() string {
-	return parameter.ReplaceAllStringFunc(s.text, func(name string) string {
-		var b strings.Builder
-		literal(&b, s.parameters[name[1:]])
-		return b.String()
-	})
+// script returns the statement for cypher-shell. The parameters stay parameters:
+// as literals in the text, a batch takes the server minutes to plan.
+func (s statement) script() string {
+	var b strings.Builder
+	if len(s.parameters) > 0 {
+		b.WriteString(":param ")
+		literal(&b, s.parameters)
+		b.WriteString("\n")
+	}
+	return b.String() + s.text + ";\n"
 }
 
-// literal writes a value as Cypher. The keys of maps are our own words.
+// literal writes a value as Cypher, on one line. The keys of maps are our own words.
 func literal(b *strings.Builder, value any) {
 	switch v := value.(type) {
 	case nil:
@@ -104,12 +103,10 @@ func literal(b *strings.Builder, value any) {
 		b.WriteString(strings.Replace(strconv.FormatFloat(v, 'e', -1, 64), "+", "", 1))
 	case string:
 		quote(b, v)
-	case time.Time:
-		b.WriteString("datetime('" + v.Format(time.RFC3339Nano) + "')")
 	case []string:
-		list(b, v, ", ")
+		list(b, v)
 	case []object:
-		list(b, v, ",\n")
+		list(b, v)
 	case object:
 		b.WriteByte('{')
 		for i, key := range slices.Sorted(maps.Keys(v)) {
@@ -125,11 +122,11 @@ func literal(b *strings.Builder, value any) {
 	}
 }
 
-func list[T any](b *strings.Builder, values []T, separator string) {
+func list[T any](b *strings.Builder, values []T) {
 	b.WriteByte('[')
 	for i, v := range values {
 		if i > 0 {
-			b.WriteString(separator)
+			b.WriteString(", ")
 		}
 		literal(b, v)
 	}
@@ -146,6 +143,8 @@ func quote(b *strings.Builder, s string) {
 		case unit == '\'' || unit == '\\':
 			b.WriteByte('\\')
 			b.WriteByte(byte(unit))
+		case unit == 0: // Cypher has no escape for it
+			b.WriteString(`\uFFFD`)
 		case unit < ' ' || unit > '~':
 			fmt.Fprintf(b, `\u%04X`, unit)
 		default:

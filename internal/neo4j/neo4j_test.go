@@ -261,7 +261,7 @@ func TestInterruptedSyncResumes(t *testing.T) {
 }
 
 // awkward has all that could end a string or a statement early.
-const awkward = `it's \' \\u0027 \u0027}) RETURN 1; // "x" $rows ` + "`a`\n:exit\r\n\x1b[2J\x00 é😀\u2028\\"
+const awkward = `it's \' \\u0027 \u0027}) RETURN 1; // "x" $rows ` + "`a`\n:exit\r\n\x1b[2J é😀\u2028\\"
 
 func TestCypherFile(t *testing.T) {
 	server := neo4jtest.New(t)
@@ -279,8 +279,8 @@ func TestCypherFile(t *testing.T) {
 	var file bytes.Buffer
 	must(WriteCypher(t.Context(), &file, s, store.Query{}, Options{}))
 	path := filepath.Join(t.TempDir(), "graph.cypher")
-	check(t, os.WriteFile(path, bytes.Repeat(file.Bytes(), 2), 0o600))
-	for range 2 { // over the older graph, and into an empty database
+	for times := 1; times <= 2; times++ { // once over the older graph, then twice into an empty database
+		check(t, os.WriteFile(path, bytes.Repeat(file.Bytes(), times), 0o600))
 		if out, err := server.Shell(path); err != nil {
 			t.Fatalf("%v: %.2000s", err, out)
 		}
@@ -300,13 +300,22 @@ func TestCypherFile(t *testing.T) {
 
 func TestLiteralsStayText(t *testing.T) {
 	server := neo4jtest.New(t)
-	piece := rapid.OneOf(rapid.SampledFrom([]string{`\`, `'`, `u`, `u0027`, `u005C`, `\u`, "\n", "😀", "$x"}), rapid.StringN(0, 2, -1))
+	piece := rapid.OneOf(rapid.SampledFrom([]string{`\`, `'`, `u`, `u0027`, `u005C`, `\u`, "\n", "😀", "$x", ";", "//", "/*", `"`, "`", "}", "=>"}), rapid.StringN(0, 2, -1))
+	var script strings.Builder
+	var want [][]any
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(piece, 0, 8).Draw(t, "pieces"), "")
-		if got := server.Query(statement{"RETURN $text AS text", object{"text": text}}.inline()); got[0][0] != text {
-			t.Fatalf("%q came back as %q", text, got)
-		}
+		want = append(want, []any{strings.ReplaceAll(text, "\x00", "\uFFFD")})
+		script.WriteString(statement{"CREATE (:Text {n: $n, text: $text})", object{"n": len(want), "text": text}}.script())
 	})
+	path := filepath.Join(t.TempDir(), "texts.cypher")
+	check(t, os.WriteFile(path, []byte(script.String()), 0o600))
+	if out, err := server.Shell(path); err != nil {
+		t.Fatalf("%v: %.2000s", err, out)
+	}
+	if diff := cmp.Diff(want, server.Query("MATCH (t:Text) RETURN t.text ORDER BY t.n")); diff != "" {
+		t.Error(diff)
+	}
 }
 
 func TestDocumentedQueries(t *testing.T) {

@@ -40,6 +40,7 @@ type batch struct {
 	lifetime   int
 	reports    []object
 	techniques map[string]object
+	defenses   map[string]object
 	size       int
 }
 
@@ -47,12 +48,14 @@ func (b *batch) full() bool { return b.size >= batchSize }
 
 // take empties the batch and returns its statement.
 func (b *batch) take() statement {
-	var techniques []object
-	for _, id := range slices.Sorted(maps.Keys(b.techniques)) {
-		techniques = append(techniques, b.techniques[id])
+	inOrder := func(byKey map[string]object) (rows []object) {
+		for _, key := range slices.Sorted(maps.Keys(byKey)) {
+			rows = append(rows, byKey[key])
+		}
+		return rows
 	}
-	s := change(holdBody, object{"store": b.storeID, "reports": b.reports, "techniques": techniques})
-	b.reports, b.techniques, b.size = nil, nil, 0
+	s := change(holdBody, object{"store": b.storeID, "reports": b.reports, "techniques": inOrder(b.techniques), "defenses": inOrder(b.defenses)})
+	*b = batch{storeID: b.storeID, lifetime: b.lifetime}
 	return s
 }
 
@@ -86,21 +89,16 @@ func (b *batch) add(summary store.Summary, r *ctimill.Report) {
 			link["evidence"] = view.Quote(t.Evidence[0].Text)
 		}
 		techniques = append(techniques, object{"key": "technique:" + t.ID, "link": link})
-		if b.techniques == nil {
-			b.techniques = map[string]object{}
-		}
-		if b.techniques[t.ID] == nil {
-			b.techniques[t.ID] = techniqueRow(t)
-		}
+		b.addTechnique(t)
 	}
 	sketch, _ := correlate.NewSketch(r.Text).MarshalBinary() // cannot fail
 	b.reports = append(b.reports, object{
 		"key": reportPrefix + r.SHA256, "version": version(summary, b.lifetime),
+		"published": moment(record.Published), "analyzed": moment(record.Created),
 		"values": values, "entities": entities, "techniques": techniques,
 		"properties": object{
 			"type": "report", "id": string(record.ID), "name": record.Name, "description": record.Description,
-			"labels": record.Types, "published": moment(record.Published),
-			"created": moment(record.Created), "modified": moment(record.Modified),
+			"labels": record.Types,
 			"sha256": r.SHA256, "source": r.Source, "url": optional(r.URL), "publisher": optional(view.Line(r.Publisher)),
 			"summary": view.Line(strings.Join(r.Summary, " ")), "threat": r.Threat,
 			"tlp": optional(string(r.TLP)), "strictness": slices.Index(markings, r.TLP), "sketch": hex.EncodeToString(sketch),
@@ -129,29 +127,36 @@ func valueRow(in hbksl.Indicator, record *stix.Indicator) object {
 	if in.Type == ioc.CVE {
 		label, properties["type"], properties["id"] = "Vulnerability", "vulnerability", string(stix.NewID(stix.TypeVulnerability, in.Value))
 	}
+	row := object{"key": "value:" + value, "label": label, "properties": properties, "link": link}
 	if record != nil {
 		properties["pattern"] = string(record.Pattern)
-		link["id"], link["labels"], link["valid_until"] = string(record.ID), slices.Concat(record.Types, record.Labels), moment(record.ValidUntil)
+		link["id"], link["labels"], row["until"] = string(record.ID), slices.Concat(record.Types, record.Labels), moment(record.ValidUntil)
 	}
-	return object{"key": "value:" + value, "label": label, "properties": properties, "link": link}
+	return row
 }
 
-func techniqueRow(t ctimill.Technique) object {
-	defenses := func(list []ctimill.Defense) (rows []object) {
+// addTechnique adds a technique and its defences, unless the batch has them.
+func (b *batch) addTechnique(t ctimill.Technique) {
+	if b.techniques == nil {
+		b.techniques, b.defenses = map[string]object{}, map[string]object{}
+	}
+	if b.techniques[t.ID] != nil {
+		return
+	}
+	defenses := func(label string, list []ctimill.Defense) (links []object) {
 		for _, d := range list {
-			rows = append(rows, object{
-				"key": "defense:" + d.ID, "artifacts": d.Artifacts,
-				"properties": object{"id": d.ID, "name": d.Name, "tactic": optional(d.Tactic)},
-			})
+			key := "defense:" + d.ID
+			b.defenses[key] = object{"key": key, "label": label, "properties": object{"id": d.ID, "name": d.Name, "tactic": optional(d.Tactic)}}
+			links = append(links, object{"key": key, "artifacts": d.Artifacts})
 		}
-		return rows
+		return links
 	}
 	row := object{
-		"key": "technique:" + t.ID, "countermeasures": defenses(t.Countermeasures), "mitigations": defenses(t.Mitigations),
-		"properties": object{"id": t.ID, "name": t.Name, "domain": t.Domain, "tactics": t.Tactics},
+		"key": "technique:" + t.ID, "properties": object{"id": t.ID, "name": t.Name, "domain": t.Domain, "tactics": t.Tactics},
+		"countermeasures": defenses("Countermeasure", t.Countermeasures), "mitigations": defenses("Mitigation", t.Mitigations),
 	}
 	row["digest"] = digest(row)
-	return row
+	b.techniques[t.ID] = row
 }
 
 // digest stands for content, to tell whether the graph has it already.
@@ -169,10 +174,10 @@ func optional(s string) any {
 	return s
 }
 
-// moment returns a time as a property, with an offset in place of a zone's name.
+// moment returns a time as Cypher's datetime function reads it.
 func moment(t stix.Time) any {
 	if t.IsZero() {
 		return nil
 	}
-	return time.Time(t).In(time.FixedZone("Offset", 0))
+	return time.Time(t).UTC().Format(time.RFC3339)
 }

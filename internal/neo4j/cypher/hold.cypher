@@ -1,3 +1,7 @@
+UNWIND $defenses AS row
+MERGE (d:Ctimill {key: row.key})
+SET d:$(row.label), d += row.properties
+WITH count(*) AS defenses
 UNWIND $techniques AS row
 MERGE (t:Ctimill {key: row.key})
 WITH t, row WHERE coalesce(t.digest, '') <> row.digest
@@ -6,14 +10,12 @@ WITH t, row
 CALL (t) { MATCH (t)<-[old:COUNTERS|MITIGATES]-(:Ctimill) DELETE old }
 CALL (t, row) {
   UNWIND row.countermeasures AS defense
-  MERGE (d:Ctimill {key: defense.key})
-  SET d:Countermeasure, d += defense.properties
+  MATCH (d:Ctimill {key: defense.key})
   CREATE (d)-[:COUNTERS {artifacts: defense.artifacts}]->(t)
 }
 CALL (t, row) {
   UNWIND row.mitigations AS defense
-  MERGE (d:Ctimill {key: defense.key})
-  SET d:Mitigation, d += defense.properties
+  MATCH (d:Ctimill {key: defense.key})
   CREATE (d)-[:MITIGATES]->(t)
 }
 WITH count(*) AS techniques
@@ -29,7 +31,8 @@ CALL (r) {
 }
 CALL (r, row) {
   REMOVE r:$(coalesce(r.labels, []))
-  SET r:$(row.properties.labels), r += row.properties, r.version = row.version
+  SET r:$(row.properties.labels), r += row.properties, r.version = row.version,
+    r.published = datetime(row.published), r.created = datetime(row.analyzed), r.modified = datetime(row.analyzed)
 }
 CALL (r, row) {
   UNWIND row.values AS value
@@ -37,7 +40,7 @@ CALL (r, row) {
   ON CREATE SET n:$(value.label), n += value.properties
   SET n:CtimillStale
   CREATE (r)-[link:REFERS_TO]->(n)
-  SET link = value.link
+  SET link = value.link, link.valid_until = datetime(value.until)
 }
 CALL (r, row) {
   UNWIND row.entities AS entity
