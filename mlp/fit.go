@@ -9,7 +9,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
 )
 
@@ -45,6 +44,9 @@ type Stats struct {
 // some thirty copies of the parameters.
 const maxParameters = 1 << 24
 
+// maxValue bounds what is fitted, so that the gradient's norm cannot overflow.
+const maxValue = 1e30
+
 // Fit finds the network that minimises
 //
 //	(Σ −log P(y[i] | x[i]) + α/2 · Σ w²) / len(x)
@@ -72,12 +74,11 @@ func Fit(ctx context.Context, x []Vector, y []int, config Config) (*Network, Sta
 		},
 		n.params,
 		&optimize.Settings{
-			MajorIterations:   iterations + 1,      // gonum counts the starting point
-			FuncEvaluations:   20*iterations + 100, // its line search has no limit of its own
-			GradientThreshold: cmp.Or(config.Tolerance, 1e-4),
-			Converger:         &optimize.FunctionConverge{Relative: 1e-9, Iterations: 5},
+			MajorIterations: iterations + 1,      // gonum counts the starting point
+			FuncEvaluations: 20*iterations + 100, // its line search has no limit of its own
+			Converger:       &converger{optimize.FunctionConverge{Relative: 1e-9, Iterations: 5}, cmp.Or(config.Tolerance, 1e-4)},
 		},
-		&optimize.LBFGS{Store: 10, Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-3, CurvatureFactor: 0.9}},
+		&optimize.LBFGS{Store: 10, GradStopThreshold: math.NaN(), Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-3, CurvatureFactor: 0.9}},
 	)
 	if ctx.Err() != nil {
 		return nil, Stats{}, ctx.Err()
@@ -89,6 +90,20 @@ func Fit(ctx context.Context, x []Vector, y []int, config Config) (*Network, Sta
 	}
 	n.params = result.X
 	return n, Stats{Iterations: result.MajorIterations - 1, Evaluations: o.evaluations, Loss: result.F}, nil
+}
+
+// A converger ends a fit whose loss stands still or whose gradient is small.
+// gonum's own test of the gradient reads all of it at every step, slowly.
+type converger struct {
+	optimize.FunctionConverge
+	tolerance float64
+}
+
+func (c *converger) Converged(at *optimize.Location) optimize.Status {
+	if !slices.ContainsFunc(at.Gradient, func(g float64) bool { return math.Abs(g) > c.tolerance }) {
+		return optimize.GradientThreshold
+	}
+	return c.FunctionConverge.Converged(at)
 }
 
 // sizes checks the arguments of Fit, and returns the size of every layer.
@@ -110,10 +125,13 @@ func (c Config) sizes(x []Vector, y []int) ([]int, error) {
 	}
 	inputs := c.Inputs
 	for i, v := range x {
-		if err := v.check(cmp.Or(c.Inputs, maxParameters)); err != nil {
+		if err := v.checkIndex(cmp.Or(c.Inputs, maxParameters)); err != nil {
 			return nil, fmt.Errorf("sample %d: %w", i, err)
 		}
-		for k := range v.Value {
+		for k, value := range v.Value {
+			if !(math.Abs(value) <= maxValue) {
+				return nil, fmt.Errorf("sample %d: the value %g is not a number within ±%g", i, value, maxValue)
+			}
 			inputs = max(inputs, v.index(k)+1)
 		}
 	}
@@ -156,61 +174,4 @@ func initial(sizes []int, activation Activation, seed uint64) *Network {
 		}
 	}
 	return n
-}
-
-// An objective holds the loss and its gradient at the last point asked for.
-// gonum asks for the two apart, and one pass over the samples gives both.
-type objective struct {
-	network *Network
-	x       []Vector
-	y       []int
-	alpha   float64
-
-	at, grad    []float64
-	loss        float64
-	evaluations int
-}
-
-func newObjective(n *Network, x []Vector, y []int, alpha float64) *objective {
-	return &objective{network: n, x: x, y: y, alpha: alpha, grad: make([]float64, len(n.params))}
-}
-
-func (o *objective) moveTo(params []float64) {
-	if slices.Equal(o.at, params) {
-		return
-	}
-	o.at = append(o.at[:0], params...)
-	o.evaluations++
-
-	n, share := o.network, 1/float64(len(o.x))
-	layers, grad := split(params, n.sizes), split(o.grad, n.sizes)
-	o.loss = 0
-	for i, l := range layers {
-		o.loss += share * o.alpha / 2 * floats.Dot(l.weight, l.weight)
-		floats.ScaleTo(grad[i].weight, share*o.alpha, l.weight)
-		clear(grad[i].bias)
-	}
-	out, delta := n.buffers(), n.buffers()
-	last := delta[len(delta)-1]
-	for i, x := range o.x {
-		o.loss += share * crossEntropy(last, n.forward(layers, x, out), o.y[i])
-		floats.Scale(share, last)
-		n.backward(layers, grad, x, out, delta)
-	}
-}
-
-// crossEntropy returns −log P(class), and sets delta to its derivative by the
-// logits z.
-func crossEntropy(delta, z []float64, class int) float64 {
-	if len(z) == 1 {
-		y := float64(class)
-		delta[0] = logistic(z[0]) - y
-		return max(z[0], 0) - y*z[0] + math.Log1p(math.Exp(-math.Abs(z[0])))
-	}
-	norm := floats.LogSumExp(z)
-	for i := range z {
-		delta[i] = math.Exp(z[i] - norm)
-	}
-	delta[class]--
-	return norm - z[class]
 }

@@ -9,7 +9,6 @@ package mlp
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/floats"
 )
@@ -30,20 +29,14 @@ func (v Vector) index(k int) int {
 	return v.Index[k]
 }
 
-// maxValue bounds what is fitted, so that the gradient's norm cannot overflow.
-const maxValue = 1e30
-
-// check reports whether v is a finite vector of the given width.
-func (v Vector) check(width int) error {
+// checkIndex reports whether v is a vector of the given width.
+func (v Vector) checkIndex(width int) error {
 	if v.Index != nil && len(v.Index) != len(v.Value) {
 		return fmt.Errorf("%d indices for %d values", len(v.Index), len(v.Value))
 	}
-	for k, x := range v.Value {
+	for k := range v.Value {
 		if i := v.index(k); i < 0 || i >= width {
 			return fmt.Errorf("component %d is outside the %d inputs", i, width)
-		}
-		if !(math.Abs(x) <= maxValue) {
-			return fmt.Errorf("the value %g is not a number within ±%g", x, maxValue)
 		}
 	}
 	return nil
@@ -87,7 +80,14 @@ func (n *Network) Classes() int { return max(2, n.sizes[len(n.sizes)-1]) }
 // the values that x holds, not the number of inputs. It panics if x has a
 // component beyond [Network.Inputs].
 func (n *Network) Probabilities(x Vector) []float64 {
-	p := slices.Clone(n.forward(split(n.params, n.sizes), x, n.buffers()))
+	if err := x.checkIndex(n.Inputs()); err != nil {
+		panic("mlp: " + err.Error())
+	}
+	out := make([][]float64, len(n.sizes)-1)
+	for i := range out {
+		out[i] = make([]float64, n.sizes[i+1])
+	}
+	p := n.forward(split(n.params, n.sizes), x, out)
 	if len(p) == 1 {
 		return []float64{logistic(-p[0]), logistic(p[0])}
 	}
@@ -98,24 +98,11 @@ func (n *Network) Probabilities(x Vector) []float64 {
 	return p
 }
 
-// buffers returns room for the output of each layer.
-func (n *Network) buffers() [][]float64 {
-	out := make([][]float64, len(n.sizes)-1)
-	for i := range out {
-		out[i] = make([]float64, n.sizes[i+1])
-	}
-	return out
-}
-
 // forward fills out with each layer's output, and returns the last: the logits.
 func (n *Network) forward(layers []layer, x Vector, out [][]float64) []float64 {
 	for i, l := range layers {
-		copy(out[i], l.bias)
-		for k, v := range x.Value {
-			if v != 0 {
-				floats.AddScaled(out[i], v, l.row(x.index(k)))
-			}
-		}
+		combine(out[i], l.weight, x)
+		floats.Add(out[i], l.bias)
 		if i < len(layers)-1 {
 			n.activation.apply(out[i])
 		}
@@ -124,26 +111,16 @@ func (n *Network) forward(layers []layer, x Vector, out [][]float64) []float64 {
 	return x.Value
 }
 
-// backward adds one sample's gradient to grad. out is as forward left it, and
-// the last of delta is the derivative of the loss by the logits.
-func (n *Network) backward(layers, grad []layer, x Vector, out, delta [][]float64) {
-	for i := len(layers) - 1; i >= 0; i-- {
-		in := x
-		if i > 0 {
-			in = Vector{Value: out[i-1]}
-			for j, a := range in.Value {
-				d := n.activation.slope(a)
-				if d != 0 {
-					d *= floats.Dot(layers[i].row(j), delta[i])
-				}
-				delta[i-1][j] = d
+// backward fills delta with the derivatives of one sample's loss by each layer's
+// sums, given the last. out is as forward left it.
+func (n *Network) backward(layers []layer, out, delta [][]float64) {
+	for i := len(layers) - 1; i > 0; i-- {
+		for j, a := range out[i-1] {
+			d := n.activation.slope(a)
+			if d != 0 {
+				d *= floats.Dot(layers[i].row(j), delta[i])
 			}
-		}
-		floats.Add(grad[i].bias, delta[i])
-		for k, v := range in.Value {
-			if v != 0 {
-				floats.AddScaled(grad[i].row(in.index(k)), v, delta[i])
-			}
+			delta[i-1][j] = d
 		}
 	}
 }

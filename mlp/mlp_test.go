@@ -135,6 +135,18 @@ func TestFitFollowsSeedAndIterations(t *testing.T) {
 	}
 }
 
+func TestFitStopsAtItsTolerance(t *testing.T) {
+	x, y := rings(60, 2, 1)
+	n, stats, err := Fit(t.Context(), x, y, Config{Hidden: []int{5}, Activation: Tanh, Tolerance: 0.01})
+	if err != nil {
+		t.Fatal(err)
+	}
+	o := newObjective(n, x, y, 0)
+	if o.moveTo(n.params); floats.Norm(o.grad, math.Inf(1)) > 0.01 || floats.Norm(o.grad, math.Inf(1)) < 1e-4 {
+		t.Errorf("%+v with the gradient %v", stats, o.grad)
+	}
+}
+
 func TestFitSurvivesAnyScale(t *testing.T) {
 	for _, scale := range []float64{0, 1e-300, 1e6, 1e29} {
 		x, y := rings(40, 3, 1)
