@@ -127,7 +127,7 @@ func summaryCandidates(d *document.Document) ([]candidate, int) {
 	titleVector := vectorOf(d.Title)
 
 	var candidates []candidate
-	seen := map[string]bool{d.Title: true}
+	seen := make(map[string]bool)
 	sinceSummary := math.Inf(1) // candidates since a heading that announces findings
 	for s := range d.Sentences() {
 		text := d.Text[s.Start:s.End]
@@ -172,6 +172,12 @@ func merit(text string) float64 {
 	if containsAny(text, pointers) {
 		m *= 0.4
 	}
+	if addressesReader.MatchString(text) {
+		m *= 0.6
+	}
+	if !reportsFinding.MatchString(text) {
+		m *= 0.8
+	}
 	return m
 }
 
@@ -182,6 +188,9 @@ func containsAny(text string, phrases []string) bool {
 var (
 	summaryHeading = regexp.MustCompile(`(?i)^[\d. ]*((executive |management )?summary|abstract|overview|introduction|conclusions?|tl;?dr|key (findings|points|takeaways|judge?ments))\W*$`)
 	leansBack      = regexp.MustCompile(`^(it|its|they|their|he|she|this|these|that|those|such|both|here|then|next|also|and|but|so|or|however|thus|therefore|hence|instead|otherwise|finally|furthermore|moreover|additionally|in addition|for example|for instance|as a result|another|the (latter|former|other|second|third))\b`)
+
+	addressesReader = regexp.MustCompile(`\byour?\b`)
+	reportsFinding  = regexp.MustCompile(`\b(found|discovered|uncovered|identified|observed|detected|analy[sz]ed|investigated|attribute|assess)\b`)
 
 	// pointers refer to what a summary does not show.
 	pointers = []string{"figure ", "fig. ", "table ", "appendix", "screenshot", " below", " above", "the following", "as follows", "://"}
