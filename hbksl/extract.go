@@ -12,9 +12,9 @@ import (
 // Options adjust [Extract]. The zero value works.
 type Options struct {
 	// Topics returns the document's topic words, best first. The first that is
-	// a first-class keyword gives the kind of an indicator whose own context
-	// gives none, and it is called only if there is such an indicator. Topics
-	// never change what is kept.
+	// a first-class keyword gives the kind of an indicator if neither its
+	// context nor the title does, and it is called only then. Topics never
+	// change what is kept.
 	Topics func() []string
 	// Allow holds values that are never indicators.
 	Allow *Allowlist
@@ -44,7 +44,7 @@ func Extract(d *document.Document, opts Options) Result {
 	tieFileNames(mentions, values)
 
 	result := Result{Indicators: []Indicator{}, Rejected: []Indicator{}}
-	topic := sync.OnceValue(func() Kind { return topicKind(opts.Topics) })
+	topic := sync.OnceValue(func() Kind { return topicKind(d.Title, opts.Topics) })
 	for _, e := range values.inOrder() {
 		if len(opts.Types) > 0 && !slices.Contains(opts.Types, e.typ) {
 			continue

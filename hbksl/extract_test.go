@@ -158,6 +158,7 @@ func TestKinds(t *testing.T) {
 		"These sites were used for phishing:\nqelvarn[.]com":                        hbksl.Phishing,
 		"The stealer " + md5A + " talks to a C2 server.":                            hbksl.Stealer,
 		"Compromised sites:\nhxxp://qelvarn[.]com/a.php":                            hbksl.Compromised,
+		"<title>A new miner</title><p>Samples:<p>" + md5A:                           hbksl.Miner,
 		"Samples:\n" + md5A:           hbksl.Ransomware,
 		"It exploits CVE-2021-44228.": hbksl.Vulnerability,
 	} {

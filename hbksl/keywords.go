@@ -1,6 +1,7 @@
 package hbksl
 
 import (
+	"cmp"
 	"strings"
 	"sync"
 
@@ -108,8 +109,7 @@ var senses = [...]struct {
 	{negates, "=not =non =no =never"},
 }
 
-// lexicon maps a stem, a word after "=", or two stems joined by "_", to its
-// meaning. It also holds the beginning of each of its words.
+// lexicon maps a stem, a word after "=", or two stems joined by "_", to its meaning.
 var lexicon = sync.OnceValue(func() map[string]meaning {
 	lex := make(map[string]meaning)
 	put := func(key string, m meaning) {
@@ -121,9 +121,6 @@ var lexicon = sync.OnceValue(func() map[string]meaning {
 	}
 	add := func(words string, m meaning) {
 		for word := range strings.FieldsSeq(words) {
-			for part := range strings.SplitSeq(strings.TrimPrefix(word, "="), "_") {
-				lex[beginning(part)] = meaning{}
-			}
 			if first, second, pair := strings.Cut(word, "_"); pair {
 				put(tfidf.Stem(first), meaning{sense: opensPhrase})
 				word = tfidf.Stem(first) + "_" + tfidf.Stem(second)
@@ -142,10 +139,6 @@ var lexicon = sync.OnceValue(func() map[string]meaning {
 	return lex
 })
 
-// beginning returns the first letters of a word, marked so as to be no word.
-// Most words begin as no keyword does, which spares stemming them.
-func beginning(word string) string { return "^" + word[:min(len(word), 3)] }
-
 // A term is a word with its stem and meaning.
 type term struct {
 	meaning
@@ -154,11 +147,7 @@ type term struct {
 
 // lookUp returns the term of a word in lower case.
 func lookUp(word string) term {
-	lex := lexicon()
-	if _, ok := lex[beginning(word)]; !ok {
-		return term{stem: word}
-	}
-	t := term{stem: tfidf.Stem(word)}
+	lex, t := lexicon(), term{stem: tfidf.Stem(word)}
 	t.meaning = lex[t.stem]
 	if exact, ok := lex["="+word]; ok {
 		exact.sense |= t.sense & opensPhrase
@@ -167,11 +156,16 @@ func lookUp(word string) term {
 	return t
 }
 
-// topicKind returns the kind of the first topic word that is a first-class
-// keyword, as Algorithm 2 does for a value that only a second-class one supports.
-func topicKind(topics func() []string) Kind {
-	if topics == nil {
-		return General
+// topicKind returns the kind of the first word of the title, or else the first
+// topic word, that is a first-class keyword. Algorithm 2 gives it to a value
+// whose own context has none.
+func topicKind(title string, topics func() []string) Kind {
+	var kind Kind
+	for word := range tfidf.Words(title) {
+		kind = moreTelling(kind, lookUp(word).kind)
+	}
+	if kind != "" || topics == nil {
+		return cmp.Or(kind, General)
 	}
 	for _, topic := range topics() {
 		if kind := lookUp(strings.ToLower(topic)).kind; kind != "" {

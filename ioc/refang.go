@@ -45,21 +45,25 @@ func (r *refanged) source(start, end int) (from, to int, defanged bool) {
 	return from, to, defanged
 }
 
+// The bytes that an edit can begin with, and that can follow a space that begins one.
+var (
+	mayOpenEdit    = [256]bool{' ': true, '[': true, '(': true, '{': true, '<': true, '.': true, ']': true, '\\': true, ':': true, 0xC2: true, 0xE2: true, 0xE3: true, 0xEF: true}
+	mayFollowSpace = [256]bool{'.': true, 'd': true, 'D': true}
+)
+
 func refang(s string) refanged {
 	var edits []edit
 	done := 0    // no edit may start before this
 	escaped := 0 // the end of a URL whose slashes are escaped, as in JSON
 	for i := 0; i < len(s); i++ {
 		c := s[i]
-		if isLower(c) {
+		if !mayOpenEdit[c] || c == ' ' && !mayFollowSpace[at(s, i+1)] {
 			continue
 		}
 		var e edit
 		switch {
 		case c == ' ':
-			if next := at(s, i+1); next == '.' || next|0x20 == 'd' {
-				e = spacedDot(s, i)
-			}
+			e = spacedDot(s, i)
 		case c == '[' || c == '(' || c == '{' || c == '<':
 			e = bracketed(s, i, done)
 		case c == '\\' && at(s, i+1) == '/' && i < escaped:
@@ -68,7 +72,7 @@ func refang(s string) refanged {
 			e = halfBracketed(s, i)
 		case c == ':':
 			e = schemeSeparator(s, i, done)
-		case c >= 0xC2:
+		default:
 			e = typographic(s, i)
 		}
 		if e.to == 0 {

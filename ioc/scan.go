@@ -33,7 +33,8 @@ func Scan(text string) []Candidate {
 		for j < len(s) && isLetter(s[j]) {
 			j++
 		}
-		if j < len(s) && s[j] == ' ' && (j-i != 3 || s[i]|0x20 != 'c') {
+		ends := at(s, j) == ' ' || oneOf(at(s, j), ",.") && at(s, j+1) <= ' '
+		if ends && j-i < 32 && (j-i != 3 || s[i]|0x20 != 'c') {
 			i = j + 1
 			continue
 		}

@@ -1,9 +1,11 @@
 package tfidf
 
 import (
+	"hash/maphash"
 	"iter"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unicode"
 
 	"github.com/blevesearch/snowballstem"
@@ -46,10 +48,25 @@ func Stem(word string) string {
 	if len(word) < 3 || len(word) > maxStemmed {
 		return word
 	}
+	slot := &stems[maphash.String(stemSeed, word)%uint64(len(stems))]
+	if known := slot.Load(); known != nil && known.word == word {
+		return known.stem
+	}
+	word = strings.Clone(word) // so that the table keeps no text alive
 	env := snowballstem.NewEnv(word)
 	english.Stem(env)
+	slot.Store(&stemmed{word, env.Current()})
 	return env.Current()
 }
+
+type stemmed struct{ word, stem string }
+
+// stems remembers the last word that hashed to each slot, since a run over many
+// documents stems the same few thousand words again and again.
+var (
+	stems    [1 << 15]atomic.Pointer[stemmed]
+	stemSeed = maphash.MakeSeed()
+)
 
 // IsStopWord reports whether a lower-case word is an English function word:
 // an article, pronoun, preposition, conjunction, auxiliary or the like.
