@@ -64,7 +64,7 @@ type locator struct {
 // locate returns the mentions of a document in order, and whether it is a bare
 // list, with next to no prose.
 func locate(d *document.Document, structure bool) (mentions []mention, bare bool) {
-	l := locator{reader: reader{d.Text, make(map[string]term)}, structure: structure, values: ioc.Scan(d.Text), columns: make(map[string]*cue)}
+	l := locator{reader: reader{d.Text, make(map[string]term, min(len(d.Text)/32, 1024))}, structure: structure, values: ioc.Scan(d.Text), columns: make(map[string]*cue)}
 	l.mentions = make([]mention, 0, len(l.values))
 	done := 0
 	for s := range passages(d) {

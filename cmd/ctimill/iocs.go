@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -57,6 +58,9 @@ marking of reports, see "ctimill analyze --format blocklist".
 		if err != nil {
 			return err
 		}
+		// Little stays live between documents, so the collector would run every few
+		// megabytes. This block is never touched, and spaces its runs out.
+		defer runtime.KeepAlive(make([]byte, 32<<20))
 		return eachInput(cmd, names, func(_ context.Context, source string, d *document.Document) (iocsRecord, error) {
 			topics := func() []string { return article.Topics(d, 10) }
 			return iocsRecord{source, hbksl.Extract(d, hbksl.Options{Topics: topics, Allow: allowlist, Types: types})}, nil
