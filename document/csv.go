@@ -73,9 +73,12 @@ func csvSeparator(text string) (separator rune, sure bool) {
 		rows, _ := csvRows(sample, candidate)
 		counts, spaced := map[int]int{}, strings.Count(sample, string(candidate)+" ")
 		for _, row := range rows {
-			if counts[len(row)]++; len(row) > 1 && counts[len(row)] > best {
+			if filled(row) < 2 {
+				continue
+			}
+			if counts[len(row)]++; counts[len(row)] > best {
 				separator, best = candidate, counts[len(row)]
-				sure = best >= 2 && 10*best >= 8*(len(rows)-1) && 2*spaced < best*(len(row)-1) && (best > 2 || len(rows) == 2 && isLabel(rows[0][1]))
+				sure = best >= 2 && 10*best >= 8*(len(rows)-1) && len(sample) < 1000*len(rows) && 2*spaced < strings.Count(sample, string(candidate)) && (best > 2 || len(rows) == 2 && isLabel(rows[0][1]))
 			}
 		}
 	}

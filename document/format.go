@@ -31,7 +31,7 @@ func parse(ctx context.Context, data []byte, opts Options) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
-	if isBinary(text) {
+	if isBinary(text, utf8.Valid(data)) {
 		return nil, fmt.Errorf("%w (%s): it is not text, or is UTF-16 without a byte-order mark", ErrUnsupported, http.DetectContentType(data))
 	}
 	text = plainText(text)
@@ -77,10 +77,11 @@ func decode(data []byte, contentType string) (string, error) {
 }
 
 // isBinary reports whether text opens with more control characters than stray ones.
-func isBinary(text string) bool {
+// In UTF-8 only NULs count: text copied from a PDF may be full of the others.
+func isBinary(text string, wasUTF8 bool) bool {
 	head, controls := text[:min(len(text), 1024)], 0
 	for _, c := range []byte(head) {
-		if c < ' ' && strings.IndexByte("\t\n\v\f\r\x1b", c) < 0 {
+		if c == 0 || !wasUTF8 && c < ' ' && strings.IndexByte("\t\n\v\f\r\x1b", c) < 0 {
 			controls++
 		}
 	}
@@ -94,7 +95,9 @@ func plainText(text string) string {
 	if strings.Contains(text, "\x1b") {
 		text = colourCode().ReplaceAllString(text, "")
 	}
-	return strings.ReplaceAll(strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n"), "\u00a0", " ")
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	text = strings.ReplaceAll(text, "\t\n \u00a0", " ") // how the fonts of PDFs made on a Mac spell a space
+	return strings.ReplaceAll(text, "\u00a0", " ")
 }
 
 // isHTML reports whether text is a page, or a part of one.
@@ -118,6 +121,8 @@ func isHTML(text, extension string) bool {
 	return false
 }
 
+var boldPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s\*\*\w[^*\n]*\*\*[^*]`) })
+
 // isMarkdown reports whether text has marks that plain text hardly has. A line
 // that starts with "# " is not enough: lists of indicators have such comments.
 func isMarkdown(text string) bool {
@@ -129,5 +134,5 @@ func isMarkdown(text string) bool {
 		return n
 	}
 	return strings.HasPrefix(text, "\n---\n") && has("\ntitle:") > 0 || has("\n```", "|\n|--", "|\n| --", "|\n|:-", "|\n| :-", "--- | ---") > 0 ||
-		has("\n# ", "\n## ", "\n### ", "](http", " **", "\n**") >= 2
+		min(1, has("\n# ", "\n### "))+has("\n\n## ", "](http") >= 2 || has("\n# ", "\n## ", "](http") > 0 && strings.Contains(text, "**") && boldPattern().MatchString(text)
 }
