@@ -78,7 +78,7 @@ func (d *Database) check(ctx context.Context) error {
 		return d.explain(err)
 	}
 	var release string
-	err := d.read(ctx, "CALL dbms.components() YIELD name, versions WHERE name = 'Neo4j Kernel' RETURN versions[0]", nil,
+	err := d.read(ctx, "CALL dbms.components() YIELD name, versions WHERE name = 'Neo4j Kernel' RETURN versions[0]",
 		func(row []any) error { release, _ = row[0].(string); return nil })
 	if err != nil {
 		return err
@@ -126,8 +126,8 @@ func (s statement) collect(ctx context.Context) bolt.ManagedTransactionWorkT[[]*
 }
 
 // read calls f on each row of a query.
-func (d *Database) read(ctx context.Context, query string, parameters object, f func(row []any) error) error {
-	rows, err := bolt.ExecuteRead(ctx, d.session, statement{query, parameters}.collect(ctx))
+func (d *Database) read(ctx context.Context, query string, f func(row []any) error) error {
+	rows, err := bolt.ExecuteRead(ctx, d.session, statement{text: query}.collect(ctx))
 	for _, row := range rows {
 		if err := f(row.Values); err != nil {
 			return err
@@ -144,7 +144,7 @@ type state struct {
 }
 
 func (d *Database) state(ctx context.Context) (s state, err error) {
-	err = d.read(ctx, "MATCH (s:Ctimill {key: 'state'}) RETURN s.format, s.revision, s.settings, s.linked", nil, func(row []any) error {
+	err = d.read(ctx, "MATCH (s:Ctimill {key: 'state'}) RETURN s.format, s.revision, s.settings, s.linked", func(row []any) error {
 		if found := as[int64](row[0]); found > format {
 			return fmt.Errorf("the graph at %s was written by a newer ctimill: its format is %d, and this one knows up to %d", d.address, found, format)
 		}

@@ -44,7 +44,7 @@ func (d *Database) correlateAt(ctx context.Context, revision int64, opts correla
 	err := d.read(ctx, `MATCH (r:Ctimill:Report) RETURN r.sha256, r.source, r.sketch,
 		[(r)-[link:REFERS_TO]->(n:Ctimill) WHERE NOT link.weak | n.value],
 		[(r)-[link:REFERS_TO]->(n:Ctimill) WHERE link.weak | n.value],
-		[(r)-[link:MENTIONS]->(n:Ctimill:Group) | {name: n.name, mentions: link.mentions}]`, nil, func(row []any) error {
+		[(r)-[link:MENTIONS]->(n:Ctimill:Group) | {name: n.name, mentions: link.mentions}]`, func(row []any) error {
 		r := correlate.Report{ID: as[string](row[0]), Source: as[string](row[1]), Values: texts(row[3]), Weak: texts(row[4])}
 		for _, actor := range as[[]any](row[5]) {
 			if r.Actors == nil {
@@ -122,7 +122,7 @@ func (d *Database) linkAt(ctx context.Context, revision int64, opts correlate.Op
 			members int
 		}
 		existing := map[string]shape{}
-		err := d.read(ctx, "MATCH (c:Ctimill:"+kind.label+") RETURN c.key, c.digest, COUNT { "+kind.members+" }", nil, func(row []any) error {
+		err := d.read(ctx, "MATCH (c:Ctimill:"+kind.label+") RETURN c.key, c.digest, COUNT { "+kind.members+" }", func(row []any) error {
 			existing[as[string](row[0])] = shape{as[string](row[1]), int(as[int64](row[2]))}
 			return nil
 		})

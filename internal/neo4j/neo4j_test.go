@@ -28,6 +28,9 @@ import (
 	"github.com/ctimill/ctimill/ioc"
 )
 
+// Small batches make a few reports as hard as many.
+func init() { batchSize = 200 }
+
 func must[T any](v T, err error) T {
 	if err != nil {
 		panic(err)
@@ -83,11 +86,11 @@ func dump(server *neo4jtest.Server) (lines []string) {
 }
 
 // sameAsFresh checks that the graph is what one sync of a store makes from nothing.
-func sameAsFresh(t *testing.T, server *neo4jtest.Server, s *store.Store, opts Options) {
+func sameAsFresh(t *testing.T, server *neo4jtest.Server, s *store.Store) {
 	t.Helper()
 	got := dump(server)
 	server.Wipe()
-	must(connect(t, server).Sync(t.Context(), s, opts))
+	must(connect(t, server).Sync(t.Context(), s, Options{}))
 	if diff := cmp.Diff(dump(server), got); diff != "" {
 		t.Errorf("the graph differs from a fresh one:\n%.3000s", diff)
 	}
@@ -116,12 +119,12 @@ func TestThePapersGraph(t *testing.T) {
 	expect(t, server, "MATCH (:Group {name: 'Actor 1'})<-[:MENTIONS]-()-[:DESCRIBES]->(t:Technique {id: 'T9007'}), "+
 		"(c:Countermeasure)-[:COUNTERS]->(t)<-[:MITIGATES]-(m:Mitigation) RETURN c.id, m.id", "[[D3-X7 M9007]]")
 
-	const lastTransaction = "MATCH (s:CtimillState) RETURN properties(s)"
-	before, state := dump(server), fmt.Sprint(server.Query(lastTransaction))
+	const stateQuery = "MATCH (s:CtimillState) RETURN properties(s)"
+	before, state := dump(server), fmt.Sprint(server.Query(stateQuery))
 	if got := must(d.Sync(t.Context(), s, Options{})); got != (Counts{Unchanged: 24}) || !slices.Equal(dump(server), before) {
 		t.Errorf("the second sync changed the graph: %+v", got)
 	}
-	expect(t, server, lastTransaction, state)
+	expect(t, server, stateQuery, state)
 
 	must(d.Sync(t.Context(), s, Options{Correlate: correlate.Options{GroupReports: 3}}))
 	expect(t, server, "MATCH (g:`Potential-threat-group`) RETURN count(g)", "[[6]]")
@@ -143,7 +146,7 @@ func TestChangesReachTheGraph(t *testing.T) {
 		t.Errorf("%+v", got)
 	}
 	expect(t, server, "MATCH (g:`Potential-threat-group`) RETURN g.suggested_actor", "[[Actor 2]]")
-	sameAsFresh(t, server, s, Options{})
+	sameAsFresh(t, server, s)
 
 	if n := must(d.Forget(t.Context(), s.ID())); n != 14 {
 		t.Errorf("forgot %d reports", n)
@@ -175,12 +178,15 @@ func TestForeignNodesAreNotTouched(t *testing.T) {
 
 func TestMachinesAtOnce(t *testing.T) {
 	server := neo4jtest.New(t)
-	const machines, size = 3, 660 // more than a batch each
+	server.Query("DROP CONSTRAINT ctimill_key IF EXISTS") // they also race to make the schema
+	server.Query("DROP INDEX ctimill_value IF EXISTS")
+	const machines, size = 3, 90
 	all := generated(0, size)
 	reprint := corpus.Report(1, true)
 	reprint.SHA256, reprint.Source = strings.Repeat("f", 64), "reprint.txt"
 	whole := newStore(t, append(all, reprint)...)
 	var syncs sync.WaitGroup
+	start := make(chan struct{})
 	for m := range machines {
 		share := []*ctimill.Report{all[0], reprint}
 		for i := m; i < size; i += machines {
@@ -188,11 +194,13 @@ func TestMachinesAtOnce(t *testing.T) {
 		}
 		d, s := connect(t, server), newStore(t, share...)
 		syncs.Go(func() {
+			<-start
 			if _, err := d.Sync(t.Context(), s, Options{}); err != nil {
 				t.Error(err)
 			}
 		})
 	}
+	close(start)
 	syncs.Wait()
 	d := connect(t, server)
 	for _, opts := range []correlate.Options{{}, {CountAll: true}} {
@@ -201,7 +209,7 @@ func TestMachinesAtOnce(t *testing.T) {
 			t.Errorf("%+v: %d groups, and the database differs from one store:\n%.2000s", opts, len(want.Groups), diff)
 		}
 	}
-	sameAsFresh(t, server, whole, Options{})
+	sameAsFresh(t, server, whole)
 }
 
 func TestOneReportInTwoStores(t *testing.T) {
@@ -232,7 +240,7 @@ func TestMarkings(t *testing.T) {
 	if got := must(d.Sync(t.Context(), s, limit)); got != (Counts{Unchanged: 1, Removed: 1, Withheld: 1}) {
 		t.Errorf("%+v", got)
 	}
-	sameAsFresh(t, server, newStore(t, reports[0]), Options{})
+	sameAsFresh(t, server, newStore(t, reports[0]))
 }
 
 func TestCypherFileWithholds(t *testing.T) {
@@ -248,16 +256,16 @@ func TestCypherFileWithholds(t *testing.T) {
 
 func TestInterruptedSyncResumes(t *testing.T) {
 	server := neo4jtest.New(t)
-	s := newStore(t, generated(0, 240)...)
+	s := newStore(t, generated(0, 24)...)
 	ctx, cancel := context.WithCancel(t.Context())
 	first, err := connect(t, server).Sync(ctx, s, Options{Progress: func(int, int) { cancel() }})
-	if err == nil || first.Written == 0 || first.Written == 240 {
+	if err == nil || first.Written == 0 || first.Written == 24 {
 		t.Fatalf("%+v, %v", first, err)
 	}
 	if second := must(connect(t, server).Sync(t.Context(), s, Options{})); second.Unchanged != first.Written {
 		t.Errorf("%+v after %+v", second, first)
 	}
-	sameAsFresh(t, server, s, Options{})
+	sameAsFresh(t, server, s)
 }
 
 // awkward has all that could end a string or a statement early.
@@ -284,7 +292,7 @@ func TestCypherFile(t *testing.T) {
 		if out, err := server.Shell(path); err != nil {
 			t.Fatalf("%v: %.2000s", err, out)
 		}
-		sameAsFresh(t, server, s, Options{})
+		sameAsFresh(t, server, s)
 		server.Wipe()
 	}
 

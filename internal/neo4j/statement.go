@@ -72,6 +72,6 @@ var (
 )
 
 // batchSize is about how many relationships or nodes one statement writes.
-const batchSize = 4000
+var batchSize = 4000
 
 func settle(limit int) statement { return write(settleBody, object{"limit": limit}) }

@@ -126,7 +126,7 @@ func (d *Database) holdings(ctx context.Context, storeID string) (map[string]hol
 		}
 	}
 	held := map[string]holding{}
-	err := d.read(ctx, "MATCH (r:Ctimill:Report) RETURN r.sha256, r.version, r.holders", nil, func(row []any) error {
+	err := d.read(ctx, "MATCH (r:Ctimill:Report) RETURN r.sha256, r.version, r.holders", func(row []any) error {
 		var own, best string
 		for _, holder := range as[[]any](row[2]) {
 			id, version, _ := strings.Cut(as[string](holder), "/")
@@ -170,7 +170,7 @@ func prefixed(prefix string, ids []string) []string {
 func (d *Database) settle(ctx context.Context) error {
 	for {
 		stale := false
-		err := d.read(ctx, "MATCH (n:CtimillStale) RETURN 1 LIMIT 1", nil, func([]any) error { stale = true; return nil })
+		err := d.read(ctx, "MATCH (n:CtimillStale) RETURN 1 LIMIT 1", func([]any) error { stale = true; return nil })
 		if err != nil {
 			return err
 		}

@@ -89,7 +89,9 @@ func (d *Draft) fill(r *ctimill.Report) (err error) {
 	if r.SHA256 == "" || r.SHA256 != d.id {
 		return fmt.Errorf("%w report: it lacks the SHA-256 of its document", ErrInvalid)
 	}
-	d.report = r
+	kept := *r
+	kept.Source = withoutCredentials(r.Source)
+	r, d.report = &kept, &kept
 	if d.sketch, err = correlate.NewSketch(r.Text).MarshalBinary(); err != nil {
 		return err
 	}

@@ -180,3 +180,15 @@ func TestVersions(t *testing.T) {
 		}
 	})
 }
+
+func TestCredentialsAreNotStored(t *testing.T) {
+	s := newStore(t)
+	load(t, s, &scanner{}, page{source: "https://me:hunter2@blog.example/post", text: "text"}, false)
+	if r := must(s.Get(t.Context(), "https://blog.example/post")); r.Source != "https://blog.example/post" {
+		t.Error(r.Source)
+	}
+	check(t, s.Close())
+	if strings.Contains(string(must(os.ReadFile(s.path))), "hunter2") {
+		t.Error("the file has the password")
+	}
+}

@@ -128,7 +128,7 @@ func TestCorrelationFollowsVerdicts(t *testing.T) {
 }
 
 func TestWeakValuesLinkNothing(t *testing.T) {
-	const shared = " CVE-2020-1001 CVE-2020-1002 45.77.1.9"
+	const shared = " CVE-2020-1001 CVE-2020-1002 45.77.1.9 l[.]com"
 	s := newStore(t, report("a", "It was sinkholed to"+shared), report("b", "They used"+shared), report("c", "We saw"+shared))
 	for opts, want := range map[correlate.Options]int{{EventValues: 1}: 3, {CountAll: true}: 1} {
 		if got := len(must(s.Correlate(t.Context(), Query{}, opts)).Events); got != want {

@@ -19,7 +19,7 @@ type place struct {
 
 func placeOf(source string) place {
 	if u, err := url.Parse(source); err == nil && u.Host != "" {
-		return place{source, true}
+		return place{withoutCredentials(source), true}
 	}
 	path, err := filepath.Abs(source)
 	if err != nil {
@@ -27,6 +27,17 @@ func placeOf(source string) place {
 	}
 	info, err := os.Stat(path)
 	return place{path, err == nil && info.Mode().IsRegular()}
+}
+
+// withoutCredentials drops the user and password from a source that is a URL, so
+// that they reach neither the store nor what is exported from it.
+func withoutCredentials(source string) string {
+	u, err := url.Parse(source)
+	if err != nil || u.User == nil {
+		return source
+	}
+	u.User = nil
+	return u.String()
 }
 
 // standing returns the id under which the store keeps a draft's article. It is
