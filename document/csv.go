@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/ctimill/ctimill/document/internal/wrap"
 )
 
 // readCSV reads delimited text as a table. Lines with a single value above it,
@@ -78,7 +80,8 @@ func csvSeparator(text string) (separator rune, sure bool) {
 			}
 			if counts[len(row)]++; counts[len(row)] > best {
 				separator, best = candidate, counts[len(row)]
-				sure = best >= 2 && 10*best >= 8*(len(rows)-1) && len(sample) < 1000*len(rows) && 2*spaced < strings.Count(sample, string(candidate)) && (best > 2 || len(rows) == 2 && isLabel(rows[0][1]))
+				sure = best >= 2 && 10*best >= 8*(len(rows)-1) && !wrap.IsProse(row[0]) &&
+					2*spaced < strings.Count(sample, string(candidate)) && (best > 2 || len(rows) == 2 && isLabel(rows[0][1]))
 			}
 		}
 	}

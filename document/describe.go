@@ -71,7 +71,10 @@ func (d *Document) titleInText() (title string) {
 
 // canBeTitle reports whether line is words, and not only a marking, a date or an address.
 func canBeTitle(line string) bool {
-	rest := datePattern().ReplaceAllString(tlpPattern().ReplaceAllString(line[:min(len(line), 200)], ""), "")
+	rest := line
+	if len(line) < 50 { // a longer one holds more
+		rest = datePattern().ReplaceAllString(tlpPattern().ReplaceAllString(line, ""), "")
+	}
 	return strings.ContainsFunc(rest, unicode.IsLetter) && (strings.Contains(line, " ") || !strings.ContainsAny(line, "./") && len(line) < 30 || line[0] >= 0x80)
 }
 
