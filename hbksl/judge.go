@@ -68,9 +68,10 @@ func (m *mention) kind() Kind {
 	return suited(kind, m.Type)
 }
 
-// suited returns the kind for a value of the type: only an address is a C2 server.
+// suited returns the kind for a value of the type: only an address is a C2
+// server, and what is installed on a host is past the phishing.
 func suited(kind Kind, t ioc.Type) Kind {
-	if kind == C2 && !t.Network() {
+	if kind == C2 && !t.Network() || kind == Phishing && (t == ioc.FilePath || t == ioc.RegistryKey) {
 		return Malware
 	}
 	return kind
@@ -101,6 +102,8 @@ func (j *judge) weigh(m *mention) verdict {
 func (j *judge) listing(m *mention) (verdict, bool) {
 	switch {
 	case !m.alone:
+	case m.section.has(indicates) && m.sentence.has(hostile):
+		return m.on(inSection), true // its own line says more than the heading
 	case m.section.has(indicates):
 		return verdict{ground: inSection, evidence: m.section}, true
 	case m.column.has(hostile | indicates):

@@ -78,7 +78,7 @@ var senses = [...]struct {
 }{
 	{hostile, "=attacker =attackers =actor =actors adversary suspicious fake rogue bogus =spoofed =spoofing sinkholed dga blocklist blacklist" +
 		" legitimate_looking =operators =attacking =hardcoded hard_coded"},
-	{indicates, "=ioc =iocs =indicator =indicators =indicadores =indicateurs =observables"},
+	{indicates, "=ioc =iocs =indicator =indicators =indicadores =observables"},
 	{enumerates, "=sample =samples infrastructure artifact artefact =block =blocked =ip =ips =url =urls =uri =uris =address =addresses =network" +
 		" =sender =senders =registrant decoy"},
 	{enumerates | namesHost, "domain subdomain hostname fqdn =server =servers =host =hosts =dns"},

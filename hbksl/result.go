@@ -1,5 +1,8 @@
 // Package hbksl decides which of the values in a document are indicators of
 // compromise, by HTML-based key sentence location (HBKSL).
+//
+// [Extract] does the whole job, and an [Allowlist] holds a user's exclusions.
+// The package follows section 4.4 of the GCO paper, and expects English.
 package hbksl
 
 import (

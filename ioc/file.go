@@ -35,7 +35,8 @@ func (sc *scanner) fileName(i, end int) int {
 // path reads a registry key or the absolute path of a file.
 func (sc *scanner) path(i int) int {
 	s := sc.text[:min(i+maxPath, len(sc.text))]
-	kind, sep, root := FilePath, byte('\\'), i
+	kind, sep := FilePath, byte('\\')
+	var root int
 	word := skip(s, i+1, func(c byte) bool { return isAlnum(c) || c == '_' })
 	switch c := s[i]; {
 	case c == '/':

@@ -1,6 +1,9 @@
 package main
 
 import (
+	"bufio"
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -70,16 +73,43 @@ marking of reports, see "ctimill analyze --format blocklist".
 }
 
 type iocsRecord struct {
-	Source string `json:"source"`
+	Source string
 	hbksl.Result
+}
+
+// writeJSON writes the record as one line, a value at a time, since that of a
+// long feed runs to hundreds of megabytes.
+func (r iocsRecord) writeJSON(w io.Writer) error {
+	out := bufio.NewWriterSize(w, 64<<10)
+	var encoded bytes.Buffer
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	var err error
+	put := func(before string, value any) {
+		encoded.Reset()
+		encoded.WriteString(before)
+		err = cmp.Or(err, encoder.Encode(value))
+		_, _ = out.Write(bytes.TrimSuffix(encoded.Bytes(), []byte("\n"))) // Flush reports the error
+	}
+	list := func(before string, values []hbksl.Indicator) {
+		_, _ = out.WriteString(before)
+		comma := ""
+		for i := range values {
+			put(comma, &values[i])
+			comma = ","
+		}
+	}
+	put(`{"source":`, r.Source)
+	list(`,"indicators":[`, r.Indicators)
+	list(`],"rejected":[`, r.Rejected)
+	_, _ = out.WriteString("]}\n")
+	return cmp.Or(err, out.Flush())
 }
 
 func iocsWriter(w io.Writer, format string, explain bool) (func(iocsRecord) error, error) {
 	switch format {
 	case "json":
-		encoder := json.NewEncoder(w)
-		encoder.SetEscapeHTML(false)
-		return func(r iocsRecord) error { return encoder.Encode(r) }, nil
+		return func(r iocsRecord) error { return r.writeJSON(w) }, nil
 	case "list":
 		seen := make(map[string]bool)
 		return func(r iocsRecord) error {
