@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"path/filepath"
 	"strconv"
@@ -18,7 +19,16 @@ func (b *bench) compareStarts(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	contenders := []*contender{{name: "ctimill analyze", run: timed(func(int) ([]float32, error) {
+	// The row says how the techniques were found, lest a run without the encoder pass for one with it.
+	output, err := b.command(ctx, program, "analyze", "--format", "json", "--encoder", b.encoder.Dir, b.report).Output()
+	var report struct {
+		Provenance struct{ Method, Precision string }
+	}
+	if err != nil || json.Unmarshal(output, &report) != nil {
+		return fmt.Errorf("ctimill analyze gave no report on %s", b.report)
+	}
+	name := strings.TrimSpace("ctimill analyze, " + report.Provenance.Method + " " + report.Provenance.Precision)
+	contenders := []*contender{{name: name, run: timed(func(int) ([]float32, error) {
 		return nil, finish(b.command(ctx, program, "analyze", "--encoder", b.encoder.Dir, b.report))
 	})}}
 	for _, kind := range []string{"f32", "int8"} {
