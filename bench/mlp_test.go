@@ -47,7 +47,7 @@ func newFitProblem(b *testing.B) fitProblem {
 	if err != nil {
 		b.Fatal(err)
 	}
-	p := fitProblem{Config: mlp.Config{Hidden: []int{30, 20}, Alpha: article.Config{}.WithDefaults().Alpha, Iterations: 50, Tolerance: 1e-12}}
+	p := fitProblem{Config: mlp.Config{Hidden: []int{30, 20}, Alpha: article.Config{}.WithDefaults().Alpha, Iterations: 150, Tolerance: 1e-12}}
 	for _, example := range examples {
 		x, y := classifier.Input(example.Features), 0
 		if example.Threat {

@@ -41,7 +41,7 @@ type Stats struct {
 }
 
 // maxParameters is far above the networks that L-BFGS suits: the method keeps
-// some thirty copies of the parameters.
+// some twenty copies of the parameters.
 const maxParameters = 1 << 24
 
 // maxValue bounds what is fitted, so that the gradient's norm cannot overflow.
@@ -55,7 +55,7 @@ const maxValue = 1e30
 // each must occur. The same arguments give the same network.
 //
 // An iteration costs about 4·h operations for each non-zero value in x, where h
-// is the size of the first layer, and 80 for each parameter. Fit uses one core.
+// is the size of the first layer, and 50 for each parameter. Fit uses one core.
 func Fit(ctx context.Context, x []Vector, y []int, config Config) (*Network, Stats, error) {
 	sizes, err := config.sizes(x, y)
 	if err != nil {
@@ -78,7 +78,8 @@ func Fit(ctx context.Context, x []Vector, y []int, config Config) (*Network, Sta
 			FuncEvaluations: 20*iterations + 100, // its line search has no limit of its own
 			Converger:       &converger{optimize.FunctionConverge{Relative: 1e-9, Iterations: 5}, cmp.Or(config.Tolerance, 1e-4)},
 		},
-		&optimize.LBFGS{Store: 10, GradStopThreshold: math.NaN(), Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-3, CurvatureFactor: 0.9}},
+		// Each step in the store costs four passes over the parameters.
+		&optimize.LBFGS{Store: 6, GradStopThreshold: math.NaN(), Linesearcher: &optimize.MoreThuente{DecreaseFactor: 1e-3, CurvatureFactor: 0.9}},
 	)
 	if ctx.Err() != nil {
 		return nil, Stats{}, ctx.Err()
