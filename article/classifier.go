@@ -27,7 +27,7 @@ type Example struct {
 type Config struct {
 	// Combination chooses the features. The default is "A".
 	Combination Combination
-	// Alpha is the strength of the L2 penalty. The default is 0.1, or with
+	// Alpha is the strength of the L2 penalty. The default is 0.3, or with
 	// Paper 0.0001.
 	Alpha float64
 	// Scale is the standard deviation that each numeric feature is given beside
@@ -46,7 +46,7 @@ func (c Config) WithDefaults() Config {
 	if c.Paper {
 		c.Alpha = cmp.Or(c.Alpha, 1e-4)
 	}
-	c.Alpha = cmp.Or(c.Alpha, 0.1)
+	c.Alpha = cmp.Or(c.Alpha, 0.3)
 	return c
 }
 
