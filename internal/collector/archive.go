@@ -50,7 +50,8 @@ type record struct {
 	Key    string                       `json:"key"`
 	Stamps map[string]map[string]string `json:"stamps"`
 
-	path string
+	path  string
+	brief bool // its text is short enough to be a notice
 }
 
 // owns reports whether key names the article itself, and not another address
@@ -180,6 +181,7 @@ const (
 	unchanged outcome = iota
 	added
 	updated
+	walled // the notice that another address gave too, in place of the article
 )
 
 // put keeps a download, unless the archive has its text already. r.path is the
@@ -193,7 +195,9 @@ func (a *archive) put(r *record, final string, body []byte, source, stamp string
 			old = nil
 		}
 	}
-	if same := a.byText[r.TextHash]; old == nil && same != nil {
+	if same := a.byText[r.TextHash]; same != nil && same != old && r.brief {
+		return walled, nil
+	} else if same != nil && old == nil {
 		return unchanged, a.stamp(same, key, source, stamp)
 	}
 	if old == nil {

@@ -113,8 +113,9 @@ func TestWalksEveryKindOfHistory(t *testing.T) {
 
 func TestSavesAnArticleOnce(t *testing.T) {
 	w := newWeb(t)
-	w.posts("blog.example/a")
-	w.serve("blog.example/copy", post("blog.example/a", "Nothing more is known."))
+	long := post("A", strings.Repeat("There is much to tell. ", 100))
+	w.serve("blog.example/a", long)
+	w.serve("blog.example/copy", long)
 	w.handle("short.example/1", redirect("http://blog.example/a"))
 	w.serve("blog.example/feed", rss("/a", "/a/#more", "/a?utm_source=rss", "/copy"))
 	w.serve("blog.example/tag", rss("http://short.example/1", "/a"))
@@ -125,6 +126,19 @@ func TestSavesAnArticleOnce(t *testing.T) {
 	w.serve("blog.example/tag", rss("/a", "/copy", "http://short.example/1"))
 	w.run(sources...)
 	w.want("bodies", w.full, "blog.example/tag")
+}
+
+func TestAWallHidesNoArticleForGood(t *testing.T) {
+	w := newWeb(t)
+	w.serve("blog.example/feed", rss("/a", "/b"))
+	w.serve("blog.example/a", post("One moment", ""))
+	w.serve("blog.example/b", post("One moment", ""))
+	w.wantFailures(w.run(blog)[0], "same few words")
+	w.posts("blog.example/a", "blog.example/b")
+	w.opts.Recheck = true
+	if r := w.run(blog)[0]; r.New != 1 || r.Changed != 1 {
+		t.Errorf("%+v", r)
+	}
 }
 
 func TestFollowsOnlyPDFsOfTheSameSite(t *testing.T) {

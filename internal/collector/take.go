@@ -15,8 +15,10 @@ import (
 	"github.com/ctimill/ctimill/document"
 )
 
-// maxPDFs is the most PDF reports to take from one article.
-const maxPDFs = 5
+const (
+	maxPDFs   = 5    // to take from one article
+	maxNotice = 2000 // bytes of text in a login page, a challenge or a "not found"
+)
 
 // take brings one entry into the archive, and queues its PDFs. A failure is the
 // entry's own; an error is the archive's.
@@ -42,7 +44,9 @@ func (v *visit) take(ctx context.Context, e entry) (failure, err error) {
 			return lasting{failure}, nil
 		} else {
 			s.url, s.pdfs = r.URL, r.PDFs
-			err = v.keep(r, e, answer)
+			if failure, err = v.keep(r, e, answer); failure != nil {
+				return failure, nil
+			}
 		}
 	}
 	for _, pdf := range s.pdfs {
@@ -51,15 +55,17 @@ func (v *visit) take(ctx context.Context, e entry) (failure, err error) {
 	return nil, err
 }
 
-func (v *visit) keep(r *record, e entry, answer *response) error {
+func (v *visit) keep(r *record, e entry, answer *response) (failure, err error) {
 	threat := r.Threat // r is the archive's from here on
 	outcome, err := v.archive.put(r, keyOf(answer.url), answer.body, v.source.id, e.Stamp)
-	if err != nil || outcome == unchanged {
-		return err
-	}
-	if outcome == added {
+	switch {
+	case err != nil || outcome == unchanged:
+		return nil, err
+	case outcome == walled:
+		return lasting{errors.New("has the same few words as another page: perhaps it needs a login or JavaScript")}, nil
+	case outcome == added:
 		v.result.New++
-	} else {
+	default:
 		v.result.Changed++
 	}
 	if threat {
@@ -68,7 +74,7 @@ func (v *visit) keep(r *record, e entry, answer *response) error {
 	if saved := v.fetcher.opts.Saved; saved != nil {
 		saved()
 	}
-	return nil
+	return nil, nil
 }
 
 // describe reads a download, and refuses what is not an article. A PDF is one
@@ -100,7 +106,7 @@ func (v *visit) describe(ctx context.Context, e entry, asked *url.URL, answer *r
 	r.SHA256, r.TextHash = d.SHA256, shortHash(cmp.Or(d.Text, d.SHA256))
 	r.path = fileName(answer.url, r.Key) + extensions[d.Format]
 	if d.Format != document.PDF {
-		r.PDFs = linkedPDFs(d, answer.url)
+		r.PDFs, r.brief = linkedPDFs(d, answer.url), len(d.Text) < maxNotice
 	}
 	return r, nil
 }
