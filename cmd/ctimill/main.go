@@ -27,14 +27,18 @@ var errReported = errors.New("some inputs failed")
 
 func main() { os.Exit(run()) }
 
-func run() int {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
-
+func rootCommand() *cobra.Command {
 	root := &cobra.Command{
-		Use:           "ctimill",
-		Short:         "Turn threat reports into indicators, techniques, countermeasures and STIX",
+		Use:   "ctimill",
+		Short: "Turn threat reports into indicators, techniques, countermeasures and STIX",
+		Long: `Turn threat reports into indicators, techniques, countermeasures and STIX.
+
+Results go to standard output in the order of the inputs, and progress and errors
+to standard error. One bad input does not stop the rest, and makes the exit
+status 1. After Ctrl-C it is 130.`,
+		Example: `  ctimill analyze report.pdf
+  ctimill iocs --format list reports/
+  ctimill serve --store cti.db`,
 		Version:       ctimill.Version,
 		SilenceUsage:  true,
 		SilenceErrors: true,
@@ -48,7 +52,15 @@ func run() int {
 	for _, command := range commands {
 		root.AddCommand(command())
 	}
-	err := root.ExecuteContext(ctx)
+	return root
+}
+
+func run() int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+
+	err := rootCommand().ExecuteContext(ctx)
 	switch {
 	case err == nil:
 		return 0

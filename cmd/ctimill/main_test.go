@@ -11,20 +11,22 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"ctimill": main})
 }
 
-// TestScripts runs testdata/*.txtar, offline and with an empty home folder.
+func TestScripts(t *testing.T) { testscript.Run(t, scriptParams(t, "testdata")) }
+
+// scriptParams runs the scripts in a folder offline and with an empty home.
 // $EXAMPLES is the folder of example reports.
-func TestScripts(t *testing.T) {
+func scriptParams(t *testing.T, scripts string) testscript.Params {
 	dir, err := os.Getwd()
 	if err != nil {
 		t.Fatal(err)
 	}
-	testscript.Run(t, testscript.Params{
-		Dir: "testdata",
+	return testscript.Params{
+		Dir: scripts,
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("HOME", env.WorkDir+"/.home")
 			env.Setenv("HF_HUB_OFFLINE", "1")
 			env.Setenv("EXAMPLES", dir+"/../../examples")
 			return nil
 		},
-	})
+	}
 }
