@@ -34,11 +34,12 @@ func pages(t *testing.T) map[string]string {
 }
 
 func TestCommandReferenceIsCurrent(t *testing.T) {
+	t.Setenv("CTIMILL_KG", "") // it shows as a default
 	var b strings.Builder
 	b.WriteString("# Commands\n\nThis is what `ctimill help COMMAND` prints.\n")
 	var describe func(*cobra.Command)
 	describe = func(cmd *cobra.Command) {
-		if cmd.Runnable() && cmd.Example == "" {
+		if !cmd.HasSubCommands() && !strings.Contains(cmd.Example+cmd.Parent().Example, cmd.CommandPath()) {
 			t.Errorf("%s has no example", cmd.CommandPath())
 		}
 		fmt.Fprintf(&b, "\n## %s\n\n```text\n", cmd.CommandPath())
@@ -93,6 +94,7 @@ func TestLinksInTheDocsLeadSomewhere(t *testing.T) {
 var (
 	commandLine = regexp.MustCompile(`(?m)^(?:    |  |\./|go run \./cmd/)?ctimill (.*)`)
 	codeBlock   = regexp.MustCompile("(?ms)^```.*?^```|(?-s:^    .*)")
+	usage       = regexp.MustCompile(`Usage:(\n  .*)+`)
 	shellWord   = regexp.MustCompile(`'[^']*'|"[^"]*"|\S+`)
 	// needsMore matches the commands that need a network, a server, an encoder or
 	// other people's data, or that do not end. Other tests run those on stand-ins.
@@ -119,13 +121,11 @@ func commandsOf(page string) (calls [][]string) {
 // TestCommandsInTheDocs checks the flags and arguments of every documented
 // command, and runs those that need only files, each page's in their order.
 func TestCommandsInTheDocs(t *testing.T) {
+	const prelude = "exec ctimill analyze --store cti.db report.pdf\n"
 	scripts := t.TempDir()
 	for page, text := range pages(t) {
 		var script strings.Builder
-		for _, args := range commandsOf(text) {
-			if strings.HasSuffix(page, "commands.md") && slices.Contains(args, "[flags]") || slices.Contains(args, "[command]") {
-				continue // a line of usage
-			}
+		for _, args := range commandsOf(usage.ReplaceAllString(text, "")) {
 			cmd, rest, err := rootCommand().Find(args)
 			if err == nil {
 				cmd.InitDefaultHelpFlag()
@@ -142,7 +142,7 @@ func TestCommandsInTheDocs(t *testing.T) {
 			}
 		}
 		if script.Len() > 0 {
-			if err := os.WriteFile(filepath.Join(scripts, filepath.Base(page)+".txtar"), []byte(script.String()), 0o666); err != nil {
+			if err := os.WriteFile(filepath.Join(scripts, filepath.Base(page)+".txtar"), []byte(prelude+script.String()), 0o666); err != nil {
 				t.Fatal(err)
 			}
 		}
