@@ -120,8 +120,10 @@ const phraseWeight = 3
 func (r *reading) finish(t *Tagger, sentence, text string) {
 	c := t.catalog
 	if strings.TrimSpace(text) != "" {
+		margins, peaks := t.model.lexical.Scan(text)
 		r.candidates = link.Candidates(c.techniques, link.Signals{
-			Margins: c.byTechnique(t.model.lexical.Margins(lexical.Features(text))),
+			Margins: c.byTechnique(margins),
+			Peaks:   c.byTechnique(peaks),
 			Cosines: r.cosines,
 			Logits:  c.byTechnique(r.logits),
 			Names:   c.names.Find(text),

@@ -11,47 +11,54 @@ import (
 	"github.com/ctimill/ctimill/tfidf"
 )
 
-// Words returns the words of text in lower case. Words that lost the space
-// between them, as table cells often do ("CaptureThe"), count both joined and
-// apart, and so do the parts of a name like "CreateRemoteThread".
-func Words(text string) (apart, joined []string) {
+// A term is the hash of a word's stem.
+type term struct {
+	hash  uint32
+	alone bool // it is in no pair
+}
+
+// terms returns those of text. Words that lost the space between them, as table
+// cells often do ("CaptureThe"), count both apart and joined, and so do the
+// parts of a name like "CreateRemoteThread".
+func terms(text string) []term {
+	var all []term
+	add := func(word string, joined bool) {
+		word = strings.ToLower(word)
+		all = append(all, term{hash(tfidf.Stem(word)), joined || tfidf.IsStopWord(word)})
+	}
 	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
 		start, afterLower := 0, false
 		for i, r := range word {
 			if afterLower && unicode.IsUpper(r) {
-				apart, start = append(apart, strings.ToLower(word[start:i])), i
+				add(word[start:i], false)
+				start = i
 			}
 			afterLower = unicode.IsLower(r)
 		}
-		apart = append(apart, strings.ToLower(word[start:]))
-		if start > 0 {
-			joined = append(joined, strings.ToLower(word))
+		if add(word[start:], false); start > 0 {
+			add(word, true)
 		}
 	}
-	return apart, joined
+	return all
 }
 
 // Features returns the sorted hashes of a text's stems, and of the pairs of
 // stems that stand near each other.
-func Features(text string) []uint32 {
-	apart, joined := Words(text)
-	features := make([]uint32, 0, 4*len(apart))
-	for _, word := range joined {
-		features = append(features, hash(tfidf.Stem(word)))
-	}
+func Features(text string) []uint32 { return featuresOf(terms(text)) }
+
+func featuresOf(terms []term) []uint32 {
+	features := make([]uint32, 0, 3*len(terms))
 	var last [2]uint32
-	for _, word := range apart {
-		h := hash(tfidf.Stem(word))
-		features = append(features, h)
-		if tfidf.IsStopWord(word) {
+	for _, t := range terms {
+		if features = append(features, t.hash); t.alone {
 			continue
 		}
 		for _, other := range last {
 			if other != 0 {
-				features = append(features, min(h, other)*0x9e3779b1+max(h, other))
+				features = append(features, min(t.hash, other)*0x9e3779b1+max(t.hash, other))
 			}
 		}
-		last = [2]uint32{h, last[0]}
+		last = [2]uint32{t.hash, last[0]}
 	}
 	slices.Sort(features)
 	return slices.Compact(features)

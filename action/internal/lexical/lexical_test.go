@@ -44,3 +44,12 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestScanFindsAPhraseInALongSentence(t *testing.T) {
+	margins, peaks := toyModel(t).Scan("it captures the screen while it rains on and on and on all day, and then it deletes the logs")
+	for class := range 2 {
+		if peaks[class] <= max(0, margins[class]) {
+			t.Errorf("class %d: peak %v, margin %v", class, peaks[class], margins[class])
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
+	"slices"
 	"sort"
 )
 
@@ -68,7 +69,30 @@ func (m *Model) Classes() int { return len(m.biases) / biasSize }
 // Margins returns each class's score for a text's [Features]: about -1 or
 // less for a clear no, and 1 for a clear yes.
 func (m *Model) Margins(features []uint32) []float32 {
-	margins := make([]float32, m.Classes())
+	return m.score(features, make([]float32, m.Classes()))
+}
+
+// Scan returns the [Model.Margins] of a text, and each class's best margin over
+// the text and its phrases. A sentence that tells of three techniques is a weak
+// example of each, but its parts are not.
+func (m *Model) Scan(text string) (margins, peaks []float32) {
+	const length = 10 // of a phrase, in words; each overlaps half of the last
+	all := terms(text)
+	margins = m.Margins(featuresOf(all))
+	peaks, phrase := slices.Clone(margins), make([]float32, len(margins))
+	for at := 0; len(all) > length && at+length/2 < len(all); at += length / 2 {
+		clear(phrase)
+		for c, margin := range m.score(featuresOf(all[at:min(len(all), at+length)]), phrase) {
+			if margin > peaks[c] {
+				peaks[c] = margin
+			}
+		}
+	}
+	return margins, peaks
+}
+
+// score fills margins, which must be zero, and returns it.
+func (m *Model) score(features []uint32, margins []float32) []float32 {
 	n, squares := len(m.features)/featureSize, float32(damping)
 	for _, h := range features {
 		i := sort.Search(n, func(i int) bool { return le.Uint32(m.features[i*featureSize:]) >= h })

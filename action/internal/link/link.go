@@ -22,6 +22,7 @@ type Technique struct {
 // models that are not in use are nil.
 type Signals struct {
 	Margins []float32 // of the lexical model; unused unless Known
+	Peaks   []float32 // its best margins for any part of the sentence
 	Cosines []float32 // with the descriptions
 	Logits  []float32 // of the trained head; unused unless Known
 	Names   []names.Match
@@ -37,6 +38,7 @@ const (
 	marginLead  // over the best technique of another family
 	parentMargin
 	bestMargin // of the sentence
+	peak
 	named
 	namedWord // the name is one word
 	namedTitle
@@ -66,7 +68,7 @@ const shortlist = 6
 // order of their indexes.
 func Candidates(techniques []Technique, s Signals) []Candidate {
 	margins, cosines, logits := rank(techniques, s.Margins, false), rank(techniques, standard(s.Cosines), true), rank(techniques, s.Logits, false)
-	chosen := slices.Concat(margins.best, cosines.best, logits.best)
+	chosen := slices.Concat(margins.best, rank(techniques, s.Peaks, false).best, cosines.best, logits.best)
 	for _, m := range s.Names {
 		chosen = append(chosen, m.ID)
 	}
@@ -84,6 +86,7 @@ func Candidates(techniques []Technique, s Signals) []Candidate {
 		f, parent := &candidates[i].features, techniques[t].Parent
 		f[constant], f[prior] = 1, techniques[t].Prior
 		f[margin], f[marginLead], f[bestMargin] = margins.of(t)
+		f[peak] = s.Peaks[t]
 		f[marginAbove] = max(0, f[margin]+0.6)
 		f[cosine], f[cosineLead], _ = cosines.of(t)
 		f[logit], f[logitLead], f[bestLogit] = logits.of(t)

@@ -44,7 +44,7 @@ func TestFindings(t *testing.T) {
 func TestFitCalibrates(t *testing.T) {
 	techniques, random := family[:1], rand.New(rand.NewPCG(1, 1))
 	truly := func(margin float32) float64 { return logistic.Sigmoid(2*float64(margin) - 1) }
-	candidates := func(margin float32) []Candidate { return Candidates(techniques, Signals{Margins: []float32{margin}}) }
+	candidates := func(margin float32) []Candidate { return Candidates(techniques, Signals{Margins: []float32{margin}, Peaks: []float32{margin}}) }
 	var reports []Labelled
 	for range 4000 {
 		margin, truth := 3*random.Float32()-1.5, Absent
