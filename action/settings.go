@@ -32,8 +32,8 @@ type Settings struct {
 // DefaultSettings returns the settings of the built-in model.
 func DefaultSettings() Settings {
 	return Settings{
-		Seed: 1, Epochs: 6, Patience: 2, Batch: 16,
-		Rank: 32, Frozen: 2, Rate: 1e-3, HeadRate: 3e-3, Dropout: 0.1,
+		Seed: 1, Epochs: 5, Patience: 2, Batch: 16,
+		Rank: 32, Frozen: 1, Rate: 1e-3, HeadRate: 3e-3, Dropout: 0.1,
 		Negatives: 0.35, Procedures: 12,
 		// "Emotet uses Phishing" would hand the model the label of the very
 		// sentences that ATT&CK took the fact from.

@@ -60,6 +60,7 @@ func (t trial) name() string { return fmt.Sprintf("%s-%s-%d", t.Task, t.Variant,
 func settings(seed, epochs int) action.Settings {
 	s := action.DefaultSettings()
 	s.Seed, s.Epochs, s.Patience, s.Negatives, s.Knowledge.Budget = uint64(seed), epochs, epochs, 0.15, kg.DefaultBudget
+	s.Frozen = 2
 	return s
 }
 
