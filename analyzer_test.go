@@ -105,7 +105,7 @@ func TestAnalyzeWithoutEncoder(t *testing.T) {
 func TestAnalyzeWithEncoder(t *testing.T) {
 	a := testAnalyzer(t, Config{Encoder: testenv.Encoder(t, hub.Default)})
 	r := checkExample(t, a)
-	if p := r.Provenance; p.Encoder != hub.Default || (p.Method == "trained") != (len(r.Actions) > 0) {
+	if p := r.Provenance; p.Encoder != hub.Default || p.Method != "trained" || len(r.Actions) == 0 {
 		t.Errorf("%d actions, made by %+v", len(r.Actions), p)
 	}
 }

@@ -151,9 +151,12 @@ func TestInBrowser(t *testing.T) {
 	t.Log("upload")
 	p.do(chromedp.Navigate(b.url))
 	p.shows("h1", "No reports yet")
-	p.do(chromedp.SetUploadFiles(chromedp.CSS("#files"), []string{
-		file("one.md", note("First wave", "a", "b", "c")), file("broken.pdf", "%PDF-1.7"), file("two.md", note("Second wave", "a", "b", "c", "d")),
-	}))
+	p.do(chromedp.SetUploadFiles(chromedp.CSS("#files"), []string{file("one.md", note("First wave", "a", "b", "c")), file("broken.pdf", "%PDF-1.7")}))
+	p.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`{
+		const dataTransfer = new DataTransfer();
+		dataTransfer.items.add(new File([%q], "two.md"));
+		void document.body.dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true}));
+	}`, note("Second wave", "a", "b", "c", "d"))))
 	p.shows("#uploads .failed", "broken.pdf")
 	p.until(`document.querySelectorAll("#uploads .done").length == 2`)
 	p.shows("h1", "2 reports")
@@ -162,18 +165,18 @@ func TestInBrowser(t *testing.T) {
 	p.click(`.bar a[href="/graph"]`)
 	p.until(`document.querySelector(".shared") && !document.querySelector(".shared").checkVisibility()`)
 	p.click(".badge circle")
-	p.shows(".shared", "c[.]example")
+	p.shows(".shared", "c[.]moth[.]example")
 	p.do(chromedp.KeyEvent(kb.Escape))
 	p.until(`!document.querySelector(".shared").checkVisibility() && document.activeElement.matches(".badge")`)
 	p.do(chromedp.KeyEvent(kb.Enter))
 	p.shows(".shared", "3 shared values")
 
 	t.Log("search and review, by keyboard")
-	p.do(chromedp.Navigate(b.url), chromedp.KeyEvent("/d[.]example"+kb.Enter))
+	p.do(chromedp.Navigate(b.url), chromedp.KeyEvent("/d[.]moth[.]example"+kb.Enter))
 	p.shows("h1", "1 report with")
 	p.press(".hits .title", kb.Enter)
 	p.shows("h1", "Second wave")
-	p.shows(".prose .m-indicator", "d[.]example")
+	p.shows(".prose .m-indicator", "d[.]moth[.]example")
 	p.press("#indicators .rejected", kb.Enter)
 	p.shows("#rejected summary", "1 rejected value")
 	p.until(`document.activeElement.matches("#indicators .rejected")`)
@@ -185,7 +188,7 @@ func TestInBrowser(t *testing.T) {
 	p.shows("#techniques s", "LSASS Memory")
 
 	t.Log("export")
-	if _, got := p.download("blocklist", "ctimill.blocklist.txt"); got != "b.example\nc.example\nd.example\n198.51.100.7\n" {
+	if _, got := p.download("blocklist", "ctimill.blocklist.txt"); got != "b.moth.example\nc.moth.example\nd.moth.example\n198.51.100.7\n" {
 		t.Errorf("the blocklist is %q", got)
 	}
 	p.do(chromedp.Navigate(b.url + "/graph"))

@@ -124,7 +124,7 @@ func note(title string, servers ...string) string {
 	text := "# " + title + "\n\nAPT28 deployed Emotet. The operators dump credentials from LSASS memory (T1003.001).\n\n" +
 		"The implant hums quietly at night.\n\n## Indicators of compromise\n\n"
 	for _, s := range servers {
-		text += "- C2 server " + s + "[.]example\n"
+		text += "- C2 server " + s + "[.]moth[.]example\n"
 	}
 	return text
 }
@@ -139,8 +139,8 @@ func TestGuard(t *testing.T) {
 		{200, "GET /", []string{"Host: localhost:1"}},
 		{200, "GET /", []string{"Host: [::1]"}},
 		{200, "GET /", []string{"Host: CTI.example"}},
-		{403, "GET /", []string{"Host: rebound.example"}},
-		{403, "GET /api/reports", []string{"Host: localhost.rebound.example"}},
+		{403, "GET /", []string{"Host: rebound.moth.example"}},
+		{403, "GET /api/reports", []string{"Host: localhost.rebound.moth.example"}},
 		{200, "GET /", []string{"Sec-Fetch-Site: cross-site", "Sec-Fetch-Dest: document"}},
 		{403, "GET /", []string{"Sec-Fetch-Site: cross-site", "Sec-Fetch-Dest: iframe"}},
 		{403, "GET /api/export", []string{"Sec-Fetch-Site: same-site", "Sec-Fetch-Dest: document"}},
@@ -197,7 +197,7 @@ func TestUploads(t *testing.T) {
 	if job := b.upload("broken.pdf", "%PDF-1.7 and no more"); job.State != "failed" || job.Error == "" {
 		t.Errorf("a damaged file: %+v", job)
 	}
-	if hits := decode[Hits](b, b.get("/api/reports?q=b[.]example")); hits.Total != 1 || hits.Reports[0].ID != second.Report {
+	if hits := decode[Hits](b, b.get("/api/reports?q=b[.]moth[.]example")); hits.Total != 1 || hits.Reports[0].ID != second.Report {
 		t.Errorf("found %+v", hits)
 	}
 	b.do(http.StatusNoContent, "DELETE /api/reports/"+first.Report, "")
@@ -218,17 +218,17 @@ func TestVerdicts(t *testing.T) {
 		t.Fatal("three shared servers make no event")
 	}
 
-	b.judge(id, "indicator", "a[.]example", "rejected")
+	b.judge(id, "indicator", "a[.]moth[.]example", "rejected")
 	b.judge(id, "indicator", " hxxp://New[.]example/x ", "accepted")
-	if got := blocklist(); got != "b.example c.example http://new.example/x" || events() != 2 {
+	if got := blocklist(); got != "b.moth.example c.moth.example http://new.example/x" || events() != 2 {
 		t.Errorf("after the verdicts: %d events, and the blocklist %s", events(), got)
 	}
-	b.judge(id, "indicator", "a.example", "pending")
-	b.do(http.StatusNoContent, "PUT /api/exclusions", `{"value":"b[.]example"}`)
-	if got := blocklist(); got != "a.example c.example http://new.example/x" {
+	b.judge(id, "indicator", "a.moth.example", "pending")
+	b.do(http.StatusNoContent, "PUT /api/exclusions", `{"value":"b[.]moth[.]example"}`)
+	if got := blocklist(); got != "a.moth.example c.moth.example http://new.example/x" {
 		t.Errorf("after the exclusion: %s", got)
 	}
-	b.do(http.StatusNoContent, "DELETE /api/exclusions?value=b.example", "")
+	b.do(http.StatusNoContent, "DELETE /api/exclusions?value=b.moth.example", "")
 	if events() != 1 {
 		t.Error("the event has not come back")
 	}
@@ -259,7 +259,7 @@ func TestKnowledgeEntersOnlyWhenAccepted(t *testing.T) {
 	knows := func(g *kg.Graph) bool { return slices.Contains(g.Tails("G0007", kg.Uses), g.Entity("S0367")) }
 	text := note("One", "a") + "\nAPT28 also used Mimikatz.\n" // which ATT&CK knows
 	id := b.upload("one.md", text).Report
-	b.judge(id, "indicator", "a.example", "rejected")
+	b.judge(id, "indicator", "a.moth.example", "rejected")
 	pending := slices.DeleteFunc(decode[struct{ Suggestions []suggestion }](b, b.get("/api/suggestions")).Suggestions,
 		func(s suggestion) bool { return s.Target[0] == 'T' })
 	if len(pending) != 1 || pending[0].TargetName != "Emotet" || pending[0].Evidence[0].Evidence.Text != "APT28 deployed Emotet." {
@@ -272,7 +272,7 @@ func TestKnowledgeEntersOnlyWhenAccepted(t *testing.T) {
 	if job := b.upload("one.md", text); job.Status != store.Reanalyzed || !knows(<-b.graphs) {
 		t.Errorf("with the triple accepted: %+v", job)
 	}
-	if slices.ContainsFunc(b.report(id).Indicators, func(in hbksl.Indicator) bool { return in.Value == "a.example" }) {
+	if slices.ContainsFunc(b.report(id).Indicators, func(in hbksl.Indicator) bool { return in.Value == "a.moth.example" }) {
 		t.Error("the verdict did not survive the new analysis")
 	}
 	sources, err := kg.Read("accepted.csv", strings.NewReader(b.get("/api/export?format=triples")))
