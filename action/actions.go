@@ -2,6 +2,7 @@ package action
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/ctimill/ctimill/action/internal/crf"
 	"github.com/ctimill/ctimill/action/internal/heads"
@@ -85,8 +86,9 @@ func (r *reading) parse(h *heads.Heads, w window, out tensor.Matrix, classes int
 }
 
 // actions returns the sentence's actions, and hands each of its techniques to
-// those that speak for it most.
-func (r *reading) actions(c *catalog, techniques []int) []Action {
+// those that speak for it most. One such as "runs it" says nothing unless it has
+// a technique, and is left out.
+func (r *reading) actions(c *catalog, sentence string, techniques []int) []Action {
 	const tie = 0.5 // affinities this close to the best count as the best
 	actions := make([]Action, len(r.clauses))
 	for i, cl := range r.clauses {
@@ -113,5 +115,9 @@ func (r *reading) actions(c *catalog, techniques []int) []Action {
 			}
 		}
 	}
-	return actions
+	return slices.DeleteFunc(actions, func(a Action) bool {
+		return a.Techniques == nil && slices.Contains(pronouns, strings.ToLower(sentence[a.Object.Start:a.Object.End]))
+	})
 }
+
+var pronouns = []string{"it", "them", "this", "that", "these", "those", "one", "which"}

@@ -75,19 +75,17 @@ func (t *Tagger) decide(sentences []string, readings []reading) *Result {
 	}
 	result := &Result{Sentences: make([]Sentence, len(readings))}
 	inferred := make([][]int, len(readings))
-	for _, f := range t.calibration.Findings(c.techniques, scores) {
-		technique := Technique{ID: c.ids[f.Technique], Score: f.Probability}
+	findings := t.calibration.Findings(c.techniques, scores)
+	for _, f := range findings {
 		for _, s := range f.Support {
-			technique.Evidence = append(technique.Evidence, s.Sentence)
 			inferred[s.Sentence] = append(inferred[s.Sentence], f.Technique)
 		}
-		result.Techniques = append(result.Techniques, technique)
 	}
 	for i, r := range readings {
 		s := Sentence{
 			Spans:     append([]Span{}, r.spans...),
 			Relations: append([]Relation{}, r.relations...),
-			Actions:   r.actions(c, inferred[i]),
+			Actions:   r.actions(c, sentences[i], inferred[i]),
 			Stated:    statedIDs(c.graph, sentences[i]),
 		}
 		s.Techniques = slices.Clone(s.Stated)
@@ -98,8 +96,28 @@ func (t *Tagger) decide(sentences []string, readings []reading) *Result {
 		}
 		result.Sentences[i] = s
 	}
+	for _, f := range findings {
+		result.addInferred(c.ids[f.Technique], f)
+	}
 	result.addStated()
 	return result
+}
+
+// addInferred adds a technique to the report's. Among its evidence, a sentence
+// that tells of a deed is of more use to a reader than a heading or a caption.
+func (r *Result) addInferred(id string, f link.Finding) {
+	worth := func(s link.Support) float64 {
+		if slices.ContainsFunc(r.Sentences[s.Sentence].Actions, func(a Action) bool { return slices.Contains(a.Techniques, id) }) {
+			return s.Probability + 0.25
+		}
+		return s.Probability
+	}
+	slices.SortStableFunc(f.Support, func(a, b link.Support) int { return cmp.Compare(worth(b), worth(a)) })
+	technique := Technique{ID: id, Score: f.Probability}
+	for _, s := range f.Support {
+		technique.Evidence = append(technique.Evidence, s.Sentence)
+	}
+	r.Techniques = append(r.Techniques, technique)
 }
 
 // statedIDs returns the current ids of the techniques that a sentence cites.

@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"time"
@@ -61,6 +63,9 @@ model is lexical, finds no actions, and takes seconds.`,
 		if len(paths)+len(*closed) == 0 {
 			return errors.New("no file to train on")
 		}
+		// In the options, unlike in a flag, 0 stands for the default.
+		knowledge := &cfg.Settings.Knowledge
+		knowledge.Budget, knowledge.Threshold = cmp.Or(knowledge.Budget, -1), cmp.Or(knowledge.Threshold, math.SmallestNonzeroFloat32)
 		if cfg.Graph, err = loadGraph(cmd); err != nil {
 			return err
 		}
@@ -119,7 +124,7 @@ func addSettingsFlags(cmd *cobra.Command, s *action.Settings) {
 	flags.Float64Var(&s.Dropout, "dropout", s.Dropout, "dropout in the encoder")
 	flags.Float64Var(&s.Negatives, "negatives", s.Negatives, "share of the rows without any label that an epoch draws")
 	flags.IntVar(&s.Procedures, "procedures", s.Procedures, "an epoch draws √(n × this) of a technique's n examples in ATT&CK")
-	flags.IntVar(&s.Knowledge.Budget, "budget", s.Knowledge.Budget, "most tokens of knowledge in a sentence; -1 for none")
+	flags.IntVar(&s.Knowledge.Budget, "budget", s.Knowledge.Budget, "most tokens of knowledge in a sentence; 0 is plain BERT")
 	flags.Float64Var(&s.Knowledge.Threshold, "threshold", s.Knowledge.Threshold, "relevance that a branch of knowledge must exceed; -1 prunes none")
 	flags.BoolVar(&s.Knowledge.Symmetric, "symmetric", false, "let a branch see only its entity, as in K-BERT")
 }

@@ -135,8 +135,8 @@ func (c *Calibration) Findings(techniques []Technique, sentences [][]Score) []Fi
 }
 
 // choose keeps the findings and the evidence that pass the thresholds. A parent
-// yields a sentence to any listed sub-technique that accounts for it, and goes
-// if none is left.
+// yields a sentence to any listed sub-technique that accounts for it, and is then
+// no more probable than the best sentence that it has left.
 func (c *Calibration) choose(techniques []Technique, all []Finding, sentences [][]Score) []Finding {
 	const accounts = 1.0 / 3 // of the parent's probability
 	var listed []Finding
@@ -151,7 +151,7 @@ func (c *Calibration) choose(techniques []Technique, all []Finding, sentences []
 		}
 	}
 	for p := range listed {
-		parent := &listed[p]
+		parent, had := &listed[p], len(listed[p].Support)
 		parent.Support = slices.DeleteFunc(parent.Support, func(s Support) bool {
 			heir, best := -1, accounts*s.Probability
 			for _, score := range sentences[s.Sentence] {
@@ -167,8 +167,11 @@ func (c *Calibration) choose(techniques []Technique, all []Finding, sentences []
 			}
 			return heir >= 0
 		})
+		if left := len(parent.Support); left > 0 && left < had {
+			parent.Probability = min(parent.Probability, parent.Support[0].Probability)
+		}
 	}
-	listed = slices.DeleteFunc(listed, func(f Finding) bool { return len(f.Support) == 0 })
+	listed = slices.DeleteFunc(listed, func(f Finding) bool { return len(f.Support) == 0 || f.Probability < c.Listed })
 	slices.SortStableFunc(listed, func(a, b Finding) int { return cmp.Compare(b.Probability, a.Probability) })
 	return listed
 }

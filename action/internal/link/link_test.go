@@ -25,7 +25,7 @@ func TestFindings(t *testing.T) {
 		"a lone sentence keeps its probability": {[][]Score{{{0, 0.4}, {2, 0.6}}}, "2 0.60 [0] "},
 		"weak evidence adds up":                 {repeated, "2 0.56 [0 1 2 3 4] "},
 		"a parent yields to its sub-technique":  {[][]Score{{{0, 0.9}, {1, 0.8}}, {{0, 0.6}, {1, 0.25}}}, "1 0.81 [0 1] "},
-		"a parent keeps its own evidence":       {[][]Score{{{0, 0.9}, {1, 0.8}}, {{0, 0.6}}}, "0 0.91 [1] 1 0.80 [0] "},
+		"a parent keeps its own evidence":       {[][]Score{{{0, 0.9}, {1, 0.8}}, {{0, 0.6}}}, "1 0.80 [0] 0 0.60 [1] "},
 	} {
 		got := ""
 		for _, f := range c.Findings(family, test.sentences) {
@@ -44,7 +44,9 @@ func TestFindings(t *testing.T) {
 func TestFitCalibrates(t *testing.T) {
 	techniques, random := family[:1], rand.New(rand.NewPCG(1, 1))
 	truly := func(margin float32) float64 { return logistic.Sigmoid(2*float64(margin) - 1) }
-	candidates := func(margin float32) []Candidate { return Candidates(techniques, Signals{Margins: []float32{margin}, Peaks: []float32{margin}}) }
+	candidates := func(margin float32) []Candidate {
+		return Candidates(techniques, Signals{Margins: []float32{margin}, Peaks: []float32{margin}})
+	}
 	var reports []Labelled
 	for range 4000 {
 		margin, truth := 3*random.Float32()-1.5, Absent

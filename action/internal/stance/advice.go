@@ -1,6 +1,9 @@
 package stance
 
-import "sync"
+import (
+	"strings"
+	"sync"
+)
 
 func lazy(phrases string) func() list {
 	return sync.OnceValue(func() list { return newList(phrases) })
@@ -39,7 +42,18 @@ var (
 		cookie policy, we use cookies, website uses cookies, site uses cookies, subscribe to our, sign up for our, follow us, our newsletter,
 		informational purposes only, without warranty, any warranties, no warranties, request a demo, free trial, contact us,
 		about the author, share this, related posts, related articles, is a leading provider, is a global leader`)
+	// What a vendor says that its products do about the attack.
+	salesTalk = lazy(`detects this threat, detects these threats, blocks this threat, blocks these threats, detect and block,
+		detects and blocks, detects and prevents, detect and prevent, successfully detects, protects against, protects customers,
+		protect customers, protects our customers, are better protected, are protected from, are protected against, detection rules`)
 )
+
+// isRuleString reports whether a line is a string of a YARA rule, as in
+// `$a = "text"`. It is what a defender searches for, and tells of no deed.
+func isRuleString(line string) bool {
+	name, value, _ := strings.Cut(strings.TrimSpace(line), " = ")
+	return strings.HasPrefix(name, "$") && !strings.ContainsAny(name, " :") && strings.IndexAny(value, `"{/`) == 0
+}
 
 func isAdviceHeading(w words) bool {
 	return len(w) <= 5 && w.near(0, 2, adviceHeadings) && !w.has(attacking)

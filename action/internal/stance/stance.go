@@ -9,7 +9,7 @@ import (
 )
 
 // Asserted returns the sentences of a report with spaces in the place of
-// advice, denials and boilerplate. Lengths in bytes stay the same.
+// advice, denials, boilerplate and YARA strings. Lengths in bytes stay the same.
 func Asserted(sentences []string) []string {
 	// A heading such as "Mitigations" holds for as long as advice keeps coming.
 	const reach = 4
@@ -19,7 +19,7 @@ func Asserted(sentences []string) []string {
 		switch {
 		case isAdviceHeading(words), advising > 0 && isAdvice(words, true):
 			advising = reach
-		case isAdvice(words, false), words.has(boilerplate):
+		case isAdvice(words, false), words.has(boilerplate), words.has(salesTalk), isRuleString(sentence):
 		default:
 			advising--
 			asserted[i] = withoutDenials(sentence, words)
