@@ -36,7 +36,7 @@ func embed(t *testing.T, dir string, opts bert.Options, texts ...string) ([][]fl
 	if err != nil {
 		return nil, err
 	}
-	defer m.Close() //nolint:errcheck // only read
+	defer m.Close()
 	return m.Embed(t.Context(), texts)
 }
 

@@ -33,7 +33,7 @@ states in the plain encoder, with no adapter and no knowledge.`,
 		if err != nil {
 			return err
 		}
-		defer model.Close() //nolint:errcheck // only read
+		defer model.Close()
 
 		in := bufio.NewScanner(transform.NewReader(cmd.InOrStdin(), unicode.BOMOverride(unicode.UTF8.NewDecoder())))
 		in.Buffer(nil, maxEmbedLine)

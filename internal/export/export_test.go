@@ -47,6 +47,7 @@ func sample(word string, age int, tlp document.TLP) *ctimill.Report {
 			{ID: "S0251", Type: ctimill.Malware, Name: "Moth", Mentions: at("Moth"), Evidence: whole},
 			{ID: "G0007", Type: ctimill.Group, Name: "APT28", Evidence: whole},
 		},
+		Actions: []ctimill.Action{{Subject: whole, Verb: document.Passage{Text: "beacons", Span: at("beacons")[0]}, Object: whole, Techniques: []string{"T1071.001"}}},
 		Techniques: []ctimill.Technique{{
 			ID: "T1071.001", Name: "Web Protocols", Domain: "enterprise-attack", Tactics: []string{"command-and-control"}, Score: 0.75,
 			Evidence:        []document.Passage{whole},
@@ -260,6 +261,16 @@ func TestTextShortensLists(t *testing.T) {
 	full, _ := write(t, "text", Options{All: true}, r)
 	if !strings.Contains(short, "and 14 more (--all)") || !strings.Contains(short, sampleHash) || strings.Count(full, "192[.]0[.]2[.]") != 40 {
 		t.Errorf("short:\n%s\nfull:\n%s", short, full)
+	}
+}
+
+func TestTextPrefersActionsThatBringATechnique(t *testing.T) {
+	r := sample("Plain", 1, "")
+	r.Actions = append(slices.Repeat(r.Actions, 20), ctimill.Action{
+		Verb: document.Passage{Text: "wipes", Page: 3}, Object: document.Passage{Text: "disks"}, Techniques: []string{"T1561"},
+	})
+	if out, _ := write(t, "text", Options{}, r); !strings.Contains(out, "  wipes → disks (T1561, p. 3)\n") || !strings.Contains(out, "and 11 more") {
+		t.Error(out)
 	}
 }
 

@@ -22,6 +22,7 @@ const (
 	textEntities   = 8
 	textIndicators = 30
 	textTechniques = 20
+	textActions    = 10
 	textDefenses   = 5
 	textRemedies   = 3 // under one technique
 )
@@ -50,6 +51,7 @@ func (e *textEncoder) add(r *ctimill.Report) error {
 	}
 	e.entities(r)
 	e.indicators(r)
+	e.actions(r)
 	e.techniques(r)
 	e.defenses(r)
 	e.line("\n%s", view.MadeBy(r.Provenance))
@@ -147,6 +149,48 @@ func (e *textEncoder) indicators(r *ctimill.Report) {
 			e.line("  %s: %s", view.Value(in), view.Line(in.Reason))
 		}
 	}
+}
+
+// telling orders actions so that a short list starts with those that bring a new technique.
+func telling(actions []ctimill.Action) []ctimill.Action {
+	var first, rest []ctimill.Action
+	told := map[string]bool{}
+	for _, a := range actions {
+		if slices.ContainsFunc(a.Techniques, func(id string) bool { return !told[id] }) {
+			first = append(first, a)
+		} else {
+			rest = append(rest, a)
+		}
+		for _, id := range a.Techniques {
+			told[id] = true
+		}
+	}
+	return append(first, rest...)
+}
+
+func (e *textEncoder) actions(r *ctimill.Report) {
+	if len(r.Actions) == 0 {
+		return
+	}
+	e.line("\nThreat actions (%d)", len(r.Actions))
+	n, rest := e.shown(len(r.Actions), textActions)
+	list := telling(r.Actions)[:n]
+	slices.SortStableFunc(list, func(a, b ctimill.Action) int { return cmp.Compare(a.Verb.Start, b.Verb.Start) })
+	for _, a := range list {
+		text := view.Join(" → ", view.Quote(a.Subject.Text), view.Quote(a.Verb.Text), view.Quote(a.Object.Text))
+		notes := strings.Join(a.Techniques, ", ")
+		if a.Verb.Page > 0 {
+			notes = view.Join(", ", notes, fmt.Sprintf("p. %d", a.Verb.Page))
+		}
+		if !e.opts.All {
+			text = view.Shorten(text, max(textWidth/2, textWidth-len(notes)-6))
+		}
+		if notes != "" {
+			text += " (" + notes + ")"
+		}
+		e.line("  %s", text)
+	}
+	rest()
 }
 
 func (e *textEncoder) techniques(r *ctimill.Report) {
