@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,10 +11,8 @@ import (
 	"io"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/internal/plaintext"
 )
 
 // A row is a line of a JSON Lines file.
@@ -31,7 +28,7 @@ func holdsRows(name string, r io.Reader) bool {
 	if ext := extension(name); ext == ".jsonl" || ext == ".ndjson" {
 		return true
 	}
-	text, err := rowText(r)
+	text, err := plaintext.NewReader(r)
 	if err != nil {
 		return false
 	}
@@ -47,19 +44,6 @@ func holdsRows(name string, r io.Reader) bool {
 	return false
 }
 
-// rowText returns r without gzip and byte-order mark.
-func rowText(r io.Reader) (*bufio.Reader, error) {
-	buffered := bufio.NewReader(r)
-	r = buffered
-	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
-		var err error
-		if r, err = gzip.NewReader(buffered); err != nil {
-			return nil, err
-		}
-	}
-	return bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop))), nil
-}
-
 func rowScanner(r io.Reader) *bufio.Scanner {
 	lines := bufio.NewScanner(r)
 	lines.Buffer(nil, document.MaxTextSize)
@@ -68,7 +52,7 @@ func rowScanner(r io.Reader) *bufio.Scanner {
 
 // rows yields an input for each row of r, and reports whether to go on.
 func rows(name string, r io.Reader, yield func(Input) bool) bool {
-	text, err := rowText(r)
+	text, err := plaintext.NewReader(r)
 	if err != nil {
 		return yield(failedInput(name, err))
 	}

@@ -1,9 +1,7 @@
 package kg
 
 import (
-	"bufio"
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,9 +11,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"golang.org/x/net/html/charset"
+	"github.com/ctimill/ctimill/internal/plaintext"
 )
 
 const (
@@ -83,13 +80,9 @@ func read(name string, r io.Reader) ([]Source, error) {
 	if bytes.HasPrefix(data, []byte(magic)) {
 		return decodeSources(data)
 	}
-	if !utf8.Valid(data) {
-		encoding, _, _ := charset.DetermineEncoding(data, "text/plain")
-		if data, err = encoding.NewDecoder().Bytes(data); err != nil {
-			return nil, err
-		}
+	if data, err = plaintext.Decode(data, "text/plain"); err != nil {
+		return nil, err
 	}
-	data = bytes.TrimPrefix(data, []byte("\ufeff"))
 	start := bytes.TrimSpace(data)
 	start = start[:min(len(start), 1<<16)]
 	var s Source
@@ -114,13 +107,9 @@ func read(name string, r io.Reader) ([]Source, error) {
 }
 
 func unpack(r io.Reader) ([]byte, error) {
-	buffered := bufio.NewReader(r)
-	r = buffered
-	if start, _ := buffered.Peek(2); string(start) == "\x1f\x8b" {
-		var err error
-		if r, err = gzip.NewReader(buffered); err != nil {
-			return nil, err
-		}
+	r, err := plaintext.Gunzip(r)
+	if err != nil {
+		return nil, err
 	}
 	data, err := io.ReadAll(io.LimitReader(r, maxFileSize+1))
 	if len(data) > maxFileSize {

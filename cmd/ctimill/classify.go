@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"os"
 
@@ -52,7 +51,7 @@ classifier knows only English, and needs no encoder.
 			},
 			func(r record) error {
 				if *format == "json" {
-					return json.NewEncoder(cmd.OutOrStdout()).Encode(r)
+					return terminal.WriteJSON(cmd.OutOrStdout(), r)
 				}
 				class := "other"
 				if r.Threat {

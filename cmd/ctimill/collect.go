@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -129,7 +128,7 @@ func (c collection) run() error {
 
 func (c collection) print(r collector.Result) error {
 	if c.format == "json" {
-		return json.NewEncoder(c.cmd.OutOrStdout()).Encode(r)
+		return terminal.WriteJSON(c.cmd.OutOrStdout(), r)
 	}
 	const shown = 5
 	for _, failure := range r.Failures[:min(len(r.Failures), shown)] {

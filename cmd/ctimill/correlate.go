@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctimill/ctimill/correlate"
-	"github.com/ctimill/ctimill/internal/export"
 	"github.com/ctimill/ctimill/internal/neo4j"
 	"github.com/ctimill/ctimill/internal/store"
+	"github.com/ctimill/ctimill/internal/terminal"
 	"github.com/ctimill/ctimill/internal/view"
 )
 
@@ -68,7 +68,7 @@ nothing, and copies of one report count once. The command changes nothing.
 			return err
 		}
 		if *format == "json" {
-			return export.WriteJSON(cmd.OutOrStdout(), result)
+			return terminal.WriteJSON(cmd.OutOrStdout(), result)
 		}
 		out := bufio.NewWriter(cmd.OutOrStdout())
 		printCorrelation(out, result, *all)

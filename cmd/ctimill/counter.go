@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -64,7 +63,7 @@ its successor.`,
 					continue
 				}
 				if *format == "json" {
-					err = json.NewEncoder(out).Encode(result)
+					err = terminal.WriteJSON(out, result)
 				} else {
 					fmt.Fprint(out, between)
 					err, between = result.print(out), "\n"

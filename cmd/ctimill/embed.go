@@ -6,8 +6,8 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+
+	"github.com/ctimill/ctimill/internal/plaintext"
 )
 
 func init() { commands = append(commands, embedCommand) }
@@ -35,7 +35,11 @@ states in the plain encoder, with no adapter and no knowledge.`,
 		}
 		defer model.Close()
 
-		in := bufio.NewScanner(transform.NewReader(cmd.InOrStdin(), unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+		text, err := plaintext.NewReader(cmd.InOrStdin())
+		if err != nil {
+			return fmt.Errorf("standard input: %w", err)
+		}
+		in := bufio.NewScanner(text)
 		in.Buffer(nil, maxEmbedLine)
 		out := json.NewEncoder(cmd.OutOrStdout())
 		for more := true; more; {

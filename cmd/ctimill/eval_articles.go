@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/ctimill/ctimill/article"
 	"github.com/ctimill/ctimill/internal/articleset"
+	"github.com/ctimill/ctimill/internal/terminal"
 )
 
 func init() { evalCommands = append(evalCommands, evalArticlesCommand) }
@@ -111,7 +111,7 @@ func articleConfigs(c article.Config, combinations []string, alphas, scales []fl
 // printArticleScore prints one line. The config is zero if nothing was trained.
 func printArticleScore(w io.Writer, format string, c article.Config, e article.Evaluation) error {
 	if format != "text" {
-		return json.NewEncoder(w).Encode(struct {
+		return terminal.WriteJSON(w, struct {
 			Combination article.Combination `json:"combination,omitempty"`
 			Alpha       float64             `json:"alpha,omitempty"`
 			Scale       float64             `json:"scale,omitempty"`

@@ -82,7 +82,7 @@ type iocsRecord struct {
 func (r iocsRecord) writeJSON(w io.Writer) error {
 	out := bufio.NewWriterSize(w, 64<<10)
 	var encoded bytes.Buffer
-	encoder := json.NewEncoder(&encoded)
+	encoder := json.NewEncoder(terminal.EscapeJSON(&encoded))
 	encoder.SetEscapeHTML(false)
 	var err error
 	put := func(before string, value any) {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -35,7 +34,7 @@ Without NAME, print the graph's sources and their releases.`,
 		}
 		out := cmd.OutOrStdout()
 		if len(words) == 0 && *format == "json" {
-			return json.NewEncoder(out).Encode(g.Releases())
+			return terminal.WriteJSON(out, g.Releases())
 		} else if len(words) == 0 {
 			return printSources(out, g)
 		}
@@ -46,7 +45,7 @@ Without NAME, print the graph's sources and their releases.`,
 		}
 		for i, e := range entities {
 			if *format == "json" {
-				err = json.NewEncoder(out).Encode(struct {
+				err = terminal.WriteJSON(out, struct {
 					*kg.Entity
 					Triples []kg.Triple `json:"triples"`
 				}{e, g.Triples(e.ID)})

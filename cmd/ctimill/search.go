@@ -10,8 +10,8 @@ import (
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/hbksl"
-	"github.com/ctimill/ctimill/internal/export"
 	"github.com/ctimill/ctimill/internal/store"
+	"github.com/ctimill/ctimill/internal/terminal"
 	"github.com/ctimill/ctimill/internal/view"
 	"github.com/ctimill/ctimill/ioc"
 )
@@ -52,7 +52,7 @@ evidence. With no term it lists all.
 			for _, hit := range hits {
 				if *format == "text" {
 					printHit(out, hit)
-				} else if err := export.WriteJSON(out, hit); err != nil {
+				} else if err := terminal.WriteJSON(out, hit); err != nil {
 					return err
 				}
 			}

@@ -2,9 +2,9 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -42,11 +42,12 @@ Addresses are as the author wrote them, not defanged.
 		case "json":
 			separator = ""
 			render = func(source string, d *document.Document) (string, error) {
-				line, err := json.Marshal(struct {
+				var line strings.Builder
+				err := terminal.WriteJSON(&line, struct {
 					Source string `json:"source"`
 					*document.Document
 				}{source, d})
-				return string(line) + "\n", err
+				return line.String(), err
 			}
 		default:
 			return fmt.Errorf("unknown format %q: use text, tree or json", *format)

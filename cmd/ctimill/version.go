@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -71,7 +70,7 @@ It opens no connection.`,
 			Encoder: describeEncoder(cmd, *encoder), Knowledge: graph.Releases(),
 		}
 		if *format == "json" {
-			return json.NewEncoder(cmd.OutOrStdout()).Encode(v)
+			return terminal.WriteJSON(cmd.OutOrStdout(), v)
 		}
 		return v.print(cmd.OutOrStdout())
 	}

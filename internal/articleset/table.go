@@ -11,8 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/ctimill/ctimill/internal/plaintext"
 )
 
 // A Table labels articles by address or file. The zero value labels none.
@@ -34,7 +33,7 @@ func ReadTable(path string) (Table, error) {
 }
 
 func parseTable(data []byte) (Table, error) {
-	data, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	data, err := plaintext.Decode(data, "text/plain")
 	if err != nil {
 		return Table{}, err
 	}

@@ -3,7 +3,6 @@ package collector
 import (
 	"bytes"
 	"cmp"
-	"compress/gzip"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -19,7 +18,8 @@ import (
 	"github.com/mmcdole/gofeed"
 	"github.com/mmcdole/gofeed/atom"
 	"golang.org/x/net/html"
-	"golang.org/x/net/html/charset"
+
+	"github.com/ctimill/ctimill/internal/plaintext"
 )
 
 // An entry is an article as a source lists it.
@@ -45,15 +45,13 @@ type listing struct {
 
 // parseListing tells the kinds of listing apart by their content.
 func (s *source) parseListing(r *response, limit int64) (l listing, err error) {
-	data := r.body
-	if bytes.HasPrefix(data, []byte("\x1f\x8b")) {
-		unzipped, err := gzip.NewReader(bytes.NewReader(data))
-		if err != nil {
-			return l, err
-		}
-		if data, err = readUpTo(unzipped, limit); err != nil {
-			return l, err
-		}
+	body, err := plaintext.Gunzip(bytes.NewReader(r.body))
+	if err != nil {
+		return l, err
+	}
+	data, err := readUpTo(body, limit)
+	if err != nil {
+		return l, err
 	}
 	if data, err = asUTF8(data, r.contentType); err != nil {
 		return l, err
@@ -72,17 +70,13 @@ func (s *source) parseListing(r *response, limit int64) (l listing, err error) {
 
 var xmlDeclaration = regexp.MustCompile(`^\s*<\?xml\s(?:[^>]*encoding\s*=\s*["']([\w.:-]+))?[^>]*>`)
 
-// asUTF8 decodes markup, and drops the declaration that no longer holds. Valid
-// UTF-8 is taken as such, whatever is declared.
-func asUTF8(data []byte, contentType string) (_ []byte, err error) {
-	if !utf8.Valid(data) {
-		if m := xmlDeclaration.FindSubmatch(data); m != nil && m[1] != nil {
-			contentType = "text/xml; charset=" + string(m[1])
-		}
-		encoding, _, _ := charset.DetermineEncoding(data, contentType)
-		data, err = encoding.NewDecoder().Bytes(data)
+// asUTF8 decodes markup, and drops the declaration that no longer holds.
+func asUTF8(data []byte, contentType string) ([]byte, error) {
+	if m := xmlDeclaration.FindSubmatch(data); m != nil && m[1] != nil {
+		contentType = "text/xml; charset=" + string(m[1])
 	}
-	data = xmlDeclaration.ReplaceAll(bytes.TrimPrefix(data, []byte("\ufeff")), nil)
+	data, err := plaintext.Decode(data, contentType)
+	data = xmlDeclaration.ReplaceAll(data, nil)
 	return bytes.TrimSpace(bytes.ToValidUTF8(data, []byte("\ufffd"))), err
 }
 

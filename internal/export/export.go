@@ -2,18 +2,15 @@
 package export
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/hbksl"
+	"github.com/ctimill/ctimill/internal/terminal"
 	"github.com/ctimill/ctimill/internal/view"
 	"github.com/ctimill/ctimill/stix"
 )
@@ -118,36 +115,7 @@ func (w *Writer) notice(format string, args ...any) {
 	w.notices = append(w.notices, fmt.Sprintf(format, args...))
 }
 
-func (w *Writer) writeJSON(v any) error { return WriteJSON(w.out, v) }
-
-// WriteJSON writes v on one line that is safe on a terminal.
-func WriteJSON(out io.Writer, v any) error {
-	encoder := json.NewEncoder(escapeControls{out})
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(v)
-}
-
-// escapeControls passes JSON on, with escapes for the characters that a terminal
-// obeys and encoding/json lets through. No write may end inside a character.
-type escapeControls struct{ io.Writer }
-
-func (w escapeControls) Write(p []byte) (int, error) {
-	obeyed := func(r rune) bool { return r >= 0x7f && (r <= 0x9f || unicode.Is(unicode.Bidi_Control, r)) }
-	var escaped []byte
-	rest := p
-	for i := bytes.IndexFunc(rest, obeyed); i >= 0; i = bytes.IndexFunc(rest, obeyed) {
-		r, size := utf8.DecodeRune(rest[i:])
-		escaped = fmt.Appendf(append(escaped, rest[:i]...), `\u%04x`, r)
-		rest = rest[i+size:]
-	}
-	if escaped != nil {
-		rest = append(escaped, rest...)
-	}
-	if _, err := w.Writer.Write(rest); err != nil {
-		return 0, err
-	}
-	return len(p), nil
-}
+func (w *Writer) writeJSON(v any) error { return terminal.WriteJSON(w.out, v) }
 
 type jsonEncoder struct{ *Writer }
 

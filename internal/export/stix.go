@@ -68,7 +68,7 @@ func (e *stixEncoder) close() error {
 	if e.raised > 0 {
 		e.notice("STIX 2.0 has no TLP:AMBER+STRICT: marked %s TLP:RED", view.Count(e.raised, "report"))
 	}
-	return e.bundle.Write(escapeControls{e.out})
+	return e.bundle.Write(terminal.EscapeJSON(e.out))
 }
 
 // A stixReport adds one report to a bundle.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/internal/store"
+	"github.com/ctimill/ctimill/internal/terminal"
 )
 
 // WriteTraining writes the verdicts on the selected reports' techniques as rows
@@ -19,7 +20,7 @@ func WriteTraining(ctx context.Context, w io.Writer, s *store.Store, q store.Que
 			return nil
 		}
 		for _, row := range review.TrainingRows() {
-			if err := WriteJSON(w, row); err != nil {
+			if err := terminal.WriteJSON(w, row); err != nil {
 				return err
 			}
 			rows++

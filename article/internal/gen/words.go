@@ -1,16 +1,15 @@
 package main
 
 import (
-	"compress/gzip"
 	"encoding/json"
 	"fmt"
-	"io"
 	"maps"
 	"os"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/ctimill/ctimill/internal/plaintext"
 	"github.com/ctimill/ctimill/tfidf"
 )
 
@@ -73,11 +72,9 @@ func readJSON(name string) (tree any, err error) {
 		return nil, err
 	}
 	defer file.Close()
-	var r io.Reader = file
-	if strings.HasSuffix(name, ".gz") {
-		if r, err = gzip.NewReader(r); err != nil {
-			return nil, err
-		}
+	r, err := plaintext.Gunzip(file)
+	if err != nil {
+		return nil, err
 	}
 	err = json.NewDecoder(r).Decode(&tree)
 	return tree, err
