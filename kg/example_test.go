@@ -1,9 +1,13 @@
 package kg_test
 
 import (
+	"context"
 	"fmt"
+	"log"
+	"slices"
 	"strings"
 
+	"github.com/ctimill/ctimill/bert"
 	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/weights/builtin"
 )
@@ -32,10 +36,30 @@ func ExampleGraph_Countermeasures() {
 	// D3-PSMD Process Self-Modification Detection
 }
 
-// A sentence tree over one's own triples. With an encoder m, the tokens come
-// from m.Tokenizer(), and m.Encode takes
-//
-//	bert.Sequence{IDs: tree.IDs, Positions: tree.Positions, Mask: kg.Mask[bert.Range](tree)}
+// A sentence tree over one's own triples, run through an encoder. The folder
+// here holds a toy; package hub finds a real encoder's.
+func ExampleNewTree_encode() {
+	model, err := bert.Load("../bert/testdata/tiny/bert", bert.Options{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer model.Close()
+	g := kg.New(kg.Source{Name: "ours", Triples: []kg.Triple{{Head: "Skerrit", Relation: "steals", Tail: "cookies"}}})
+
+	text, tokenizer := "Skerrit copied a cookie", model.Tokenizer()
+	start, end := tokenizer.Delimiters()
+	tokens := slices.Concat([]bert.Token{{ID: start}}, tokenizer.Tokenize(text), []bert.Token{{ID: end}})
+	tree := kg.NewTree(g, text, tokens, tokenizer.Tokenize, kg.TreeOptions{})
+	states, err := model.Encode(context.Background(), []bert.Sequence{{IDs: tree.IDs, Positions: tree.Positions, Mask: kg.Mask[bert.Range](tree)}})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// The sentence's states come first, and then those of the branches.
+	fmt.Println(tree.Branches[0].Fate, tree.Branches[0].Text, states[0].Rows > tree.Sentence)
+	// Output: kept steals cookies true
+}
+
+// What a tree holds, with a token for each word.
 func ExampleNewTree() {
 	g := kg.New(kg.Source{Name: "ours", Triples: []kg.Triple{
 		{Head: "Skerrit", Relation: kg.IsA, Tail: "malware"},
