@@ -9,7 +9,6 @@ import (
 	"iter"
 	"net/http"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,7 +18,7 @@ import (
 // An Input is one document that has not been read yet.
 type Input struct {
 	// Source is the name as given, the path of a file in a folder, or
-	// FILE:LINE for a row of a JSON Lines file.
+	// FILE:LINE for a row of a JSON Lines file. A URL loses its user and password.
 	Source string
 	// Row is the line itself if the document is a row, for its other fields.
 	Row  []byte
@@ -53,8 +52,8 @@ type InputOptions struct {
 // Inputs yields the documents that names stand for, in order. A name is a
 // file, gzipped or not; a folder, for its documents at any depth; an http or
 // https URL; or "-". A JSON Lines file with a "text" or "body" in each row is a
-// document a row, with the row's "title", "date", "url" and "publisher". Beside
-// any other FILE, a FILE.meta.json may give the same four.
+// document a row, with the row's "title", "date", "url", "publisher" and "tlp".
+// Beside any other FILE, a FILE.meta.json may give the same.
 //
 // A name that cannot be read yields an Input whose Read fails.
 func Inputs(names []string, opts InputOptions) iter.Seq[Input] {
@@ -78,7 +77,8 @@ func (o InputOptions) expand(name string, yield func(Input) bool) bool {
 	case name == "-":
 		return yield(failedInput(name, errors.New("standard input is not available")))
 	case (scheme == "http" || scheme == "https") && len(name) > len(scheme):
-		return yield(Input{Source: name, read: func(ctx context.Context) (*document.Document, error) { return o.fetch(ctx, name) }})
+		source := credentials.ReplaceAllString(name, "$1")
+		return yield(Input{Source: source, read: func(ctx context.Context) (*document.Document, error) { return o.fetch(ctx, name) }})
 	case strings.HasSuffix(name, sidecarSuffix):
 		return yield(failedInput(name, errors.New("describes a document and is not one")))
 	}
@@ -131,74 +131,4 @@ func (o InputOptions) stream(name string, stream io.ReadCloser, yield func(Input
 		defer stream.Close()
 		return document.Read(ctx, whole, document.Options{Name: name, Password: o.Password})
 	}})
-}
-
-func (o InputOptions) fetch(ctx context.Context, address string) (*document.Document, error) {
-	if o.Client == nil {
-		return nil, errors.New("not fetched: working offline")
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("User-Agent", "ctimill")
-	response, err := o.Client.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, fmt.Errorf("the server answered %s", response.Status)
-	}
-	final := *response.Request.URL
-	final.User = nil
-	return document.Read(ctx, response.Body, document.Options{
-		Name: final.Path, Password: o.Password, URL: final.String(), ContentType: response.Header.Get("Content-Type"),
-	})
-}
-
-// folder yields the documents below dir in the order of their names. It leaves
-// out hidden files, Word's lock files and the parts of a saved page, and follows
-// no link to another folder.
-func (o InputOptions) folder(dir string, yield func(Input) bool) bool {
-	found, more := false, true
-	// The callback returns no error but the two that steer the walk.
-	_ = filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
-		path = filepath.Clean(path)
-		hidden := path != filepath.Clean(dir) && (strings.HasPrefix(filepath.Base(path), ".") || strings.HasPrefix(filepath.Base(path), "~$") || holdsPageParts(path))
-		switch {
-		case err != nil:
-			found, more = true, yield(failedInput(path, err))
-		case hidden && entry.IsDir():
-			return fs.SkipDir
-		case !hidden && !entry.IsDir() && slices.Contains(documentExtensions, extension(path)):
-			if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
-				found, more = true, o.expand(path, yield)
-			}
-		}
-		if !more {
-			return fs.SkipAll
-		}
-		return nil
-	})
-	if !found {
-		return yield(failedInput(dir, fmt.Errorf("no documents in the folder (%s)", strings.Join(documentExtensions, " "))))
-	}
-	return more
-}
-
-var documentExtensions = []string{".pdf", ".html", ".htm", ".xhtml", ".md", ".markdown", ".docx", ".csv", ".txt", ".jsonl", ".ndjson"}
-
-// extension returns the extension of name in lower case, not counting ".gz".
-func extension(name string) string {
-	return filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
-}
-
-// holdsPageParts reports whether path is the folder that a browser saves beside a page.
-func holdsPageParts(path string) bool {
-	page, ok := strings.CutSuffix(path, "_files")
-	return ok && slices.ContainsFunc([]string{".html", ".htm"}, func(ext string) bool {
-		_, err := os.Stat(page + ext)
-		return err == nil
-	})
 }

@@ -10,6 +10,9 @@ import (
 	"github.com/ctimill/ctimill/document"
 )
 
+// maxWorkers bounds the queues of [MapInputs], which grow with the workers.
+const maxWorkers = 1024
+
 // MapInputs reads each input and calls f on it, on up to workers goroutines
 // (GOMAXPROCS if workers is not positive). It yields the results in the order
 // of the inputs and runs only a few inputs ahead of its consumer, so memory does
@@ -24,6 +27,7 @@ func MapInputs[T any](ctx context.Context, inputs iter.Seq[Input], workers int,
 	if workers <= 0 {
 		workers = runtime.GOMAXPROCS(0)
 	}
+	workers = min(workers, maxWorkers)
 	type result struct {
 		value T
 		err   error

@@ -19,11 +19,12 @@ import (
 const sidecarSuffix = ".meta.json"
 
 // metadata is what a row or a sidecar says of a document. It overrides what
-// the document says of itself.
+// the document says of itself, but never loosens its marking.
 type metadata struct {
 	URL       string          `json:"url"`
 	Title     string          `json:"title"`
 	Publisher string          `json:"publisher"`
+	TLP       string          `json:"tlp"`
 	Type      string          `json:"content_type"` // as a server declared it
 	Date      json.RawMessage `json:"date"`         // a string, or a number such as Unix time
 }
@@ -53,12 +54,16 @@ func readSidecar(name string) (metadata, error) {
 
 // read reads the document that m describes.
 func (m metadata) read(ctx context.Context, r io.Reader, opts document.Options) (*document.Document, error) {
+	marking, err := document.ParseTLP(m.TLP)
+	if err != nil {
+		return nil, err
+	}
 	opts.URL, opts.ContentType = m.URL, m.Type
 	d, err := document.Read(ctx, r, opts)
 	if err != nil {
 		return nil, err
 	}
-	d.URL = cmp.Or(m.URL, d.URL)
+	d.URL, d.TLP = cmp.Or(m.URL, d.URL), d.TLP.Stricter(marking)
 	d.Title = cmp.Or(strings.TrimSpace(m.Title), d.Title)
 	d.Publisher = cmp.Or(strings.TrimSpace(m.Publisher), d.Publisher)
 	date := string(m.Date)

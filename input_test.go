@@ -64,3 +64,21 @@ func TestMapInputsKeepsOrder(t *testing.T) {
 		t.Errorf("%d results", i)
 	}
 }
+
+func TestCredentialsOpenTheURLAndGoNoFurther(t *testing.T) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if _, password, _ := r.BasicAuth(); password != "hunter2" {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+		fmt.Fprint(w, "A private post.")
+	}))
+	defer server.Close()
+	private := strings.Replace(server.URL, "//", "//me:hunter2@", 1)
+	inputs := slices.Collect(Inputs([]string{private + "/post", private + "/%zz"}, InputOptions{Client: server.Client()}))
+	if d, err := inputs[0].Read(t.Context()); err != nil || inputs[0].Source != server.URL+"/post" || d.URL != inputs[0].Source {
+		t.Error(inputs[0].Source, d, err)
+	}
+	if _, err := inputs[1].Read(t.Context()); err == nil || strings.Contains(err.Error(), "hunter2") {
+		t.Error(err)
+	}
+}

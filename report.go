@@ -19,6 +19,8 @@ type Report struct {
 	Date      time.Time       `json:"date,omitzero"` // of publication
 	TLP       document.TLP    `json:"tlp,omitempty"`
 	Analyzed  time.Time       `json:"analyzed"`
+	// FirstAnalyzed is set by a store that has analysed an undated report again.
+	FirstAnalyzed time.Time `json:"first_analyzed,omitzero"`
 
 	Threat      bool     `json:"threat"` // whether this is a threat article
 	ThreatScore float64  `json:"threat_score"`

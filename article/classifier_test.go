@@ -54,7 +54,7 @@ func madeUp(n int, seed uint64) []Example {
 }
 
 func TestEveryCombinationLearnsAndSurvivesSaving(t *testing.T) {
-	for _, combination := range Combinations() {
+	for combination := range combinations {
 		for _, paper := range []bool{false, true} {
 			trained, err := Train(t.Context(), madeUp(60, 1), Config{Combination: combination, Paper: paper})
 			if err != nil {

@@ -48,12 +48,9 @@ var combinations = map[Combination]featureSet{
 	"H": withActions | withTargets | withLength,
 }
 
-// Combinations returns every combination, in order.
-func Combinations() []Combination { return slices.Sorted(maps.Keys(combinations)) }
-
 func (c Combination) check() error {
 	if combinations[c] == 0 {
-		return fmt.Errorf("unknown combination %q: use one of %v", c, Combinations())
+		return fmt.Errorf("unknown combination %q: use one of %v", c, slices.Sorted(maps.Keys(combinations)))
 	}
 	return nil
 }

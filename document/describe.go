@@ -22,7 +22,7 @@ func (d *Document) describe() {
 		d.Publisher = d.publisherInText()
 	}
 	d.Publisher = shorten(oneLine(d.Publisher), 100)
-	d.TLP = stricter(d.TLP, d.marking())
+	d.TLP = d.TLP.Stricter(d.marking())
 }
 
 // opening yields the lines in which a document says what it is, with their

@@ -19,14 +19,6 @@ var statementPattern = sync.OnceValue(func() *regexp.Regexp {
 		`[^.?!]{0,40}\b(?:is|are|been|carries|remains)\b(?: (?:being|marked|classified|labell?ed|designated|released|shared|distributed|published|provided|issued|as|under|at|with|the|a|to|subject))*:? ["“(]?$`)
 })
 
-func stricter(a, b TLP) TLP {
-	order := []TLP{TLPClear, TLPGreen, TLPAmber, TLPAmberStrict, TLPRed}
-	if slices.Index(order, b) > slices.Index(order, a) {
-		return b
-	}
-	return a
-}
-
 func parseTLP(colour string) TLP {
 	switch colour = strings.ToLower(colour); {
 	case colour == "white":
@@ -51,7 +43,7 @@ func (d *Document) marking() (tlp TLP) {
 	mentions := d.tlpMentions()
 	for i, m := range mentions {
 		if m.certain || m.label && (d.isBanner(mentions, i) || !inLegend(mentions, i)) {
-			tlp = stricter(tlp, m.tlp)
+			tlp = tlp.Stricter(m.tlp)
 		}
 	}
 	return tlp

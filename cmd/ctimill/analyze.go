@@ -90,7 +90,11 @@ func analyzeIntoStore(cmd *cobra.Command, names []string, config ctimill.Config,
 				return err
 			}
 			counts[status]++
-			return add(r)
+			if err := add(r); err != nil {
+				warn(cmd.ErrOrStderr(), path+": the output ended early, so any inputs after "+r.Source+" are not stored")
+				return err
+			}
+			return nil
 		})
 	var parts []string
 	for _, status := range []store.Status{store.Added, store.Replaced, store.Reanalyzed, store.Unchanged} {

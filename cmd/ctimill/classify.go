@@ -30,13 +30,10 @@ classifier knows only English, and needs no encoder.
   ctimill classify --classifier mine.safetensors articles/`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	format := cmd.Flags().String("format", "text", "text or json")
+	format := addFormatFlag(cmd, "text or json", "json")
 	addClassifierFlag(cmd)
 	addInputFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		if *format != "text" && *format != "json" {
-			return fmt.Errorf("unknown format %q: use text or json", *format)
-		}
 		classifier, err := loadClassifier(cmd)
 		if err != nil {
 			return err

@@ -49,7 +49,7 @@ SOURCES are addresses, or files of them: OPML, an address a line, or YAML:
 	maxSize := flags.Uint16("max-size", collector.DefaultMaxSize>>20, "`MiB` of one download")
 	flags.StringVar(&c.dir, "out", "", "the `folder` of articles, which is made if need be")
 	flags.StringVar(&c.store, "store", "", "also analyse the threat articles into this store `file`")
-	flags.StringVar(&c.format, "format", "text", "of the line for each source: text or json")
+	c.format = addFormatFlag(cmd, "of the line for each source: text or json", "json")
 	flags.IntVar(&c.opts.Limit, "limit", 0, "fetch at most this `number` of articles of each source in a run")
 	flags.BoolVar(&c.opts.Recheck, "recheck", false, "ask whether each saved article has changed, and try again all that failed")
 	flags.DurationVar(&c.opts.Delay, "delay", collector.DefaultDelay, "least time between requests to one host")
@@ -64,8 +64,6 @@ SOURCES are addresses, or files of them: OPML, an address a line, or YAML:
 			return errors.New("give --out and at least one source; --starter prints some")
 		case offline:
 			return errors.New("collect cannot work with --offline")
-		case c.format != "text" && c.format != "json":
-			return fmt.Errorf("unknown format %q: use text or json", c.format)
 		case flags.Changed("every") && !*watch || *every <= 0:
 			return errors.New("--every needs --watch and a positive time")
 		}
@@ -93,11 +91,12 @@ SOURCES are addresses, or files of them: OPML, an address a line, or YAML:
 
 // A collection is what the flags of collect ask for.
 type collection struct {
-	cmd                *cobra.Command
-	models             *modelFlags
-	sources            []collector.Source
-	opts               collector.Options
-	dir, store, format string
+	cmd        *cobra.Command
+	models     *modelFlags
+	sources    []collector.Source
+	opts       collector.Options
+	dir, store string
+	format     *string
 }
 
 func (c collection) run() error {
@@ -127,7 +126,7 @@ func (c collection) run() error {
 }
 
 func (c collection) print(r collector.Result) error {
-	if c.format == "json" {
+	if *c.format == "json" {
 		return terminal.WriteJSON(c.cmd.OutOrStdout(), r)
 	}
 	const shown = 5

@@ -5,7 +5,6 @@ import (
 	"io"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -42,12 +41,9 @@ its successor.`,
   ctimill counter --kg site.kg T1486`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	format := cmd.Flags().String("format", "text", "text or json")
+	format := addFormatFlag(cmd, "text or json", "json")
 	addGraphFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if *format != "text" && *format != "json" {
-			return fmt.Errorf("unknown format %q: use text or json", *format)
-		}
 		g, err := loadGraph(cmd)
 		if err != nil {
 			return err
@@ -106,7 +102,7 @@ func (r counterResult) print(w io.Writer) error {
 		title += " (retired)"
 	}
 	fmt.Fprintln(w, terminal.Line(title))
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	table := newTable(w)
 	fmt.Fprintf(table, "  D3FEND countermeasures: %d\n", len(r.Countermeasures))
 	for _, c := range r.Countermeasures {
 		fmt.Fprintf(table, "    %s\t%s\t%s\t%s\n", terminal.Line(c.ID), terminal.Line(c.Name), terminal.Line(c.Tactic), terminal.Line(strings.Join(c.Artifacts, ", ")))

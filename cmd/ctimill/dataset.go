@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -30,10 +30,10 @@ their commits and their licences.`,
 	add := func(use, short string, args cobra.PositionalArgs, read func(paths []string) ([]dataset.Split, error)) {
 		cmd.AddCommand(&cobra.Command{Use: use, Short: short, Args: args, RunE: func(cmd *cobra.Command, paths []string) error {
 			splits, err := read(paths)
-			if err != nil {
+			if err = cmp.Or(err, cmd.Context().Err()); err != nil {
 				return err
 			}
-			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			table := newTable(cmd.OutOrStdout())
 			fmt.Fprintln(table, "file\treports\trows\tpositive")
 			for _, split := range splits {
 				path, err := split.Write(*out)

@@ -35,7 +35,7 @@ states in the plain encoder, with no adapter and no knowledge.`,
 		}
 		defer model.Close()
 
-		text, err := plaintext.NewReader(cmd.InOrStdin())
+		text, err := plaintext.NewReader(stdin(cmd))
 		if err != nil {
 			return fmt.Errorf("standard input: %w", err)
 		}

@@ -24,7 +24,7 @@ func addEncoderFlags(cmd *cobra.Command) *encoderFlags {
 	f := new(encoderFlags)
 	cmd.Flags().StringVar(&f.name, "encoder", "", "`folder` or hub id of the encoder, or none (default "+hub.Default+")")
 	cmd.Flags().BoolVar(&f.offline, "offline", false, "open no connection")
-	cmd.Flags().StringVar(&f.precision, "precision", "", "the encoder's arithmetic: f32 or int8 (default int8 where the processor suits it)")
+	cmd.Flags().Var(choice{&f.precision, []string{string(bert.Float32), string(bert.Int8)}}, "precision", "the encoder's arithmetic: f32 or int8 (default int8 where the processor suits it)")
 	return f
 }
 

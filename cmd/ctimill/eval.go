@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -42,11 +41,8 @@ A sub-technique counts as its parent, unless --classes has it.`,
 	}
 	models := addTaggerFlags(cmd)
 	classes := cmd.Flags().String("classes", "", "count only the techniques that occur in this labelled `file`")
-	format := cmd.Flags().String("format", "text", "text, or json with the counts of each report")
+	format := addFormatFlag(cmd, "text, or json with the counts of each report", "json")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if *format != "text" && *format != "json" {
-			return fmt.Errorf("unknown format %q: use text or json", *format)
-		}
 		graph, err := loadGraph(cmd)
 		if err != nil {
 			return err
@@ -100,7 +96,7 @@ func printEvaluation(cmd *cobra.Command, format string, method action.Method, d 
 	if format == "json" {
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(map[string]any{"method": method, "figures": figures, "reports": tallies})
 	}
-	table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	table := newTable(cmd.OutOrStdout())
 	fmt.Fprintf(table, "method: %s, reports: %d, sentences: %d\n", method, len(tallies), len(d.Rows))
 	for _, m := range d.Metrics() {
 		fmt.Fprintf(table, "%s\t%.3f\t(%.3f to %.3f)\n", m, figures[m].Value, figures[m].Low, figures[m].High)

@@ -37,16 +37,13 @@ other learners.
 	combinations := flags.StringSlice("combination", []string{"A"}, "the features, by their `letters` in the GCO paper")
 	alphas := flags.Float64Slice("alpha", nil, alphaHelp)
 	scales := flags.Float64Slice("scale", nil, scaleHelp)
-	format := flags.String("format", "text", "text, json or folds")
+	format := addFormatFlag(cmd, "text, json or folds", "json", "folds")
 	addClassifierFlag(cmd)
 	addArticleFlags(cmd, &base)
 	cmd.MarkFlagsMutuallyExclusive("folds", "by-site", "classifier")
 	cmd.MarkFlagsMutuallyExclusive("repeats", "by-site")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		crossValidate, out := flags.Changed("folds") || *bySite, cmd.OutOrStdout()
-		if *format != "text" && *format != "json" && *format != "folds" {
-			return fmt.Errorf("unknown format %q: use text, json or folds", *format)
-		}
 		for _, name := range []string{"repeats", "combination", "alpha", "scale", "paper", "seed"} {
 			if flags.Changed(name) && !crossValidate {
 				return fmt.Errorf("--%s needs --folds or --by-site", name)

@@ -5,14 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"time"
 
-	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
@@ -26,7 +23,7 @@ or "body" in each row is a document a row.`
 // addInputFlags adds the flags that [eachInput] reads.
 func addInputFlags(cmd *cobra.Command) {
 	cmd.Flags().String("password", "", "password of encrypted PDFs (default $CTIMILL_PASSWORD)")
-	cmd.Flags().Int("jobs", 0, "documents to work on at once (default: one for each core)")
+	cmd.Flags().Uint16("jobs", 0, "documents to work on at once (default: one for each core)")
 }
 
 func inputOptions(cmd *cobra.Command) ctimill.InputOptions {
@@ -45,13 +42,13 @@ func inputOptions(cmd *cobra.Command) ctimill.InputOptions {
 func eachInput[T any](cmd *cobra.Command, names []string,
 	work func(ctx context.Context, source string, d *document.Document) (T, error), emit func(T) error,
 ) error {
-	jobs, _ := cmd.Flags().GetInt("jobs")
+	jobs, _ := cmd.Flags().GetUint16("jobs")
 	type noted struct {
 		value  T
 		source string
 		notes  []string
 	}
-	results := ctimill.MapInputs(cmd.Context(), ctimill.Inputs(names, inputOptions(cmd)), jobs,
+	results := ctimill.MapInputs(cmd.Context(), ctimill.Inputs(names, inputOptions(cmd)), int(jobs),
 		func(ctx context.Context, source string, d *document.Document) (noted, error) {
 			value, err := work(ctx, source, d)
 			return noted{value, source, d.Notes}, err
@@ -82,20 +79,4 @@ func eachInput[T any](cmd *cobra.Command, names []string,
 		_ = bar.Add(1)
 	}
 	return status
-}
-
-// newInputProgress returns a counter of documents that shows only on a terminal.
-func newInputProgress() *progressbar.ProgressBar {
-	return progressbar.NewOptions(-1,
-		progressbar.OptionSetWriter(os.Stderr),
-		progressbar.OptionSetVisibility(isTerminal(os.Stderr)),
-		progressbar.OptionSetDescription("documents"),
-		progressbar.OptionShowCount(),
-		progressbar.OptionSetSpinnerChangeInterval(0),
-		progressbar.OptionThrottle(100*time.Millisecond))
-}
-
-func isTerminal(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && term.IsTerminal(int(file.Fd()))
 }

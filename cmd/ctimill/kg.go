@@ -9,7 +9,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -82,6 +81,9 @@ itself.`,
 		for _, e := range g.Unresolved() {
 			warn(cmd.ErrOrStderr(), "your triples name "+e.ID+", which no source of this graph has")
 		}
+		if err := cmd.Context().Err(); err != nil {
+			return err
+		}
 		if *facts {
 			g = g.Facts()
 		}
@@ -137,7 +139,7 @@ SOURCE is one of these, and all of them by default:
 }
 
 func printSources(w io.Writer, g *kg.Graph) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	table := newTable(w)
 	fmt.Fprintln(table, "source\trelease\tentities\ttriples")
 	releases := g.Releases()
 	for _, s := range g.Sources() {

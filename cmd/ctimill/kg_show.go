@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -22,12 +21,9 @@ Without NAME, print the graph's sources and their releases.`,
   ctimill kg show --format json T1003.001
   ctimill kg show --kg site.kg`,
 	}
-	format := cmd.Flags().String("format", "text", "text or json")
+	format := addFormatFlag(cmd, "text or json", "json")
 	addGraphFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
-		if *format != "text" && *format != "json" {
-			return fmt.Errorf("unknown format %q: use text or json", *format)
-		}
 		g, err := loadGraph(cmd)
 		if err != nil {
 			return err
@@ -73,7 +69,7 @@ func printGraphEntity(w io.Writer, g *kg.Graph, e *kg.Entity) error {
 	if e.Description != "" {
 		fmt.Fprintln(w, terminal.Line(e.Description))
 	}
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	table := newTable(w)
 	row := func(relation, value string) {
 		fmt.Fprintf(table, "  %s\t%s\n", terminal.Line(relation), terminal.Line(value))
 	}

@@ -7,15 +7,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ctimill/ctimill"
-	"github.com/ctimill/ctimill/internal/terminal"
 	"github.com/ctimill/ctimill/tensor"
 )
 
@@ -35,7 +34,7 @@ func rootCommand() *cobra.Command {
 
 Results go to standard output in the order of the inputs, and progress and errors
 to standard error. One bad input does not stop the rest, and makes the exit
-status 1. After Ctrl-C it is 130.`,
+status 1. After Ctrl-C it is 130, and after a closed pipe 141.`,
 		Example: `  ctimill analyze report.pdf
   ctimill iocs --format list reports/
   ctimill serve --store cti.db`,
@@ -52,13 +51,36 @@ status 1. After Ctrl-C it is 130.`,
 	for _, command := range commands {
 		root.AddCommand(command())
 	}
+	explainArguments(root)
 	return root
+}
+
+// explainArguments makes a wrong number of arguments show what a command takes.
+func explainArguments(cmd *cobra.Command) {
+	for _, sub := range cmd.Commands() {
+		explainArguments(sub)
+	}
+	if check := cmd.Args; check != nil {
+		cmd.Args = func(cmd *cobra.Command, args []string) error {
+			if err := check(cmd, args); err == nil || cmd.HasSubCommands() && len(args) > 0 {
+				return err // an unknown subcommand is named as that
+			}
+			what := "an argument is missing"
+			for n := range args {
+				if check(cmd, args[:n]) == nil {
+					what = fmt.Sprintf("unexpected argument %q", args[n])
+				}
+			}
+			return fmt.Errorf("%s; usage: %s (see --help)", what, strings.TrimSuffix(cmd.UseLine(), " [flags]"))
+		}
+	}
 }
 
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends the process at once
+	context.AfterFunc(ctx, stop)   // a second Ctrl-C ends the process at once
+	signal.Ignore(syscall.SIGPIPE) // a closed pipe is an error of the write, so that files are closed and cleaned up
 
 	err := rootCommand().ExecuteContext(ctx)
 	switch {
@@ -67,13 +89,10 @@ func run() int {
 	case ctx.Err() != nil:
 		warn(os.Stderr, "interrupted")
 		return 130
+	case errors.Is(err, syscall.EPIPE):
+		return 141 // the reader has seen enough, as head does
 	case !errors.Is(err, errReported):
 		warn(os.Stderr, err)
 	}
 	return 1
-}
-
-// warn prints an error or a notice as one line.
-func warn(w io.Writer, message any) {
-	fmt.Fprintln(w, "ctimill:", terminal.Line(fmt.Sprint(message)))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -78,7 +77,7 @@ func modelListCommand() *cobra.Command {
 		Example: "  ctimill model list",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			table := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+			table := newTable(cmd.OutOrStdout())
 			for _, id := range hub.Pinned() {
 				info := describeEncoder(cmd, id)
 				fmt.Fprintf(table, "%s\t%s\n", id, terminal.Line(cmp.Or(info.Folder, info.Problem)))

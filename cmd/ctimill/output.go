@@ -3,14 +3,11 @@ package main
 import (
 	"errors"
 	"io"
-	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ctimill/ctimill"
-	"github.com/ctimill/ctimill/internal/atomicfile"
 	"github.com/ctimill/ctimill/internal/export"
 )
 
@@ -61,24 +58,4 @@ func writeReports(cmd *cobra.Command, produce func(add func(*ctimill.Report) err
 		return err
 	}
 	return status
-}
-
-// writeOutput gives write the file that --output names, or standard output.
-func writeOutput(cmd *cobra.Command, write func(io.Writer) error) error {
-	path, _ := cmd.Flags().GetString("output")
-	if path == "" || path == "-" {
-		return write(cmd.OutOrStdout())
-	}
-	storePath, _ := cmd.Flags().GetString("store")
-	file, _ := os.Stat(path)
-	storeFile, _ := os.Stat(storePath)
-	if os.SameFile(file, storeFile) || filepath.Clean(path) == filepath.Clean(storePath) {
-		return errors.New("--output names the store itself")
-	}
-	for _, name := range cmd.Flags().Args() {
-		if input, _ := os.Stat(name); os.SameFile(file, input) {
-			return errors.New("--output names the input " + name)
-		}
-	}
-	return atomicfile.Write(path, write)
 }

@@ -32,7 +32,9 @@ or several, nothing is removed.`,
 				return err
 			}
 			for _, r := range removed {
-				fmt.Fprintf(cmd.OutOrStdout(), "removed %.*s  %s\n", shortID, r.ID, view.Source(r.Source))
+				if _, err := fmt.Fprintf(cmd.OutOrStdout(), "removed %.*s  %s\n", shortID, r.ID, view.Source(r.Source)); err != nil {
+					return err
+				}
 			}
 			return nil
 		})

@@ -32,14 +32,11 @@ evidence. With no term it lists all.
   ctimill search --store cti.db --text '"watering hole" energy' --format json`,
 	}
 	selection := addSelectionFlags(cmd)
-	format := cmd.Flags().StringP("format", "f", "text", "text, or json (a line a report)")
+	format := addFormatFlag(cmd, "text, or json (a line a report)", "json")
 	limit := cmd.Flags().Uint("limit", 0, "show at most `n` reports (default all)")
 	cmd.RunE = func(cmd *cobra.Command, terms []string) error {
 		q, err := selection(terms)
 		if err != nil {
-			return err
-		}
-		if err := checkTextOrJSON(*format); err != nil {
 			return err
 		}
 		q.Limit = int(*limit)
@@ -74,13 +71,6 @@ evidence. With no term it lists all.
 		})
 	}
 	return cmd
-}
-
-func checkTextOrJSON(format string) error {
-	if format != "text" && format != "json" {
-		return fmt.Errorf("unknown format %q: use text or json", format)
-	}
-	return nil
 }
 
 // shortID is how many characters of a report's id people see.

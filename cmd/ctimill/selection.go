@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -65,22 +64,4 @@ func addSelectionFlags(cmd *cobra.Command) func(terms []string) (store.Query, er
 		}
 		return q, nil
 	}
-}
-
-// A onceValue is a flag that selects. An empty one would select everything, and
-// a second one would silently replace the first.
-type onceValue struct{ value *string }
-
-func (v *onceValue) String() string { return *v.value }
-func (v *onceValue) Type() string   { return "string" }
-
-func (v *onceValue) Set(s string) error {
-	if strings.TrimSpace(s) == "" {
-		return errors.New("it is empty")
-	}
-	if *v.value != "" {
-		return errors.New("it is given twice; give the others as terms")
-	}
-	*v.value = s
-	return nil
 }

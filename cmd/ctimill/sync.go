@@ -67,7 +67,8 @@ database at once. TLP:RED reports stay out unless you give --max-tlp red.
 					if err != nil {
 						return err
 					}
-					fmt.Fprintf(out, "store %s: %d removed\n", *forget, n)
+					_, err = fmt.Fprintf(out, "store %s: %d removed\n", *forget, n)
+					return cmp.Or(d.Link(ctx, linking), err)
 				}
 				return d.Link(ctx, linking)
 			})
@@ -83,11 +84,11 @@ database at once. TLP:RED reports stay out unless you give --max-tlp red.
 				if err != nil {
 					return fmt.Errorf("%w; run sync again to finish", err)
 				}
-				fmt.Fprintf(out, "store %s: %d written, %d unchanged, %d removed\n", s.ID(), counts.Written, counts.Unchanged, counts.Removed)
+				_, err = fmt.Fprintf(out, "store %s: %d written, %d unchanged, %d removed\n", s.ID(), counts.Written, counts.Unchanged, counts.Removed)
 				if counts.Withheld > 0 {
 					warn(cmd.ErrOrStderr(), fmt.Sprintf("left out %s marked stricter than %s (see --max-tlp)", view.Count(counts.Withheld, "report"), view.TLP(output.MaxTLP)))
 				}
-				return nil
+				return err
 			})
 		})
 	}

@@ -36,7 +36,7 @@ count UTF-8 bytes. The output can be corrected and given to "ctimill train".`,
 	models := addTaggerFlags(cmd)
 	explain := cmd.Flags().Bool("explain", false, "draw each sentence's tree, soft positions, visibility matrix and scores, in place of JSON")
 	cmd.RunE = func(cmd *cobra.Command, sentences []string) error {
-		rows, err := rowsToTag(sentences)
+		rows, err := rowsToTag(cmd, sentences)
 		if err != nil {
 			return err
 		}
@@ -69,7 +69,7 @@ count UTF-8 bytes. The output can be corrected and given to "ctimill train".`,
 	return cmd
 }
 
-func rowsToTag(sentences []string) ([]action.Row, error) {
+func rowsToTag(cmd *cobra.Command, sentences []string) ([]action.Row, error) {
 	var rows []action.Row
 	for _, s := range sentences {
 		rows = append(rows, action.Row{Text: s})
@@ -80,7 +80,7 @@ func rowsToTag(sentences []string) ([]action.Row, error) {
 	if isTerminal(os.Stdin) {
 		return nil, errors.New(`give sentences as arguments, or rows on standard input; see "ctimill tag --help"`)
 	}
-	rows, err := action.ReadRows(os.Stdin, "standard input")
+	rows, err := action.ReadRows(stdin(cmd), "standard input")
 	if err == nil && len(rows) == 0 {
 		err = errors.New("standard input has no rows")
 	}

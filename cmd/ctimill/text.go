@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"strings"
 
@@ -29,32 +28,18 @@ Addresses are as the author wrote them, not defanged.
   ctimill text --format json reports/ > texts.jsonl`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	format := cmd.Flags().String("format", "text", "text, tree (the simplified HTML) or json (with title, date, publisher and TLP)")
+	format := addFormatFlag(cmd, "text, tree (the simplified HTML) or json (with title, date, publisher and TLP)", "tree", "json")
 	addInputFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		var render func(source string, d *document.Document) (string, error)
 		between, separator := "", "\f"
-		switch *format {
-		case "text":
-			render = func(_ string, d *document.Document) (string, error) { return d.Text, nil }
-		case "tree":
-			render = func(_ string, d *document.Document) (string, error) { return d.HTML(), nil }
-		case "json":
+		if *format == "json" {
 			separator = ""
-			render = func(source string, d *document.Document) (string, error) {
-				var line strings.Builder
-				err := terminal.WriteJSON(&line, struct {
-					Source string `json:"source"`
-					*document.Document
-				}{source, d})
-				return line.String(), err
-			}
-		default:
-			return fmt.Errorf("unknown format %q: use text, tree or json", *format)
 		}
 		out := cmd.OutOrStdout()
 		return eachInput(cmd, names,
-			func(_ context.Context, source string, d *document.Document) (string, error) { return render(source, d) },
+			func(_ context.Context, source string, d *document.Document) (string, error) {
+				return renderText(*format, source, d)
+			},
 			func(text string) error {
 				if isTerminal(out) {
 					text = terminal.Text(text)
@@ -65,4 +50,19 @@ Addresses are as the author wrote them, not defanged.
 			})
 	}
 	return cmd
+}
+
+func renderText(format, source string, d *document.Document) (string, error) {
+	switch format {
+	case "text":
+		return d.Text, nil
+	case "tree":
+		return d.HTML(), nil
+	}
+	var line strings.Builder
+	err := terminal.WriteJSON(&line, struct {
+		Source string `json:"source"`
+		*document.Document
+	}{source, d})
+	return line.String(), err
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -41,6 +42,11 @@ analyze and collect.
 	_ = cmd.MarkFlagRequired("out") // the flag exists
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		config.Combination = article.Combination(strings.ToUpper(*combination))
+		if old, _ := os.ReadFile(*out); len(old) > 0 {
+			if _, err := article.LoadClassifier(old); err != nil {
+				return fmt.Errorf("%s: not replaced, since it is no classifier that this ctimill reads: %w", *out, err)
+			}
+		}
 		examples, err := readArticles(cmd, names)
 		if err != nil {
 			return err
@@ -85,9 +91,9 @@ func readArticles(cmd *cobra.Command, names []string) (examples []article.Exampl
 			return nil, err
 		}
 	}
-	jobs, _ := flags.GetInt("jobs")
+	jobs, _ := flags.GetUint16("jobs")
 	bad := 0
-	for example, err := range set.Read(cmd.Context(), inputOptions(cmd), jobs) {
+	for example, err := range set.Read(cmd.Context(), inputOptions(cmd), int(jobs)) {
 		switch {
 		case cmd.Context().Err() != nil:
 			return nil, cmd.Context().Err()

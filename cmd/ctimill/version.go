@@ -10,7 +10,6 @@ import (
 	"runtime"
 	"runtime/debug"
 	"slices"
-	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
@@ -50,13 +49,10 @@ It opens no connection.`,
   ctimill version --kg newer.kg --format json`,
 		Args: cobra.NoArgs,
 	}
-	format := cmd.Flags().String("format", "text", "text or json")
+	format := addFormatFlag(cmd, "text or json", "json")
 	encoder := cmd.Flags().String("encoder", hub.Default, "`folder` or hub id of the encoder to look for")
 	addGraphFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *format != "text" && *format != "json" {
-			return fmt.Errorf("unknown format %q: use text or json", *format)
-		}
 		graph, graphErr := loadGraph(cmd)
 		model, modelErr := action.ParseModel(builtin.Techniques())
 		classifier := sha256.New()
@@ -87,7 +83,7 @@ func moduleVersion() string {
 }
 
 func (v versionInfo) print(w io.Writer) error {
-	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	table := newTable(w)
 	row := func(label, text string) { fmt.Fprintf(table, "%s\t%s\n", label, terminal.Line(text)) }
 	row("ctimill", v.Version)
 	row("build", fmt.Sprint(v.Build, " ", v.Go, " ", v.Platform))

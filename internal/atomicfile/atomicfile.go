@@ -3,6 +3,7 @@ package atomicfile
 
 import (
 	"bufio"
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -32,6 +33,9 @@ func Write(path string, write func(io.Writer) error) (err error) {
 			f.Close()
 			os.Remove(name)
 		}
+		if e, ok := errors.AsType[*fs.PathError](err); ok && e.Path == name {
+			err = &fs.PathError{Op: e.Op, Path: path, Err: e.Err}
+		}
 	}()
 	if statErr == nil {
 		if err := f.Chmod(old.Mode().Perm()); err != nil {
@@ -42,8 +46,8 @@ func Write(path string, write func(io.Writer) error) (err error) {
 	if err := write(w); err != nil {
 		return err
 	}
-	if err := errors.Join(w.Flush(), f.Sync(), f.Close()); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+	if err := cmp.Or(w.Flush(), f.Sync(), f.Close()); err != nil {
+		return err
 	}
 	return os.Rename(name, path)
 }

@@ -1,9 +1,13 @@
 package export
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/hbksl"
+	"github.com/ctimill/ctimill/internal/view"
 	"github.com/ctimill/ctimill/ioc"
 )
 
@@ -11,12 +15,32 @@ import (
 // address counts as the attacker's.
 const DefaultLifetime = 180
 
-// published returns the report's date or, if it has none, that of its analysis.
-func published(r *ctimill.Report) time.Time {
-	if r.Date.IsZero() {
-		return r.Analyzed
+// published returns the report's date or, if it has none, that of its first analysis.
+func published(r *ctimill.Report) time.Time { return cmp.Or(r.Date, r.FirstAnalyzed, r.Analyzed) }
+
+// ageCaveat says what stands in for the date of a report that has none.
+func ageCaveat(r *ctimill.Report) string {
+	if !r.Date.IsZero() {
+		return ""
 	}
-	return r.Date
+	return "The report has no date, and may be much older than its first analysis on " + view.Date(published(r)) + "."
+}
+
+// countUndated notes a report whose addresses pass for current only because it has no date.
+func (w *Writer) countUndated(r *ctimill.Report) {
+	current := func(in hbksl.Indicator) bool { return in.Type.Network() && !w.expired(r, in.Type) }
+	if r.Date.IsZero() && slices.ContainsFunc(r.Indicators, current) {
+		w.undated++
+	}
+}
+
+// noteUndated ends the formats in which addresses expire. It returns its notice, if any.
+func (w *Writer) noteUndated() string {
+	if w.undated == 0 {
+		return ""
+	}
+	return w.notice("the addresses of %s age from the day of analysis, and may be much older; FILE.meta.json can give a date",
+		view.Count(w.undated, "undated report"))
 }
 
 // validUntil returns when a report's indicators of a type expire, or the zero

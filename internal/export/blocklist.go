@@ -20,8 +20,7 @@ type blockEntry struct {
 
 type blocklistEncoder struct {
 	*Writer
-	live    map[blockEntry]bool // false if it has expired in every report
-	undated int                 // reports that have addresses and no date
+	live map[blockEntry]bool // false if it has expired in every report
 }
 
 func newBlocklist(w *Writer) encoder {
@@ -29,16 +28,11 @@ func newBlocklist(w *Writer) encoder {
 }
 
 func (e *blocklistEncoder) add(r *ctimill.Report) error {
-	addresses := false
 	for _, in := range r.Indicators {
 		if blockable(in.Type) {
 			entry := blockEntry{in.Type, terminal.Line(in.Value)}
 			e.live[entry] = e.live[entry] || !e.retired(r, in.Type)
-			addresses = addresses || in.Type.Network()
 		}
-	}
-	if addresses && r.Date.IsZero() {
-		e.undated++
 	}
 	return nil
 }
@@ -51,12 +45,11 @@ func (e *blocklistEncoder) close() error {
 		fmt.Fprintln(out, "#", view.TLP(e.tlp))
 	}
 	if n := total - len(e.live); n > 0 {
-		e.notice("left out %s, reported over %s ago; --include-expired or a longer --lifetime keeps them",
-			view.Count(n, "expired address"), view.Count(e.opts.Lifetime, "day"))
-		fmt.Fprintln(out, "#", e.notices[len(e.notices)-1])
+		fmt.Fprintln(out, "#", e.notice("left out %s, reported over %s ago; --include-expired or a longer --lifetime keeps them",
+			view.Count(n, "expired address"), view.Count(e.opts.Lifetime, "day")))
 	}
-	if e.undated > 0 && !e.opts.IncludeExpired {
-		e.notice("the addresses of %s age from the day of analysis", view.Count(e.undated, "undated report"))
+	if notice := e.noteUndated(); notice != "" {
+		fmt.Fprintln(out, "#", notice)
 	}
 	for _, entry := range slices.SortedFunc(maps.Keys(e.live), func(a, b blockEntry) int {
 		return cmp.Or(cmp.Compare(a.kind, b.kind), cmp.Compare(a.value, b.value))

@@ -31,7 +31,7 @@ func (e csvEncoder) row(cells ...string) {
 	for i, cell := range cells {
 		cells[i] = formula.ReplaceAllString(terminal.Line(cell), "$1'$2")
 	}
-	_ = e.csv.Write(cells) // close returns the error
+	_ = e.csv.Write(cells) // flush returns the error
 }
 
 func (e csvEncoder) add(r *ctimill.Report) error {
@@ -54,10 +54,15 @@ func (e csvEncoder) add(r *ctimill.Report) error {
 	for _, n := range r.Entities {
 		finding(string(n.Type), n.ID, n.Name, "", "", "", "", n.Evidence)
 	}
-	return e.close()
+	return e.flush()
 }
 
 func (e csvEncoder) close() error {
+	e.noteUndated()
+	return e.flush()
+}
+
+func (e csvEncoder) flush() error {
 	e.csv.Flush()
 	return e.csv.Error()
 }

@@ -26,7 +26,7 @@ func summary(r *ctimill.Report) string {
 
 // description returns the summary, followed by the evidence of each technique.
 func description(r *ctimill.Report) string {
-	parts := []string{summary(r)}
+	parts := []string{summary(r), ageCaveat(r)}
 	for _, t := range r.Techniques {
 		parts = append(parts, view.Join(": ", t.ID+" "+t.Name, view.Quote(bestEvidence(t).Text)))
 	}

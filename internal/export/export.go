@@ -69,6 +69,7 @@ type Writer struct {
 
 	reports  int          // added and not withheld
 	withheld int          // by MaxTLP
+	undated  int          // of the reports, those with addresses that have not expired
 	tlp      document.TLP // of the output as a whole
 	notices  []string
 }
@@ -97,6 +98,7 @@ func (w *Writer) Add(r *ctimill.Report) error {
 		w.tlp = r.TLP
 	}
 	w.tlp = combine(w.tlp, r.TLP)
+	w.countUndated(r)
 	return w.encoder.add(r)
 }
 
@@ -111,8 +113,10 @@ func (w *Writer) Close() error {
 // Notices returns, after Close, what the user should be told about the output.
 func (w *Writer) Notices() []string { return w.notices }
 
-func (w *Writer) notice(format string, args ...any) {
+// notice adds a notice, and returns it.
+func (w *Writer) notice(format string, args ...any) string {
 	w.notices = append(w.notices, fmt.Sprintf(format, args...))
+	return w.notices[len(w.notices)-1]
 }
 
 func (w *Writer) writeJSON(v any) error { return terminal.WriteJSON(w.out, v) }

@@ -303,3 +303,18 @@ func TestParseOptions(t *testing.T) {
 		}
 	}
 }
+
+func TestUndatedReportsAreToldApart(t *testing.T) {
+	r := sample("Moth", 0, "")
+	r.Date, r.FirstAnalyzed = time.Time{}, now.AddDate(0, 0, -10)
+	for format, want := range map[string]string{
+		"blocklist": "# the addresses of 1 undated report",
+		"csv":       ",2026-11-18,",
+		"misp":      "no date, and may be much older than its first analysis on 2026-05-22",
+		"stix":      `From: Moth\n\nThe report has no date`,
+	} {
+		if out, notices := write(t, format, Options{}, r); !strings.Contains(out, want) || !strings.Contains(notices, "1 undated report") {
+			t.Errorf("%s: %s with the notices %q", format, out, notices)
+		}
+	}
+}

@@ -152,6 +152,7 @@ func mispTags(r *ctimill.Report) []mispTag {
 }
 
 func (e *mispEncoder) close() error {
+	e.noteUndated()
 	if e.lapsed > 0 {
 		e.notice("to_ids is off for %s; --include-expired or a longer --lifetime keeps it on", view.Count(e.lapsed, "expired address"))
 	}

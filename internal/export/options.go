@@ -38,7 +38,7 @@ const maxLifetime = 36500
 // ParseOptions reads the options under the names that the command's flags and
 // the workbench's parameters share. An empty setting gives the default.
 func ParseOptions(setting func(name string) string) (opts Options, err error) {
-	if opts.MaxTLP, err = ParseTLP(setting("max-tlp")); err != nil {
+	if opts.MaxTLP, err = document.ParseTLP(setting("max-tlp")); err != nil {
 		return opts, err
 	}
 	for name, option := range map[string]*bool{"all": &opts.All, "include-expired": &opts.IncludeExpired} {

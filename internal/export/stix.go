@@ -65,6 +65,7 @@ func (e *stixEncoder) put(o stix.Object) {
 }
 
 func (e *stixEncoder) close() error {
+	e.noteUndated()
 	if e.raised > 0 {
 		e.notice("STIX 2.0 has no TLP:AMBER+STRICT: marked %s TLP:RED", view.Count(e.raised, "report"))
 	}
@@ -164,7 +165,7 @@ func (s *stixReport) addIndicator(in hbksl.Indicator) {
 	o := &stix.Indicator{
 		Common:      s.marked(stix.NewID(stix.TypeIndicator, string(pattern), string(s.marking))),
 		Name:        terminal.Line(in.Value),
-		Description: view.Join("\n\n", view.Quote(in.Evidence.Text), summary(s.report), "From: "+view.Title(s.report)),
+		Description: view.Join("\n\n", view.Quote(in.Evidence.Text), summary(s.report), "From: "+view.Title(s.report), ageCaveat(s.report)),
 		Types:       []string{indicatorType(in.Kind, s.bundle.Version)},
 		Pattern:     pattern,
 		ValidFrom:   stix.Time(published(s.report)),

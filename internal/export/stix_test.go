@@ -30,7 +30,7 @@ func TestSTIXKeepsTextUnderItsMarking(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
 		format := rapid.SampledFrom([]string{"stix", "stix20"}).Draw(rt, "format")
 		var reports []*ctimill.Report
-		for i, tlp := range rapid.SliceOfN(rapid.SampledFrom(append([]document.TLP{""}, levels...)), 1, 4).Draw(rt, "markings") {
+		for i, tlp := range rapid.SliceOfN(rapid.SampledFrom([]document.TLP{"", document.TLPClear, document.TLPGreen, document.TLPAmber, document.TLPAmberStrict, document.TLPRed}), 1, 4).Draw(rt, "markings") {
 			reports = append(reports, sample(fmt.Sprint("Words", i), rapid.IntRange(0, 3).Draw(rt, "age"), tlp))
 		}
 		out, _ := write(t, format, Options{}, reports...)

@@ -4,10 +4,17 @@ import (
 	"context"
 	"io"
 
+	"github.com/ctimill/ctimill/action"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/internal/store"
 	"github.com/ctimill/ctimill/internal/terminal"
 )
+
+// A markedRow is a row with the marking of the report that it quotes.
+type markedRow struct {
+	action.Row
+	TLP document.TLP `json:"tlp,omitempty"`
+}
 
 // WriteTraining writes the verdicts on the selected reports' techniques as rows
 // for "ctimill train". It returns the number of rows, and of the reports that
@@ -20,7 +27,7 @@ func WriteTraining(ctx context.Context, w io.Writer, s *store.Store, q store.Que
 			return nil
 		}
 		for _, row := range review.TrainingRows() {
-			if err := terminal.WriteJSON(w, row); err != nil {
+			if err := terminal.WriteJSON(w, markedRow{row, summary.TLP}); err != nil {
 				return err
 			}
 			rows++

@@ -31,6 +31,9 @@ func loaded(i int) *ctimill.Report {
 	r := corpus.Report(i, true)
 	article := i % (loadSize - 2)
 	r.Title, r.URL, r.Date = fmt.Sprint("Article ", article), fmt.Sprint("https://blog.example/", article), time.Time{}
+	if article != i {
+		r.Text += "\n" + corpus.Report(article, true).Text
+	}
 	return r
 }
 

@@ -1,14 +1,11 @@
 package store
 
 import (
-	"bytes"
-	"compress/gzip"
+	"cmp"
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"sync"
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/correlate"
@@ -45,34 +42,57 @@ type Draft struct {
 	sketch []byte
 }
 
-// Prepare analyses a document, unless the store has it from the same models
-// and force is false. It writes nothing. Call it on many documents at once, and
-// [Store.Commit] in the order of the inputs: then the store does not depend on
-// which analysis ends first.
+// Prepare analyses a document, unless the store has it from the same models,
+// with its date and marking, and force is false. It writes nothing. Call it on
+// many documents at once, and [Store.Commit] in the order of the inputs: then the
+// store does not depend on which analysis ends first.
 func (s *Store) Prepare(ctx context.Context, a Analyzer, source string, d *document.Document, force bool) (*Draft, error) {
 	draft := &Draft{source: source, place: placeOf(source), id: d.SHA256, force: force}
+	var (
+		stored *ctimill.Report
+		fresh  bool
+	)
 	err := s.read(ctx, func(t tx) error {
 		id, err := t.standing(draft)
 		if err != nil {
 			return err
 		}
-		n, fresh, err := t.fresh(id, a.Provenance())
-		if err != nil || n == 0 || id == draft.id && (force || !fresh) {
-			return err
-		}
-		if draft.body, err = t.body(n); err == nil {
-			draft.report, err = decode(draft.body)
+		var n int64
+		if n, fresh, err = t.fresh(id, a.Provenance()); err == nil && n != 0 {
+			stored, err = t.found(n)
 		}
 		return err
 	})
-	if err != nil || draft.report != nil {
-		return draft, err
+	if err != nil {
+		return nil, err
+	}
+	if stored != nil {
+		draft.force = force || outdates(source, d, stored)
+		if stored.SHA256 != draft.id || fresh && !draft.force {
+			draft.report = stored
+			return draft, nil
+		}
 	}
 	r, err := a.Analyze(ctx, source, d)
 	if err != nil {
 		return nil, err
 	}
+	if stored != nil && !force {
+		// A copy that lacks the sidecar takes away neither date nor marking.
+		r.Date, r.TLP = cmp.Or(r.Date, stored.Date), r.TLP.Stricter(stored.TLP)
+	}
+	if stored != nil && r.Date.IsZero() {
+		// A new analysis does not make old addresses young again.
+		r.FirstAnalyzed = cmp.Or(stored.FirstAnalyzed, stored.Analyzed)
+	}
 	return draft, draft.fill(r)
+}
+
+// outdates reports whether a document has a date or a marking that its stored
+// report lacks. A sidecar or a row gives those without changing the document's id.
+func outdates(source string, d *document.Document, stored *ctimill.Report) bool {
+	redated := !d.Date.IsZero() && !d.Date.Equal(stored.Date) && (stored.Date.IsZero() || stored.Source == source)
+	return redated || stored.TLP.Stricter(d.TLP) != stored.TLP
 }
 
 // Put stores a finished report, in place of any earlier analysis of its document.
@@ -89,9 +109,7 @@ func (d *Draft) fill(r *ctimill.Report) (err error) {
 	if r.SHA256 == "" || r.SHA256 != d.id {
 		return fmt.Errorf("%w report: it lacks the SHA-256 of its document", ErrInvalid)
 	}
-	kept := *r
-	kept.Source = withoutCredentials(r.Source)
-	r, d.report = &kept, &kept
+	d.report = r
 	if d.sketch, err = correlate.NewSketch(r.Text).MarshalBinary(); err != nil {
 		return err
 	}
@@ -189,85 +207,4 @@ func (t tx) insert(d *Draft) (n int64, err error) {
 		return 0, err
 	}
 	return n, t.exec("INSERT OR REPLACE INTO words (rowid, title, text) VALUES (?, ?, ?)", n, spaced(r.Title), spaced(r.Text))
-}
-
-// Remove removes reports with their verdicts: all of them, or none if one is
-// not in the store. See [Query.Reports] for the ways to name one.
-func (s *Store) Remove(ctx context.Context, names ...string) (removed []Summary, err error) {
-	err = s.write(ctx, func(t tx) error {
-		if removed, err = t.search(Query{Reports: names}); err != nil || len(names) == 0 {
-			removed = nil
-			return err
-		}
-		for _, r := range removed {
-			if err := t.remove(r.n, r.ID, nil); err != nil {
-				return err
-			}
-			if err := t.exec("DELETE FROM places WHERE id = ?", r.ID); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return removed, err
-}
-
-// remove deletes a report and notes which, if any, follows it.
-func (t tx) remove(n int64, id string, successor *string) error {
-	if err := t.exec("DELETE FROM words WHERE rowid = ?", n); err != nil {
-		return err
-	}
-	if err := t.exec("DELETE FROM reports WHERE n = ?", n); err != nil {
-		return err
-	}
-	if err := t.exec("UPDATE removed SET successor = ? WHERE successor = ?", successor, id); err != nil {
-		return err
-	}
-	return t.exec("INSERT INTO removed VALUES (?, ?)", id, successor)
-}
-
-// Removed returns the ids of the reports that were removed or replaced.
-func (s *Store) Removed(ctx context.Context) ([]string, error) {
-	return view(ctx, s, func(t tx) ([]string, error) { return column[string](t, "SELECT id FROM removed ORDER BY id") })
-}
-
-// compressors spares each report the allocation of a compressor's tables.
-var compressors = sync.Pool{New: func() any {
-	w, _ := gzip.NewWriterLevel(nil, gzip.BestSpeed) // fails only on an unknown level
-	return w
-}}
-
-func encode(r *ctimill.Report) ([]byte, error) {
-	var body bytes.Buffer
-	w := compressors.Get().(*gzip.Writer)
-	defer compressors.Put(w)
-	w.Reset(&body)
-	err := errors.Join(json.NewEncoder(w).Encode(r), w.Close())
-	return body.Bytes(), err
-}
-
-func decode(body []byte) (*ctimill.Report, error) {
-	r := new(ctimill.Report)
-	text, err := gzip.NewReader(bytes.NewReader(body))
-	if err == nil {
-		err = json.NewDecoder(text).Decode(r)
-	}
-	if err != nil {
-		return nil, fmt.Errorf("a stored report is damaged: %w", err)
-	}
-	return r, nil
-}
-
-func (t tx) body(n int64) (body []byte, err error) {
-	err = t.row("SELECT body FROM bodies WHERE report = ?", n).Scan(&body)
-	return body, err
-}
-
-// found returns a report as it was analysed.
-func (t tx) found(n int64) (*ctimill.Report, error) {
-	body, err := t.body(n)
-	if err != nil {
-		return nil, err
-	}
-	return decode(body)
 }

@@ -48,7 +48,7 @@ func TestKeptFiles(t *testing.T) {
 	for version := 1; version <= len(migrations); version++ {
 		s := must(Open(ctx, unpack(t, version)))
 		defer s.Close()
-		a := must(s.Get(ctx, "a"))
+		a := must(s.Review(ctx, "a")).Report
 		got := fmt.Sprintln(sources(t, s, Query{Terms: []string{"evil-one.com"}}), sources(t, s, Query{Text: "script", Entity: "APT28"}),
 			values(a.Rejected), a.Techniques[0].Name, must(s.Exclusions(ctx)), len(must(s.Suggestions(ctx, Accepted))),
 			len(must(s.Correlate(ctx, Query{}, correlate.Options{})).Events), must(s.Put(ctx, report("d", "new"))))

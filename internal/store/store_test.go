@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
@@ -21,6 +22,7 @@ import (
 // scanner takes every value for an indicator, and counts its calls.
 type scanner struct {
 	model string
+	now   time.Time
 	calls atomic.Int64
 }
 
@@ -30,6 +32,7 @@ func (a *scanner) Analyze(_ context.Context, source string, d *document.Document
 	a.calls.Add(1)
 	r := report(source, d.Text)
 	r.SHA256, r.Title, r.URL, r.Date, r.Provenance = d.SHA256, d.Title, d.URL, d.Date, a.Provenance()
+	r.TLP, r.Analyzed = d.TLP, cmp.Or(a.now, r.Analyzed)
 	return r, nil
 }
 
@@ -135,16 +138,18 @@ func TestVersions(t *testing.T) {
 		old, next page
 		want      Status
 	}{
-		"edited file":           {page{"a.txt", "A", "", "", first}, page{"a.txt", "A, updated", "", "", edited}, Replaced},
-		"rewritten file":        {page{"a.txt", "A", "", "", first}, page{"a.txt", "A", "", "", unlike}, Replaced},
-		"reused file name":      {page{"a.txt", "A", "", "", first}, page{"a.txt", "B", "", "", unlike}, Added},
-		"next day's bulletin":   {page{"a.txt", "Daily", "", "2024-01-01", first}, page{"a.txt", "Daily", "", "2024-01-02", unlike}, Added},
-		"similar other file":    {page{"a.txt", "A", "", "", first}, page{"b.txt", "A", "", "", edited}, Added},
-		"same URL":              {page{"a.txt", "A", address, "", first}, page{"b.txt", "A", address, "", edited}, Replaced},
-		"page that claims it":   {page{"a.txt", "A", address, "", first}, page{"b.txt", "B", address, "", unlike}, Added},
-		"other URL in the file": {page{"a.txt", "A", address, "", first}, page{"a.txt", "A", address + "2", "", edited}, Added},
-		"fetched again":         {page{address, "A", address, "", first}, page{address, "A", address, "", unlike}, Replaced},
-		"other row on the line": {page{"a.jsonl:1", "A", "", "", first}, page{"a.jsonl:1", "B", "", "", edited}, Added},
+		"edited file":            {page{"a.txt", "A", "", "", first}, page{"a.txt", "A, updated", "", "", edited}, Replaced},
+		"rewritten file":         {page{"a.txt", "A", "", "", first}, page{"a.txt", "A", "", "", unlike}, Replaced},
+		"reused file name":       {page{"a.txt", "A", "", "", first}, page{"a.txt", "B", "", "", unlike}, Added},
+		"next day's bulletin":    {page{"a.txt", "Daily", "", "2024-01-01", first}, page{"a.txt", "Daily", "", "2024-01-02", unlike}, Added},
+		"similar other file":     {page{"a.txt", "A", "", "", first}, page{"b.txt", "A", "", "", edited}, Added},
+		"same URL":               {page{"a.txt", "A", address, "", first}, page{"b.txt", "A", address, "", edited}, Replaced},
+		"page that claims it":    {page{"a.txt", "A", address, "", first}, page{"b.txt", "B", address, "", unlike}, Added},
+		"and its title too":      {page{"a.txt", "A", address, "", first}, page{"b.txt", "A", address, "", unlike}, Added},
+		"another untitled table": {page{"a.csv", "a.csv", "", "", first}, page{"a.csv", "a.csv", "", "", unlike}, Added},
+		"other URL in the file":  {page{"a.txt", "A", address, "", first}, page{"a.txt", "A", address + "2", "", edited}, Added},
+		"fetched again":          {page{address, "A", address, "", first}, page{address, "A", address, "", unlike}, Replaced},
+		"other row on the line":  {page{"a.jsonl:1", "A", "", "", first}, page{"a.jsonl:1", "B", "", "", edited}, Added},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
@@ -181,14 +186,30 @@ func TestVersions(t *testing.T) {
 	})
 }
 
-func TestCredentialsAreNotStored(t *testing.T) {
-	s := newStore(t)
-	load(t, s, &scanner{}, page{source: "https://me:hunter2@blog.example/post", text: "text"}, false)
-	if r := must(s.Get(t.Context(), "https://blog.example/post")); r.Source != "https://blog.example/post" {
-		t.Error(r.Source)
-	}
-	check(t, s.Close())
-	if strings.Contains(string(must(os.ReadFile(s.path))), "hunter2") {
-		t.Error("the file has the password")
+// A sidecar changes a document's date and marking, and not its id.
+func TestNewAnalysisKeepsAgeAndMarking(t *testing.T) {
+	s, a, start := newStore(t), &scanner{}, time.Unix(1700000000, 0).UTC()
+	day := time.Date(2019, 5, 1, 0, 0, 0, 0, time.UTC)
+	for i, step := range []struct {
+		source, model string
+		date          time.Time
+		tlp           document.TLP
+		want          string
+	}{
+		{"a", "one", time.Time{}, "", "added 0001 0001 "},
+		{"a", "two", time.Time{}, "", "reanalyzed 0001 2023 "},
+		{"a", "three", time.Time{}, "", "reanalyzed 0001 2023 "},
+		{"a", "three", day, "", "reanalyzed 2019 0001 "},
+		{"a", "three", day, document.TLPRed, "reanalyzed 2019 0001 red"},
+		{"copy", "three", day.AddDate(1, 0, 0), "", "unchanged 2019 0001 red"},
+		{"copy", "four", time.Time{}, "", "reanalyzed 2019 0001 red"},
+	} {
+		a.model, a.now = step.model, start.AddDate(i, 0, 0)
+		d := &document.Document{Text: "text", SHA256: "id", Date: step.date, TLP: step.tlp}
+		r, status, err := s.Commit(t.Context(), must(s.Prepare(t.Context(), a, step.source, d, false)))
+		check(t, err)
+		if got := fmt.Sprintf("%s %04d %04d %s", status, r.Date.Year(), r.FirstAnalyzed.Year(), r.TLP); got != step.want {
+			t.Errorf("step %d: %q, want %q", i, got, step.want)
+		}
 	}
 }

@@ -51,17 +51,8 @@ type Review struct {
 	Verdicts []Verdict       // by subject and value
 }
 
-// Get returns a report with its verdicts and the exclusions applied. See
-// [Query.Reports] for the ways to name one.
-func (s *Store) Get(ctx context.Context, name string) (*ctimill.Report, error) {
-	review, err := s.Review(ctx, name)
-	if err != nil {
-		return nil, err
-	}
-	return review.Report, nil
-}
-
-// Review returns a report both with and without its verdicts.
+// Review returns a report both with and without its verdicts. See [Query.Reports]
+// for the ways to name one.
 func (s *Store) Review(ctx context.Context, name string) (*Review, error) {
 	return view(ctx, s, func(t tx) (*Review, error) {
 		n, err := t.resolve(name)

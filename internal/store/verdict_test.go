@@ -47,7 +47,7 @@ func TestVerdictsOutliveAnalyses(t *testing.T) {
 
 	for _, analysis := range []*ctimill.Report{edited, later} {
 		must(s.Put(ctx, analysis))
-		r := must(s.Get(ctx, analysis.SHA256))
+		r := must(s.Review(ctx, analysis.SHA256)).Report
 		if got := values(r.Indicators) + " / " + values(r.Rejected); got != "cdn.evil-one.com CVE-2017-0199 scripts / 45.77.1.9" {
 			t.Fatalf("%s has %s", r.Source, got)
 		}
@@ -86,7 +86,7 @@ func TestExclusions(t *testing.T) {
 	check(t, s.Exclude(ctx, Exclusion{Value: "45.77.1.0/24"}))
 	must(s.Put(ctx, reports[1]))
 	for name, want := range map[string]string{"a": "cdn.evil-one.com 45.77.1.9", "b": "http://evil-one.com/gate.php", "c": "vendor-site.com"} {
-		if got := values(must(s.Get(ctx, name)).Rejected); got != want {
+		if got := values(must(s.Review(ctx, name)).Report.Rejected); got != want {
 			t.Errorf("%s has rejected %q, want %q", name, got, want)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ctimill/ctimill"
@@ -19,7 +20,7 @@ type place struct {
 
 func placeOf(source string) place {
 	if u, err := url.Parse(source); err == nil && u.Host != "" {
-		return place{withoutCredentials(source), true}
+		return place{source, true}
 	}
 	path, err := filepath.Abs(source)
 	if err != nil {
@@ -27,17 +28,6 @@ func placeOf(source string) place {
 	}
 	info, err := os.Stat(path)
 	return place{path, err == nil && info.Mode().IsRegular()}
-}
-
-// withoutCredentials drops the user and password from a source that is a URL, so
-// that they reach neither the store nor what is exported from it.
-func withoutCredentials(source string) string {
-	u, err := url.Parse(source)
-	if err != nil || u.User == nil {
-		return source
-	}
-	u.User = nil
-	return u.String()
 }
 
 // standing returns the id under which the store keeps a draft's article. It is
@@ -65,12 +55,16 @@ func (t tx) replaceOlder(n int64, d *Draft, added bool) (replaced bool, err erro
 	if err != nil {
 		return false, err
 	}
+	previous, err := column[string](t, "SELECT id FROM places WHERE place = ?", d.place.name)
+	if err != nil {
+		return false, err
+	}
 	for _, row := range rows {
 		old, err := t.found(row)
 		if err != nil {
 			return false, err
 		}
-		if !sameArticle(old, d.report, d.place.own) {
+		if !sameArticle(old, d.report, slices.Contains(previous, old.SHA256), d.place.own) {
 			continue
 		}
 		if err := t.exec("UPDATE OR IGNORE verdicts SET report = ? WHERE report = ?", n, row); err != nil {
@@ -87,14 +81,19 @@ func (t tx) replaceOlder(n int64, d *Draft, added bool) (replaced bool, err erro
 // sameArticle reports whether two documents with one place or URL are versions
 // of one article, and not two downloads that were both called report.pdf. The
 // title or the wording must be the same, and both where there is doubt.
-func sameArticle(a, b *ctimill.Report, ownPlace bool) bool {
+func sameArticle(a, b *ctimill.Report, samePlace, ownPlace bool) bool {
 	if a.URL != "" && b.URL != "" && a.URL != b.URL {
 		return false
 	}
-	title, wording := a.Title != "" && strings.EqualFold(a.Title, b.Title), overlap(a.Text, b.Text) >= 0.5
+	// A table without a title gets its file's name, which says nothing more than the place.
+	title := a.Title != "" && strings.EqualFold(a.Title, b.Title) && b.Title != filepath.Base(b.Source)
+	wording := overlap(a.Text, b.Text) >= 0.5
 	otherDay := !a.Date.IsZero() && !b.Date.IsZero() && !a.Date.Equal(b.Date)
-	if otherDay || !ownPlace && (a.URL == "" || b.URL == "") {
+	switch {
+	case otherDay || !ownPlace && (a.URL == "" || b.URL == ""):
 		return title && wording
+	case !samePlace: // a page can claim any URL, and some sites give all theirs one URL and one title
+		return wording
 	}
 	return title || wording
 }

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -73,13 +72,9 @@ func TLP(t document.TLP) string {
 // Title returns a report's title, which is never empty.
 func Title(r *ctimill.Report) string { return cmp.Or(Shorten(Line(r.Title), 250), "Untitled report") }
 
-// Source returns the name of an input. A URL is defanged and loses its password;
-// a file's name, which may look like a domain, stays.
+// Source returns the name of an input. A URL is defanged; a file's name, which
+// may look like a domain, stays.
 func Source(source string) string {
-	if u, err := url.Parse(source); err == nil && u.Host != "" {
-		u.User = nil
-		source = u.String()
-	}
 	if strings.Contains(source, "://") {
 		return Line(source)
 	}

@@ -188,7 +188,7 @@ func TestInBrowser(t *testing.T) {
 	p.shows("#techniques s", "LSASS Memory")
 
 	t.Log("export")
-	if _, got := p.download("blocklist", "ctimill.blocklist.txt"); got != "b.moth.example\nc.moth.example\nd.moth.example\n198.51.100.7\n" {
+	if _, got := p.download("blocklist", "ctimill.blocklist.txt"); blocked(got) != "b.moth.example c.moth.example d.moth.example 198.51.100.7" {
 		t.Errorf("the blocklist is %q", got)
 	}
 	p.do(chromedp.Navigate(b.url + "/graph"))

@@ -206,13 +206,18 @@ func TestUploads(t *testing.T) {
 	}
 }
 
+// blocked returns the values of a blocklist, on one line.
+func blocked(list string) string {
+	return strings.Join(slices.DeleteFunc(strings.Split(list, "\n"), func(line string) bool { return line == "" || line[0] == '#' }), " ")
+}
+
 func TestVerdicts(t *testing.T) {
 	b := newBench(t, Config{})
 	id := b.upload("one.md", note("One", "a", "b", "c")).Report
 	b.upload("two.md", note("Two", "a", "b", "c"))
 	events := func() int { return len(decode[correlate.Result](b, b.get("/api/graph")).Events) }
 	blocklist := func() string {
-		return strings.Join(strings.Fields(b.get("/api/export?format=blocklist&report="+id)), " ")
+		return blocked(b.get("/api/export?format=blocklist&report=" + id))
 	}
 	if events() != 1 {
 		t.Fatal("three shared servers make no event")
