@@ -44,7 +44,7 @@ func (e *textEncoder) add(r *ctimill.Report) error {
 	if !r.Threat {
 		verdict = "does not read like a threat report"
 	}
-	e.wrap("", view.Join(" · ", view.Source(r.Source), view.Date(r.Date), view.Line(r.Publisher), view.TLP(r.TLP), verdict))
+	e.wrap("", view.Join(" · ", view.Source(r.Source), cmp.Or(view.Date(r.Date), "undated"), view.Line(r.Publisher), view.TLP(r.TLP), verdict))
 	if len(r.Summary) > 0 {
 		e.line("")
 		e.wrap("  ", summary(r))
