@@ -129,10 +129,11 @@ func TestContentIsAnalysedOnce(t *testing.T) {
 
 func TestVersions(t *testing.T) {
 	const (
-		first   = "The loader sends what it has stolen to its server at evil-one.com"
-		edited  = "The loader sends what it has stolen to its server at evil-two.com"
-		unlike  = "A wiper destroyed disks and then called evil-two.com"
-		address = "https://blog.example/post"
+		first    = "The loader sends what it has stolen to its server at evil-one.com"
+		edited   = "The loader sends what it has stolen to its server at evil-two.com"
+		extended = first + " and at evil-two.com"
+		unlike   = "A wiper destroyed disks and then called evil-two.com"
+		address  = "https://blog.example/post"
 	)
 	for name, c := range map[string]struct {
 		old, next page
@@ -143,7 +144,9 @@ func TestVersions(t *testing.T) {
 		"reused file name":       {page{"a.txt", "A", "", "", first}, page{"a.txt", "B", "", "", unlike}, Added},
 		"next day's bulletin":    {page{"a.txt", "Daily", "", "2024-01-01", first}, page{"a.txt", "Daily", "", "2024-01-02", unlike}, Added},
 		"similar other file":     {page{"a.txt", "A", "", "", first}, page{"b.txt", "A", "", "", edited}, Added},
-		"same URL":               {page{"a.txt", "A", address, "", first}, page{"b.txt", "A", address, "", edited}, Replaced},
+		"same URL":               {page{"a.txt", "A", address, "", first}, page{"b.txt", "A", address, "", extended}, Replaced},
+		"same URL, a value lost": {page{"a.txt", "A", address, "", first}, page{"b.txt", "A", address, "", edited}, Added},
+		"teaser with that URL":   {page{"a.txt", "A", address, "", first}, page{"b.txt", "A", address, "", "at evil-one.com evil-two.com"}, Added},
 		"page that claims it":    {page{"a.txt", "A", address, "", first}, page{"b.txt", "B", address, "", unlike}, Added},
 		"and its title too":      {page{"a.txt", "A", address, "", first}, page{"b.txt", "A", address, "", unlike}, Added},
 		"another untitled table": {page{"a.csv", "a.csv", "", "", first}, page{"a.csv", "a.csv", "", "", unlike}, Added},
@@ -156,8 +159,9 @@ func TestVersions(t *testing.T) {
 			s, a := newStore(t), &scanner{}
 			load(t, s, a, c.old, false)
 			got := load(t, s, a, c.next, false)
-			gone := sources(t, s, Query{Indicator: "evil-one.com"}) == ""
-			if got != c.want || gone != (c.want == Replaced) || sources(t, s, Query{Indicator: "evil-two.com"}) == "" {
+			gone := len(must(s.Removed(t.Context()))) == 1
+			found := sources(t, s, Query{Indicator: "evil-one.com"}) != ""
+			if got != c.want || gone != (c.want == Replaced) || found != (!gone || c.next.text == extended) || sources(t, s, Query{Indicator: "evil-two.com"}) == "" {
 				t.Errorf("%s, and the old one is gone: %v; want %s", got, gone, c.want)
 			}
 		})
@@ -168,7 +172,7 @@ func TestVersions(t *testing.T) {
 		s, a := newStore(t), &scanner{}
 		for range 2 {
 			load(t, s, a, page{"old.txt", "A", address, "", first}, false)
-			load(t, s, a, page{"new.txt", "A", address, "", edited}, false)
+			load(t, s, a, page{"new.txt", "A", address, "", extended}, false)
 		}
 		if got := sources(t, s, Query{}); got != "new.txt" || a.calls.Load() != 2 {
 			t.Errorf("holds %q after %d analyses", got, a.calls.Load())

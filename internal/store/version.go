@@ -78,8 +78,8 @@ func (t tx) replaceOlder(n int64, d *Draft, added bool) (replaced bool, err erro
 	return replaced, t.exec("INSERT INTO places VALUES (?1, ?2) ON CONFLICT DO UPDATE SET id = ?2 WHERE id != ?2", d.place.name, d.id)
 }
 
-// sameArticle reports whether two documents with one place or URL are versions
-// of one article, and not two downloads that were both called report.pdf. The
+// sameArticle reports whether b, with the place or URL of the stored a, is a version
+// of that article, and they are not two downloads that were both called report.pdf. The
 // title or the wording must be the same, and both where there is doubt.
 func sameArticle(a, b *ctimill.Report, samePlace, ownPlace bool) bool {
 	if a.URL != "" && b.URL != "" && a.URL != b.URL {
@@ -87,19 +87,35 @@ func sameArticle(a, b *ctimill.Report, samePlace, ownPlace bool) bool {
 	}
 	// A table without a title gets its file's name, which says nothing more than the place.
 	title := a.Title != "" && strings.EqualFold(a.Title, b.Title) && b.Title != filepath.Base(b.Source)
-	wording := overlap(a.Text, b.Text) >= 0.5
+	ofShorter, ofOld := overlap(a.Text, b.Text)
+	wording := ofShorter >= 0.5
 	otherDay := !a.Date.IsZero() && !b.Date.IsZero() && !a.Date.Equal(b.Date)
 	switch {
+	case !samePlace && (ofOld < 0.5 || !keepsIndicators(a, b)): // a teaser, a reprint or a forgery can claim any URL
+		return false
 	case otherDay || !ownPlace && (a.URL == "" || b.URL == ""):
 		return title && wording
-	case !samePlace: // a page can claim any URL, and some sites give all theirs one URL and one title
+	case !samePlace: // some sites give all their pages one URL and one title
 		return wording
 	}
 	return title || wording
 }
 
-// overlap returns the share of the shorter text's pairs of words that the other has too.
-func overlap(a, b string) float64 {
+// keepsIndicators reports whether b has all of a's.
+func keepsIndicators(a, b *ctimill.Report) bool {
+	lost := map[string]bool{}
+	for _, in := range a.Indicators {
+		lost[in.Value] = true
+	}
+	for _, in := range b.Indicators {
+		delete(lost, in.Value)
+	}
+	return len(lost) == 0
+}
+
+// overlap returns the pairs of words that two texts share, as a share of the
+// shorter one's and of a's.
+func overlap(a, b string) (ofShorter, ofA float64) {
 	pairs := func(text string) map[[2]string]bool {
 		set, last := map[[2]string]bool{}, ""
 		for word := range strings.FieldsSeq(text) {
@@ -113,5 +129,5 @@ func overlap(a, b string) float64 {
 			shared++
 		}
 	}
-	return float64(shared) / float64(max(1, min(len(inA), len(inB))))
+	return float64(shared) / float64(max(1, min(len(inA), len(inB)))), float64(shared) / float64(max(1, len(inA)))
 }
