@@ -50,6 +50,10 @@ func Summary(d *document.Document, n int) []document.Span {
 // sameCosine is the similarity from which two sentences say the same.
 const sameCosine = 0.8
 
+// maxAside is the most sentences that are passed over under a heading such as
+// "Acknowledgements", since plain text does not mark where the part ends.
+const maxAside = 5
+
 // A candidate is a sentence that could stand in a summary.
 type candidate struct {
 	document.Span
@@ -129,8 +133,18 @@ func summaryCandidates(d *document.Document) ([]candidate, int) {
 	var candidates []candidate
 	seen := make(map[string]bool)
 	sinceSummary := math.Inf(1) // candidates since a heading that announces findings
+	aside := 0                  // sentences left of a part that is not about the subject
 	for s := range d.Sentences() {
 		text := d.Text[s.Start:s.End]
+		switch {
+		case len(text) < 40 && (asideHeading.MatchString(text) || 4*s.Start > 3*len(d.Text) && aboutHeading.MatchString(text)):
+			aside = maxAside
+		case s.Node.Tag == document.Heading || len(text) < 40 && summaryHeading.MatchString(text):
+			aside = 0
+		case aside > 0:
+			aside--
+			continue
+		}
 		if len(text) < 40 && summaryHeading.MatchString(text) {
 			sinceSummary = 0
 		}
@@ -139,7 +153,7 @@ func summaryCandidates(d *document.Document) ([]candidate, int) {
 		}
 		seen[text] = true
 		lower := strings.ToLower(text)
-		if v := vectorOf(text); len(v) > 0 && !containsAny(lower, boilerplate) {
+		if v := vectorOf(text); len(v) > 0 && !containsAny(lower, boilerplate) && !givesThanks(lower) {
 			place := 1/(1+float64(len(candidates))/4) + 0.7/(1+sinceSummary*sinceSummary/16)
 			candidates = append(candidates, candidate{s.Span, v, place, merit(lower)})
 			sinceSummary++
@@ -172,6 +186,9 @@ func merit(text string) float64 {
 	if containsAny(text, pointers) {
 		m *= 0.4
 	}
+	if strings.HasPrefix(text, "if you ") {
+		m *= 0.5
+	}
 	if addressesReader.MatchString(text) {
 		m *= 0.6
 	}
@@ -181,12 +198,19 @@ func merit(text string) float64 {
 	return m
 }
 
+// givesThanks reports whether a lower-case sentence thanks someone and tells no more.
+func givesThanks(text string) bool {
+	return strings.HasPrefix(text, "thank") && !containsAny(text, []string{", i ", ", we "})
+}
+
 func containsAny(text string, phrases []string) bool {
 	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(text, p) })
 }
 
 var (
 	summaryHeading = regexp.MustCompile(`(?i)^[\d. ]*((executive |management )?summary|abstract|overview|introduction|conclusions?|tl;?dr|key (findings|points|takeaways|judge?ments))\W*$`)
+	asideHeading   = regexp.MustCompile(`(?i)^[\d. ]*(acknowledge?ments?|credits|disclaimer|legal notice|about (us|the authors?))\W*$`)
+	aboutHeading   = regexp.MustCompile(`^(About|ABOUT) [A-Z][\w-]*\W*$`) // near the end it introduces the publisher
 	leansBack      = regexp.MustCompile(`^(it|its|they|their|he|she|this|these|that|those|such|both|here|then|next|also|and|but|so|or|however|thus|therefore|hence|instead|otherwise|finally|furthermore|moreover|additionally|in addition|for example|for instance|as a result|another|the (latter|former|other|second|third))\b`)
 
 	addressesReader = regexp.MustCompile(`\byour?\b`)
@@ -200,5 +224,7 @@ var (
 		"informational purposes", "information purposes", "without notice", "written permission", "written consent",
 		"privacy policy", "terms of use", "uses cookies", "use cookies", "subscribe to", "our newsletter", "follow us", "contact us",
 		"click here", "for more information", "to learn more", "customers are protected", "may be distributed", "tlp:",
+		"special thanks", "many thanks", "like to thank", "we thank", "grateful to", "global leader", "world leader", "leading provider",
+		"headquartered in", "our customers", "copyrighted", "in the making of", "free trial", "sign up", "share this", "enable javascript",
 	}
 )

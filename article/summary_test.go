@@ -49,6 +49,14 @@ func TestSummaryTakesFindingsOnly(t *testing.T) {
 	}
 }
 
+func TestSummaryLeavesOutThanksAndAdvertising(t *testing.T) {
+	d := document.FromText("Special thanks for their help with the backdoor go to our friends abroad.\n\n" + finding +
+		"\n\n" + strings.Repeat("0x41 0x42\n", 30) + "\nThanks to the reader who sent us the backdoor and its loader.\n\nAbout Qelvarn\n\nQelvarn shields companies from every backdoor in the world.\n")
+	if got := Summary(d, 5); len(got) != 1 || d.Passage(got[0]).Text != finding {
+		t.Errorf("got %v in %q", got, d.Text)
+	}
+}
+
 func TestTopicsLeaveOutAddresses(t *testing.T) {
 	got := Topics(document.FromText(report), 10)
 	if got[0] != "marlinspike" || !slices.Contains(got, "backdoor") || !slices.Contains(got, "phishing") || slices.Contains(got, "zzqx") {

@@ -74,13 +74,14 @@ func csvSeparator(text string) (separator rune, sure bool) {
 		}
 		rows, _ := csvRows(sample, candidate)
 		counts, spaced := map[int]int{}, strings.Count(sample, string(candidate)+" ")
+		first := slices.IndexFunc(rows, func(row []string) bool { return filled(row) > 1 })
 		for _, row := range rows {
 			if filled(row) < 2 {
 				continue
 			}
 			if counts[len(row)]++; counts[len(row)] > best {
 				separator, best = candidate, counts[len(row)]
-				sure = best >= 2 && 10*best >= 8*(len(rows)-1) && !wrap.IsProse(row[0]) &&
+				sure = best >= 2 && 10*best >= 8*(len(rows)-1) && !wrap.IsProse(rows[first][0]) && !wrap.IsProse(row[0]) &&
 					2*spaced < strings.Count(sample, string(candidate)) && (best > 2 || len(rows) == 2 && isLabel(rows[0][1]))
 			}
 		}

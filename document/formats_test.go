@@ -40,7 +40,7 @@ func TestFormatComesFromContent(t *testing.T) {
 			}
 		}
 	}
-	for _, text := range []string{"# C2 servers\n192.0.2.1\n# Files\nC:\\a\\_b_\\*.exe\n", "<unknown> sent it, twice\nand then, again\nand then, no more\n", "It is \x01\x02\x03 copied.\n", "# Hosts\n*** a.example ***\n", "It starts with %PDF-1.4 and is none.\n"} {
+	for _, text := range []string{"# C2 servers\n192.0.2.1\n# Files\nC:\\a\\_b_\\*.exe\n", "<unknown> sent it, twice\nand then, again\nand then, no more\n", "The group went after these people: pilots\tthree\nclerks\tfour\ncooks\ttwo\n", "It is \x01\x02\x03 copied.\n", "# Hosts\n*** a.example ***\n", "It starts with %PDF-1.4 and is none.\n"} {
 		if d := read(t, "", text); d.Format != Text {
 			t.Errorf("%q read as %s", text, d.Format)
 		}

@@ -13,16 +13,29 @@ func (j *judge) weighAddress(m *mention) verdict {
 	if v, ok := j.exclusion(m); ok {
 		return v
 	}
+	if readsAsFragment(j.Text, m) {
+		return m.on(isFragment)
+	}
 	known := standingOf(m.Host)
 	if m.Type == ioc.Email && known == service {
 		known = unknown // anyone can have a mailbox there
 	}
 	listing, listed := j.listing(m)
+	if ofRegistry(j.Text, m, listed) {
+		return m.on(inRecord)
+	}
+	if !listed && !m.Defanged {
+		if v, ok := j.bystander(m); ok {
+			return v
+		}
+	}
 	switch {
 	case m.Defanged && listed:
 		return listing
 	case known == reference, m.Defanged && known == service && !m.says(hostile|contacts|indicates) && !readsAsPayload(m):
 		return m.on(onKnownSite)
+	case m.Type == ioc.Domain && !m.alone && institutional(m.Host) && m.near.sense&(hostile|contacts) == 0:
+		return m.on(isInstitution)
 	case m.Defanged && (!private(m) || !m.says(victim)):
 		return m.on(isDefanged)
 	case m.Type == ioc.CIDR || isIP(m.Host):
@@ -69,6 +82,12 @@ func (j *judge) exclusion(m *mention) (verdict, bool) {
 	name := whole && !isIP(m.Host)
 	if v, ok := m.cleared(hijacked, calledVictim); ok && name {
 		return v, true
+	}
+	if name && !m.Defanged && m.column.has(namesOwner) && !m.column.has(supports) {
+		return m.on(calledBenign), true
+	}
+	if name && m.near.sense&hostile == 0 && (abbreviatesItsOwner(j.Text, m) || strings.HasPrefix(fieldName(j.Text, m), "real ")) {
+		return m.on(calledBenign), true
 	}
 	if m.near.sense&hostile != 0 && m.near.last&(imitates|victim|probes) == 0 {
 		return verdict{}, false
@@ -121,12 +140,16 @@ func weighLiveIP(m *mention) verdict {
 	if v, ok := m.keywords(supports | contacts); ok {
 		return v
 	}
+	if m.Port == 0 && (strings.HasSuffix(m.Value, ".0") || strings.HasSuffix(m.Value, ".255")) && (m.group == nil || m.group.hosts < 3 || m.code) {
+		return m.on(unsupported) // more likely the bound of a network
+	}
 	return m.on(isPublicIP)
 }
 
 // weighServiceURL weighs a live URL on a site where anyone can publish.
 func (j *judge) weighServiceURL(m *mention) verdict {
-	if j.defangs || readsAsArticle(m) && m.near.kind != C2 {
+	underLabel := m.alone && m.key().has(announces) && m.key().kind == C2 && m.key().End-m.key().Start < maxLabelBytes/2
+	if j.defangs || readsAsArticle(m) && m.near.kind != C2 && !underLabel {
 		return m.on(onKnownSite)
 	}
 	if v, ok := m.keywords(hostile); ok && (m.near.kind == C2 || m.near.sense&contacts != 0 || v.ground != bySentence && m.alone && m.says(announces)) {
@@ -147,7 +170,7 @@ func (j *judge) weighLiveName(m *mention) verdict {
 	switch {
 	case reserved(m) && (!ok || v.ground == bySentence):
 		return m.on(isReserved)
-	case readsAsArticle(m) || institutional(m.Host) || m.Type == ioc.Email && isRoleAddress(m.Value):
+	case readsAsArticle(m) || institutional(m.Host) || m.Type == ioc.Email && isOfficeAddress(m.Value):
 		if m.near.kind == "" || m.Type == ioc.URL && m.near.sense&contacts == 0 {
 			return m.on(isReference)
 		}
@@ -177,10 +200,16 @@ func (m *mention) support() (verdict, bool) {
 		return m.on(bySentence), true
 	case m.alone && m.column.has(supports|contacts):
 		return m.on(inColumn), true
-	case m.key().has(supports|contacts) && (m.alone || m.code) && (m.Type == ioc.Domain || m.key().has(announces) || m.key().has(contacts)):
+	case m.key().has(supports|contacts) && (m.alone || m.code) && (m.key().has(announces|contacts) || m.Type == ioc.Domain && !m.signsOff()):
 		return verdict{ground: byKeySentence, evidence: m.key()}, true
 	}
 	return verdict{}, false
+}
+
+// signsOff reports whether a name stands alone after a paragraph as a site's
+// signature or footer does.
+func (m *mention) signsOff() bool {
+	return m.group.values == 1 && (strings.HasPrefix(m.Host, "www.") || strings.HasPrefix(m.Host, "blog.")) && !m.key().has(hostile)
 }
 
 // cited reports whether the author offers the address as something to read or

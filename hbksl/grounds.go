@@ -43,6 +43,8 @@ var (
 	notFileHash   = ground{0.2, "a key, identifier or fingerprint, not a file's hash"}
 	onKnownSite   = ground{0.2, "on a well-known site, with no sign of abuse"}
 	isReference   = ground{0.2, "a reference or contact address"}
+	inRecord      = ground{0.2, "a registry's or provider's, in a WHOIS or DNS record"}
+	amongKnown    = ground{0.2, "listed with well-known sites"}
 	isReserved    = ground{0.2, "private or reserved, and neither defanged nor listed"}
 	stockPath     = ground{0.2, "a standard location of the system"}
 	isFileName    = ground{0.3, "a file name, which alone identifies nothing"}
@@ -50,5 +52,9 @@ var (
 	isCodeName    = ground{0.35, "reads as a name in code or as two words"}
 	leftLive      = ground{0.38, "left live by an author who defangs indicators"}
 	onlyHost      = ground{0.4, "the host of a malicious URL, with nothing said of the host itself"}
+	isBrand       = ground{0.4, "given as the name or the site of an organisation"}
+	isInstitution = ground{0.4, "a government's or university's, and not called malicious"}
+	isFragment    = ground{0.42, "the end of a name that is masked or torn"}
+	noThreat      = ground{0.45, "in a text that tells of no threat"}
 	unsupported   = ground{0.45, "nothing marks it as malicious"}
 )

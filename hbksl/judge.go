@@ -14,6 +14,7 @@ type judge struct {
 	bare      bool // the document is a list of values with no prose
 	defangs   bool // the author defangs indicators as a habit
 	hijacks   bool // the document tells of compromised sites
+	calm      bool // the document is about no threat
 }
 
 func newJudge(d *document.Document, mentions []mention, bare bool) *judge {
@@ -32,6 +33,8 @@ func newJudge(d *document.Document, mentions []mention, bare bool) *judge {
 		j.hijacks = j.hijacks || m.says(hijacked)
 	}
 	j.defangs = defanged >= 3 && defanged > 2*live
+	j.calm = defanged == 0 && len(mentions) > 0 && !bare && isCalm(d.Text)
+	markCompany(d.Text, mentions)
 	j.publisher = findPublisher(d, mentions, j.bare)
 	return j
 }
@@ -89,6 +92,9 @@ func (j *judge) weigh(m *mention) verdict {
 		v = j.weighHash(m)
 	case m.Type.Network():
 		v = j.weighAddress(m)
+		if j.calm && v.kept() && !m.Defanged && !m.says(hostile|indicates) && !m.section.has(indicates) {
+			v = m.on(noThreat)
+		}
 	default:
 		v = j.weighPath(m)
 	}
@@ -165,7 +171,7 @@ func (j *judge) weighHash(m *mention) verdict {
 	if v, ok := j.listing(m); ok {
 		return v
 	}
-	if !named && m.near.sense&(namesOther|namesHash) == namesOther || !m.says(namesHash) && inData(j.Text, m) {
+	if !named && (m.near.sense&(namesOther|namesHash) == namesOther || hashesNames(j.Text, m.key())) || !m.says(namesHash) && inData(j.Text, m) {
 		return m.on(notFileHash)
 	}
 	if v, ok := m.keywords(supports); ok {

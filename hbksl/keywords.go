@@ -24,6 +24,10 @@ const (
 	namesHash                      // a word for a file's hash
 	namesOther                     // a word for another thing that looks like a hash
 	namesRelease                   // a word for a version
+	namesOwner                     // heads a column of network operators
+	namesBanks                     // words for the sites whose customers a trojan robs
+	namesProgram                   // a word for what malware looks for by name
+	disguises                      // the value is put into traffic to make it look ordinary
 	legitimate                     // the value is harmless
 	victim                         // the value belongs to the attacked
 	hijacked                       // the attacker took the value over
@@ -87,11 +91,15 @@ var senses = [...]struct {
 		" send =sent request =served deliver staging =curl =wget =iwr =downloadstring =downloadfile =bitsadmin =certutil =mshta =webrequest =pointed =pointing =gate =panel =nslookup calls_to called_out"},
 	{installs, "drop create write =written =wrote copy install save persist persistence =adds =added =stores =stored"},
 	{namesSite, "site website webpage portal bank"},
-	{provides, "provider =registrar =service =services =platform =platforms shortener =library =company"},
+	{provides, "provider =registrar =service =services =platform =platforms shortener =library =company app_store"},
+	{namesOwner, "=isp =owner =asn =organization =organisation"},
 	{namesFile, "=file =files filename archive attachment =named script"},
 	{namesOther, "=key =keys boundary imphash import_hash authentihash ja3 =ja3s jarm serial thumbprint fingerprint mutex guid uuid =id =identifier token" +
 		" password cookie wallet =iv salt nonce session =secret =commit =ntlm =rich =vhash =pehash"},
 	{namesRelease, "version =ver =v =build =release =firmware =oid =section =fileversion =productversion =player =reader =chrome =firefox =java"},
+	{namesBanks | namesSite, "bank_website bank_site bank_portal financial_institution"},
+	{namesProgram, "antivirus anti_virus anti_malware security_product =process =processes =api =apis =function =functions"},
+	{disguises, "=sni fake_tls client_hello"},
 	{legitimate, "legitimate =legit benign =clean harmless innocuous genuine =official whitelisted allowlisted false_positive" +
 		" =abused =abuses =abusing =misused website_of"},
 	{victim, "victim =targeted =targeting =targets =internal =local"},
@@ -100,7 +108,7 @@ var senses = [...]struct {
 	{probes, "=ping =pings =pinging =connectivity internet_connection internet_access"},
 	{announces, "=following =follows =below =table"},
 	{cites, "=see =refer =reference =references =source =sources =blog =blogpost =article =paper =whitepaper =writeup =documentation =advisory =published" +
-		" =courtesy =copyright =please =visit =questions =inquiries =enquiries =subscribe =accessed =author =authors =thanks =credit =credits" +
+		" =courtesy =freely look_up =copyright =please =visit =questions =inquiries =enquiries =subscribe =accessed =author =authors =thanks =credit =credits" +
 		" more_information more_details further_information additional_information learn_more read_more =available contact_us our_team =described =documented =outlined be_found our_github"},
 	{bibliography, "=references =bibliography =endnotes =footnotes =sources =resources further_reading works_cited =referencias =links related_articles related_posts"},
 	{otherSection, "conclusion =acknowledgements =acknowledgments =about =mitre =yara recommendation mitigation =introduction =summary disclaimer =contact"},

@@ -99,13 +99,13 @@ func benignAddress(m *mention, whole bool) (ground, bool) {
 			return wellKnown, true
 		case !addr.IsGlobalUnicast() || addr.Is4() && (first == 0 || first >= 240):
 			return notRoutable, true
-		case m.Host == "1.2.3.4":
+		case m.Host == "1.2.3.4", m.Host == "5.6.7.8", len(m.Host) == 7 && strings.Count(m.Host, m.Host[:1]) == 4:
 			return isPlaceholder, true
 		}
 		return ground{}, false
 	}
 	site := siteOf(m.Host)
-	if name, _, _ := strings.Cut(site, "."); among(" redacted victim domain yourdomain mydomain company companyname target attacker xxx xxxx xxxxx contoso ", name) && ending(site) != "example" {
+	if name, _, _ := strings.Cut(site, "."); standsIn(name) && ending(site) != "example" {
 		return isPlaceholder, true
 	}
 	switch s := standingOf(m.Host); {
@@ -115,6 +115,20 @@ func benignAddress(m *mention, whole bool) (ground, bool) {
 		return sharedHost, true
 	}
 	return wellKnown, true
+}
+
+// standsIn reports whether the label of a site is one that authors make up.
+func standsIn(label string) bool {
+	const names = " redacted victim domain mydomain company companyname target attacker contoso "
+	if n := len(label) - 1; n > 0 && '1' <= label[n] && label[n] <= '9' {
+		label = label[:n]
+	}
+	for _, thing := range [...]string{"domain", "site", "server", "host"} {
+		if whose, ok := strings.CutSuffix(label, thing); ok && among(" attacker target victim malicious your some ", whose) {
+			return true
+		}
+	}
+	return among(names, label) || len(label) >= 3 && strings.Trim(label, "x") == ""
 }
 
 // addressOf returns the IP address that a value names, or the first of its range.

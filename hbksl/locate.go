@@ -19,12 +19,15 @@ type mention struct {
 	alone    bool   // its line or cell holds little but values
 	margin   bool   // it is in a running header or footer
 	code     bool   // it is in preformatted text
+
+	inGoodCompany bool // it stands with well-known hosts
 }
 
 // A group is a run of values in list format.
 type group struct {
-	key   *cue // its key sentence, or nil
-	hosts int  // how many of its values are a domain or IP address alone on a line
+	key    *cue // its key sentence, or nil
+	hosts  int  // how many of its values are a domain or IP address alone on a line
+	values int  // how many values it has
 }
 
 // Limits of what counts as a label, a row and a section.
@@ -210,9 +213,17 @@ func (l *locator) openSection(c *cue, level int) {
 			l.level = level
 		}
 		l.section, l.lastEnd = &cue{meaning: c.meaning, Span: c.Span}, c.End
+	case l.level == 0 && l.opensAppendix(c):
+		l.section, l.group = nil, nil
 	case short && c.has(otherSection) && (level > 0 || l.level == 0):
 		l.section, l.level = nil, 0
 	}
+}
+
+// opensAppendix reports whether the heading c begins an appendix whose title
+// promises no indicators.
+func (l *locator) opensAppendix(c *cue) bool {
+	return len(l.buffer) > 3 && l.buffer[0].stem == "appendix" && !c.has(supports|contacts|namesFile)
 }
 
 func (l *locator) readValues(s document.Sentence, values []ioc.Candidate) {
@@ -274,6 +285,9 @@ func cells(n *document.Node, tokens []token) iter.Seq2[*document.Node, document.
 }
 
 func (l *locator) add(m mention) {
+	if m.group != nil {
+		m.group.values++
+	}
 	if m.alone && (m.Type == ioc.Domain || m.Type == ioc.IPv4) {
 		m.group.hosts++
 	}

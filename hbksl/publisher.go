@@ -19,8 +19,8 @@ type publisher struct {
 const mastheadBytes = 300
 
 // findPublisher takes the publisher's sites from the document's address, from
-// a live address under the title, and from one in a running footer or a
-// copyright line.
+// a live address under the title, from one in a running footer or a copyright
+// line, and from one that is printed again and again after a vendor's.
 func findPublisher(d *document.Document, mentions []mention, bare bool) publisher {
 	p := publisher{sites: make(map[string]bool)}
 	p.name = strings.Map(func(r rune) rune {
@@ -37,10 +37,17 @@ func findPublisher(d *document.Document, mentions []mention, bare bool) publishe
 	if u, err := url.Parse(d.URL); err == nil && u.Hostname() != "" {
 		add(strings.ToLower(u.Hostname()))
 	}
+	repeats := make(map[string]int)
 	for i := range mentions {
 		m := &mentions[i]
 		if bare && !m.margin || m.Defanged || m.Type != ioc.URL && m.Type != ioc.Domain || isIP(m.Host) {
 			continue
+		}
+		if before := &mentions[max(i-1, 0)]; i > 0 && strings.HasPrefix(m.Value, "www.") && m.Start-before.End <= 3 &&
+			strings.HasPrefix(before.Value, "www.") && standingOf(before.Host) == reference {
+			if repeats[m.Host]++; repeats[m.Host] == 3 {
+				add(m.Host)
+			}
 		}
 		masthead := i == 0 && m.Start < mastheadBytes && m.Type == ioc.URL && m.section == nil && m.near.sense&(contacts|supports) == 0 &&
 			readsAsArticle(m) && !strings.HasSuffix(strings.TrimSpace(d.Text[:m.Start]), ":")

@@ -56,7 +56,11 @@ func readsAsCode(text string, m *mention, listed bool) bool {
 	first, _, _ := strings.Cut(m.Value, ".")
 	last, after := ending(m.Value), text[m.End:min(m.End+2, len(text))]
 	switch {
-	case among(" com org java android adodb wscript msxml2 scripting ", first) && last != "com":
+	case among(" com org java android adodb wscript msxml2 scripting ", first) && !among(" com org ", last):
+		return true
+	case among(" abc app ax bot cat inc jmp ", last) && m.Value == first+"."+last && !listed && m.near.kind == "" && m.near.sense&(contacts|namesHost) == 0 && !m.column.has(namesHost) && !m.key().has(namesHost):
+		return true // these also end the names of files
+	case strings.HasPrefix(m.Value, "e.g.") || strings.HasPrefix(m.Value, "i.e."):
 		return true
 	case first == "www" || m.Port != 0 || among(" com net org ru cn biz xyz su onion ", last):
 		return false
@@ -89,12 +93,15 @@ func readsAsArticle(m *mention) bool {
 	if m.Type != ioc.URL || readsAsPayload(m) || among(" .zip .js .doc .docx .txt .php ", path.Ext(p)) || inContentSystem(p) && path.Ext(p) != ".pdf" {
 		return false
 	}
-	if first, _, _ := strings.Cut(m.Host, "."); among(" blog blogs research labs wiki ", first) ||
+	if first, _, _ := strings.Cut(m.Host, "."); among(" blog blogs research labs wiki ", first) || strings.Contains(m.Host, ".readthedocs.") ||
 		among(" twitter.com x.com linkedin.com medium.com slideshare.net youtube.com youtu.be ", siteOf(m.Host)) {
 		return true
 	}
+	if m.Host == "github.com" && (strings.Count(strings.TrimSuffix(p, "/"), "/") <= 2 || strings.Contains(p, "/tree/")) {
+		return true // a project's page, not a file
+	}
 	for part := range strings.SplitSeq(p, "/") {
-		if among(" blog blogs article articles post posts research wiki publications resources papers advisories ", part) ||
+		if among(" blog blogs article articles post posts research wiki publications resources papers advisories forums documentation ", part) ||
 			strings.Count(part, "-")+strings.Count(part, "_") >= 3 && wordCount(part) >= 3 {
 			return true
 		}
@@ -116,6 +123,12 @@ func wordCount(segment string) (n int) {
 func isRoleAddress(email string) bool {
 	local, _, _ := strings.Cut(email, "@")
 	return strings.Contains(local, "abuse") || among(" hostmaster postmaster noc cert csirt ", local)
+}
+
+// isOfficeAddress reports whether a mailbox is one that a business prints on its papers.
+func isOfficeAddress(email string) bool {
+	local, _, _ := strings.Cut(email, "@")
+	return isRoleAddress(email) || among(" sales press media marketing privacy legal training ", local)
 }
 
 // isFootnote reports whether the text of a line before a URL is the mark of a note.
