@@ -129,6 +129,7 @@ func weighLiveIP(m *mention) verdict {
 		switch {
 		case private(m) || reserved(m) && (!ok || v.ground == bySentence):
 			return m.on(isReserved)
+		case m.Type == ioc.CIDR && isVast(m.Value):
 		case ok && (v.ground != byKeySentence || m.key().has(announces)):
 			return v
 		}
@@ -216,14 +217,16 @@ func (m *mention) signsOff() bool {
 // to write to.
 func (j *judge) cited(m *mention, known standing) bool {
 	switch {
-	case m.Type != ioc.Domain && m.section.has(bibliography):
+	case m.Type != ioc.Domain && m.section.has(bibliography), m.Type == ioc.URL && leadsToIndicators(m):
 		return true
 	case m.near.kind != "" && m.near.last&cites == 0 && m.near.sense&(cites|contacts) != cites:
 		return false
 	case m.near.sense&cites != 0 && m.near.sense&namesHost == 0, m.column.has(cites | bibliography):
 		return true
 	case m.section.has(indicates) && m.alone:
-		return m.key().has(cites) && (known == service || readsAsArticle(m))
+		note := j.Text[m.sentence.Start:max(m.sentence.Start, m.Start)]
+		return m.key().has(cites) && (known == service || readsAsArticle(m)) ||
+			m.Type == ioc.URL && strings.HasPrefix(note, "[") && isFootnote(note) && !readsAsPayload(m) && !isIP(m.Host)
 	case m.Type != ioc.Domain && (m.sentence.has(cites) && !m.sentence.has(contacts) || m.key().has(cites|bibliography) && !m.key().has(hostile|contacts)):
 		return true
 	case m.Type == ioc.URL && isFootnote(j.Text[m.sentence.Start:max(m.sentence.Start, m.Start)]) && !readsAsPayload(m) && !j.bare:

@@ -16,6 +16,10 @@ func (j *judge) bystander(m *mention) (verdict, bool) {
 	case m.inGoodCompany:
 		return m.on(amongKnown), true
 	case !name:
+	case fieldName(j.Text, m) == "referer" && m.near.sense&hostile == 0:
+		return m.on(unsupported), true
+	case strings.HasSuffix(strings.TrimRight(textBefore(j.Text, m, 20), " \t"), "127.0.0.1") && m.column == nil && m.near.kind == "" && !m.sentence.has(contacts):
+		return m.on(isSilenced), true
 	case m.near.sense&disguises != 0 && m.near.kind != C2, m.alone && m.key().has(disguises) && m.key().kind != C2:
 		return m.on(isImitated), true
 	case m.alone && m.key().has(namesBanks) && !m.key().has(hostile|imitates|indicates) && !m.sentence.has(hostile):

@@ -31,6 +31,8 @@ func readsAsFragment(text string, m *mention) bool {
 	switch {
 	case endsInMask(before):
 		return true
+	case m.Type == ioc.URL && strings.HasSuffix(before, ".") && standingOf(m.Host) == shared:
+		return true
 	case len(label) == 1 && among(" com net org ", rest): // nearly all are withheld from registration
 		return true
 	case len(label) == 1 && len(before) > 2 && before[len(before)-3] == ' ' && isAlnum(before[len(before)-2]) && strings.Contains(written, " "):
@@ -68,6 +70,10 @@ func endsInMask(text string) bool {
 		return false
 	}
 	open := strings.LastIndexByte(text, "([{<"[pair])
-	return open >= 0 && (hyphen && !strings.Contains(text[open:], ".") ||
-		among(" redacted blocked masked removed censored random ... … ", strings.ToLower(text[open+1:len(text)-1])))
+	if open < 0 {
+		return false
+	}
+	inner := strings.ToLower(text[open+1 : len(text)-1])
+	return hyphen && !strings.Contains(inner, ".") || len(inner) > 2 && strings.Trim(inner, "x*") == "" ||
+		among(" redacted blocked masked removed censored random ... … ", inner)
 }

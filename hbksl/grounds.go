@@ -54,6 +54,7 @@ var (
 	onlyHost      = ground{0.4, "the host of a malicious URL, with nothing said of the host itself"}
 	isBrand       = ground{0.4, "given as the name or the site of an organisation"}
 	isInstitution = ground{0.4, "a government's or university's, and not called malicious"}
+	isSilenced    = ground{0.4, "a site that a hosts file blocks"}
 	isFragment    = ground{0.42, "the end of a name that is masked or torn"}
 	noThreat      = ground{0.45, "in a text that tells of no threat"}
 	unsupported   = ground{0.45, "nothing marks it as malicious"}

@@ -109,7 +109,7 @@ var senses = [...]struct {
 	{announces, "=following =follows =below =table"},
 	{cites, "=see =refer =reference =references =source =sources =blog =blogpost =article =paper =whitepaper =writeup =documentation =advisory =published" +
 		" =courtesy =freely look_up =copyright =please =visit =questions =inquiries =enquiries =subscribe =accessed =author =authors =thanks =credit =credits" +
-		" more_information more_details further_information additional_information learn_more read_more =available contact_us our_team =described =documented =outlined be_found our_github"},
+		" more_information more_details further_information additional_information learn_more read_more =available contact_us our_team our_email =described =documented =outlined be_found our_github"},
 	{bibliography, "=references =bibliography =endnotes =footnotes =sources =resources further_reading works_cited =referencias =links related_articles related_posts"},
 	{otherSection, "conclusion =acknowledgements =acknowledgments =about =mitre =yara recommendation mitigation =introduction =summary disclaimer =contact"},
 	{filler, "=a =an =the =is =are =was =were =which =also =both =been =has =have =had =itself =likely =probably =another"},

@@ -27,7 +27,7 @@ func ofRegistry(text string, m *mention, listed bool) bool {
 		return false
 	}
 	line := strings.TrimRight(textBefore(text, m, 80), " \t")
-	if strings.HasPrefix(m.Host, "whois.") && !m.says(hostile) && (m.group == nil || m.group.hosts < 3) || strings.HasPrefix(line, "% ") || strings.HasPrefix(line, "remarks:") {
+	if strings.HasPrefix(m.Host, "whois.") && !m.says(hostile) && (m.group == nil || m.group.hosts < 3) || strings.HasPrefix(line, "% ") && !m.code && !m.sentence.has(hostile) && !readsAsPayload(m) && m.near.last&contacts == 0 || strings.HasPrefix(line, "remarks:") {
 		return true
 	}
 	if !m.Defanged && (m.Type == ioc.Email && isRoleAddress(m.Value) && !m.says(indicates) && m.near.kind != Phishing ||

@@ -2,7 +2,9 @@ package hbksl
 
 import (
 	"iter"
+	"net/netip"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/ctimill/ctimill/internal/english"
@@ -60,6 +62,10 @@ func readsAsCode(text string, m *mention, listed bool) bool {
 		return true
 	case among(" abc app ax bot cat inc jmp ", last) && m.Value == first+"."+last && !listed && m.near.kind == "" && m.near.sense&(contacts|namesHost) == 0 && !m.column.has(namesHost) && !m.key().has(namesHost):
 		return true // these also end the names of files
+	case last == "android", len(first) == 2 && strings.HasPrefix(m.Value[2:], ".com.") && strings.Count(m.Value, ".") > 2 && !among(" com net org ", last) && len(last) > 2:
+		return true // the name of an app
+	case m.Start > 1 && text[m.Start-1] == '\\' && isAlnum(text[m.Start-2]):
+		return true // part of a path
 	case strings.HasPrefix(m.Value, "e.g.") || strings.HasPrefix(m.Value, "i.e."):
 		return true
 	case first == "www" || m.Port != 0 || among(" com net org ru cn biz xyz su onion ", last):
@@ -107,6 +113,24 @@ func readsAsArticle(m *mention) bool {
 		}
 	}
 	return false
+}
+
+// leadsToIndicators reports whether a URL is that of a published list of indicators.
+func leadsToIndicators(m *mention) bool {
+	if m.Host != "github.com" {
+		return false
+	}
+	p := pathOf(m)
+	return strings.Contains(p, "IOC") || strings.Contains(p, "IoC") ||
+		slices.ContainsFunc(strings.FieldsFunc(strings.ToLower(p), func(r rune) bool { return r < 'a' || r > 'z' }), func(word string) bool {
+			return among(" ioc iocs indicators ", word)
+		})
+}
+
+// isVast reports whether an IPv4 range is as large as a provider's whole network.
+func isVast(cidr string) bool {
+	prefix, err := netip.ParsePrefix(cidr)
+	return err == nil && prefix.Addr().Is4() && prefix.Bits() <= 16
 }
 
 // wordCount returns the number of English words in a segment of a path.
