@@ -130,8 +130,8 @@ func isCalm(text string) bool {
 	r := reader{text, make(map[string]term)}
 	var tokens []token
 	words, fillers, alarms := 0, 0, 0
-	for line := range strings.Lines(text) {
-		tokens = r.tokens(tokens[:0], line, 0, nil)
+	for part := range strings.SplitSeq(text, ".") {
+		tokens = r.tokens(tokens[:0], part, 0, nil)
 		words += len(tokens)
 		for _, t := range tokens {
 			if t.sense&filler != 0 {

@@ -2,6 +2,7 @@ package hbksl
 
 import (
 	"strings"
+	"sync"
 
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/ioc"
@@ -11,10 +12,10 @@ import (
 type judge struct {
 	*document.Document
 	publisher publisher
-	bare      bool // the document is a list of values with no prose
-	defangs   bool // the author defangs indicators as a habit
-	hijacks   bool // the document tells of compromised sites
-	calm      bool // the document is about no threat
+	bare      bool        // the document is a list of values with no prose
+	defangs   bool        // the author defangs indicators as a habit
+	hijacks   bool        // the document tells of compromised sites
+	calm      func() bool // reports whether the document is about no threat
 }
 
 func newJudge(d *document.Document, mentions []mention, bare bool) *judge {
@@ -33,7 +34,7 @@ func newJudge(d *document.Document, mentions []mention, bare bool) *judge {
 		j.hijacks = j.hijacks || m.says(hijacked)
 	}
 	j.defangs = defanged >= 3 && defanged > 2*live
-	j.calm = defanged == 0 && len(mentions) > 0 && !bare && isCalm(d.Text)
+	j.calm = sync.OnceValue(func() bool { return defanged == 0 && !bare && isCalm(d.Text) })
 	markCompany(d.Text, mentions)
 	j.publisher = findPublisher(d, mentions, j.bare)
 	return j
@@ -92,7 +93,7 @@ func (j *judge) weigh(m *mention) verdict {
 		v = j.weighHash(m)
 	case m.Type.Network():
 		v = j.weighAddress(m)
-		if j.calm && v.kept() && !m.Defanged && !m.says(hostile|indicates) && !m.section.has(indicates) {
+		if v.kept() && !m.Defanged && !m.says(hostile|indicates) && !m.section.has(indicates) && j.calm() {
 			v = m.on(noThreat)
 		}
 	default:

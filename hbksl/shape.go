@@ -12,7 +12,9 @@ import (
 )
 
 // among reports whether word is in list, whose words each stand between two spaces.
-func among(list, word string) bool { return word != "" && strings.Contains(list, " "+word+" ") }
+func among(list, word string) bool {
+	return word != "" && strings.Contains(list, word) && strings.Contains(list, " "+word+" ") // the first search saves a copy
+}
 
 func ending(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 
