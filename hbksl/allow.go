@@ -2,7 +2,6 @@ package hbksl
 
 import (
 	"bytes"
-	"compress/gzip"
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
@@ -15,9 +14,7 @@ import (
 	"regexp"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-
+	"github.com/ctimill/ctimill/internal/plaintext"
 	"github.com/ctimill/ctimill/ioc"
 )
 
@@ -104,20 +101,18 @@ func (a *Allowlist) Sum() string {
 }
 
 func readList(r io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, maxListSize+1))
-	if err == nil && bytes.HasPrefix(data, []byte("\x1f\x8b")) {
-		if r, err = gzip.NewReader(bytes.NewReader(data)); err == nil {
-			data, err = io.ReadAll(io.LimitReader(r, maxListSize+1))
-		}
+	r, err := plaintext.Gunzip(r)
+	if err != nil {
+		return nil, err
 	}
+	data, err := io.ReadAll(io.LimitReader(r, maxListSize+1))
 	if err != nil {
 		return nil, err
 	}
 	if len(data) > maxListSize {
 		return nil, fmt.Errorf("over the limit of %d MiB", maxListSize>>20)
 	}
-	data, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), data)
-	return data, err
+	return plaintext.Decode(data, "")
 }
 
 func (l *list) parseText(text string) error {
