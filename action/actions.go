@@ -7,6 +7,7 @@ import (
 	"github.com/ctimill/ctimill/action/internal/crf"
 	"github.com/ctimill/ctimill/action/internal/heads"
 	"github.com/ctimill/ctimill/tensor"
+	"github.com/ctimill/ctimill/tfidf"
 )
 
 // A clause is an action as the heads found it, before it has techniques.
@@ -86,8 +87,8 @@ func (r *reading) parse(h *heads.Heads, w window, out tensor.Matrix, classes int
 }
 
 // actions returns the sentence's actions, and hands each of its techniques to
-// those that speak for it most. One such as "runs it" says nothing unless it has
-// a technique, and is left out.
+// those that speak for it most. One such as "runs it" or "contains a name" tells
+// of no deed unless it has a technique, and is left out.
 func (r *reading) actions(c *catalog, sentence string, techniques []int) []Action {
 	const tie = 0.5 // affinities this close to the best count as the best
 	actions := make([]Action, len(r.clauses))
@@ -116,8 +117,12 @@ func (r *reading) actions(c *catalog, sentence string, techniques []int) []Actio
 		}
 	}
 	return slices.DeleteFunc(actions, func(a Action) bool {
-		return a.Techniques == nil && slices.Contains(pronouns, strings.ToLower(sentence[a.Object.Start:a.Object.End]))
+		verb, object := strings.ToLower(sentence[a.Verb.Start:a.Verb.End]), strings.ToLower(sentence[a.Object.Start:a.Object.End])
+		return a.Techniques == nil && (slices.Contains(pronouns, object) || slices.Contains(verbsOfState, tfidf.Stem(verb)))
 	})
 }
 
-var pronouns = []string{"it", "them", "this", "that", "these", "those", "one", "which"}
+var (
+	pronouns     = strings.Fields("it them this that these those one which")
+	verbsOfState = strings.Fields("contain come came has have had do doe did includ hold need requir support result exist resid repres") // as stems
+)

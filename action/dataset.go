@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ctimill/ctimill/internal/plaintext"
 	"github.com/ctimill/ctimill/kg"
 )
 
@@ -37,7 +38,7 @@ func ReadDataset(path string, g *kg.Graph) (Dataset, error) {
 		return Dataset{}, err
 	}
 	defer f.Close()
-	text, err := openText(f)
+	text, err := plaintext.NewReader(f)
 	if err != nil {
 		return Dataset{}, fmt.Errorf("%s: %w", path, err)
 	}

@@ -3,7 +3,6 @@ package action
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,8 +10,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"github.com/ctimill/ctimill/internal/plaintext"
 )
 
 // MaxLine is the length in bytes of the longest line that is read as a row.
@@ -21,24 +19,11 @@ const MaxLine = 16 << 20
 // ReadRows reads JSON Lines, gzipped or not. It stops at the first bad row,
 // with an error that begins with name and the line's number.
 func ReadRows(r io.Reader, name string) ([]Row, error) {
-	text, err := openText(r)
+	text, err := plaintext.NewReader(r)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	return readJSONLines(text, name, func(Row) error { return nil })
-}
-
-// openText returns r without gzip and byte-order mark.
-func openText(r io.Reader) (*bufio.Reader, error) {
-	buffered := bufio.NewReader(r)
-	r = buffered
-	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
-		var err error
-		if r, err = gzip.NewReader(buffered); err != nil {
-			return nil, err
-		}
-	}
-	return bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop))), nil
 }
 
 // eachLine calls f with each line, trimmed of spaces, and places its error.

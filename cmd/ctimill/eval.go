@@ -1,12 +1,12 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ctimill/ctimill/action"
+	"github.com/ctimill/ctimill/internal/terminal"
 )
 
 func init() { commands = append(commands, evalCommand) }
@@ -94,7 +94,7 @@ func printEvaluation(cmd *cobra.Command, format string, method action.Method, d 
 		figures[m] = figure{m.Of(tallies), low, high}
 	}
 	if format == "json" {
-		return json.NewEncoder(cmd.OutOrStdout()).Encode(map[string]any{"method": method, "figures": figures, "reports": tallies})
+		return terminal.WriteJSON(cmd.OutOrStdout(), map[string]any{"method": method, "figures": figures, "reports": tallies})
 	}
 	table := newTable(cmd.OutOrStdout())
 	fmt.Fprintf(table, "method: %s, reports: %d, sentences: %d\n", method, len(tallies), len(d.Rows))

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bufio"
-	"encoding/json"
 	"errors"
 	"io"
 	"os"
@@ -53,10 +52,8 @@ count UTF-8 bytes. The output can be corrected and given to "ctimill train".`,
 			return err
 		}
 		out := bufio.NewWriter(cmd.OutOrStdout())
-		encoder := json.NewEncoder(out)
-		encoder.SetEscapeHTML(false)
 		for i, row := range rows {
-			if err := encoder.Encode(struct {
+			if err := terminal.WriteJSON(out, struct {
 				Doc  string `json:"doc"`
 				Text string `json:"text"`
 				action.Sentence
