@@ -7,7 +7,6 @@ import (
 	"github.com/ctimill/ctimill/action/internal/crf"
 	"github.com/ctimill/ctimill/action/internal/heads"
 	"github.com/ctimill/ctimill/tensor"
-	"github.com/ctimill/ctimill/tfidf"
 )
 
 // A clause is an action as the heads found it, before it has techniques.
@@ -87,8 +86,8 @@ func (r *reading) parse(h *heads.Heads, w window, out tensor.Matrix, classes int
 }
 
 // actions returns the sentence's actions, and hands each of its techniques to
-// those that speak for it most. One such as "runs it" or "contains a name" tells
-// of no deed unless it has a technique, and is left out.
+// those that speak for it most. One such as "runs it" says nothing
+// unless it has a technique, and is left out.
 func (r *reading) actions(c *catalog, sentence string, techniques []int) []Action {
 	const tie = 0.5 // affinities this close to the best count as the best
 	actions := make([]Action, len(r.clauses))
@@ -117,12 +116,8 @@ func (r *reading) actions(c *catalog, sentence string, techniques []int) []Actio
 		}
 	}
 	return slices.DeleteFunc(actions, func(a Action) bool {
-		verb, object := strings.ToLower(sentence[a.Verb.Start:a.Verb.End]), strings.ToLower(sentence[a.Object.Start:a.Object.End])
-		return a.Techniques == nil && (slices.Contains(pronouns, object) || slices.Contains(verbsOfState, tfidf.Stem(verb)))
+		return a.Techniques == nil && slices.Contains(pronouns, strings.ToLower(sentence[a.Object.Start:a.Object.End]))
 	})
 }
 
-var (
-	pronouns     = strings.Fields("it them this that these those one which")
-	verbsOfState = strings.Fields("contain come came has have had do doe did includ hold need requir support result exist resid repres") // as stems
-)
+var pronouns = strings.Fields("it them this that these those one which")

@@ -62,7 +62,7 @@ type manifest struct {
 	Priors       []float32                    `json:"priors"`  // for each class, the log odds that a report has it
 	Vectors      []string                     `json:"vectors,omitempty"`
 	Calibrations map[Method]*link.Calibration `json:"calibrations"`
-	// Actions says whether the span heads were trained, and Gate is the logit
+	// Actions says whether the span heads were trained, and Gate is the evidence
 	// from which a sentence has actions.
 	Actions bool    `json:"actions"`
 	Gate    float32 `json:"gate"`

@@ -17,7 +17,7 @@ import (
 // weighed as a whole.
 type reading struct {
 	candidates []link.Candidate
-	gate       float32 // the logit that it has actions
+	gate       float32 // see [gate]
 	spans      []Span
 	relations  []Relation
 	clauses    []clause
@@ -93,11 +93,21 @@ func (t *Tagger) encode(ctx context.Context, windows []window, owners []int, rea
 	for i, out := range unstack(windows, t.heads.Forward(stacked)) {
 		r, logits := &readings[owners[i]], heads.Logits(out)
 		r.logits = greater(r.logits, logits)
-		if gate := len(mf.Classes); mf.Actions && logits[gate] >= mf.Gate {
+		if mf.Actions && gate(logits) >= mf.Gate {
 			r.parse(t.heads, windows[i], out, len(mf.Classes))
 		}
 	}
 	return nil
+}
+
+// gate returns the evidence that a sentence has actions: the last class's logit,
+// and some of the best technique's.
+func gate(logits []float32) float32 {
+	last := len(logits) - 1
+	if last == 0 {
+		return logits[last]
+	}
+	return logits[last] + 0.4*slices.Max(logits[:last])
 }
 
 // greater returns the greater of each pair of values, in best, which may be nil.
@@ -130,9 +140,12 @@ func (r *reading) finish(t *Tagger, sentence, text string) {
 		})
 	}
 	if r.logits != nil {
-		r.gate = r.logits[len(r.logits)-1]
+		r.gate = gate(r.logits)
 	}
 	r.cosines, r.logits = nil, nil
+	if t.model.manifest.Settings.DeedsOnly {
+		r.keepDeeds(sentence)
+	}
 	for i, cl := range r.clauses {
 		margins := t.model.lexical.Margins(lexical.Features(general.Rewrite(sentence[cl.phrase.Start:cl.phrase.End]).String))
 		affinity := make([]float32, len(r.candidates))

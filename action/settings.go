@@ -25,11 +25,16 @@ type Settings struct {
 	// about √(n × Procedures), or all if that is more.
 	Procedures int `json:"procedures"`
 
+	// DeedsOnly makes the model leave out verbs of state ("contains") and of
+	// means ("uses"). It is for spans that a parser labelled, which marks every
+	// verb.
+	DeedsOnly bool `json:"deeds_only,omitempty"`
+
 	// Knowledge shapes the sentence trees, in training and afterwards.
 	Knowledge kg.TreeOptions `json:"knowledge"`
 }
 
-// DefaultSettings returns the settings of the built-in model.
+// DefaultSettings returns the settings of the built-in model, but for DeedsOnly.
 func DefaultSettings() Settings {
 	return Settings{
 		Seed: 1, Epochs: 5, Patience: 2, Batch: 16,

@@ -124,6 +124,7 @@ func addSettingsFlags(cmd *cobra.Command, s *action.Settings) {
 	flags.Float64Var(&s.Dropout, "dropout", s.Dropout, "dropout in the encoder")
 	flags.Float64Var(&s.Negatives, "negatives", s.Negatives, "share of the rows without any label that an epoch draws")
 	flags.IntVar(&s.Procedures, "procedures", s.Procedures, "an epoch draws √(n × this) of a technique's n examples in ATT&CK")
+	flags.BoolVar(&s.DeedsOnly, "deeds-only", false, `make the model leave out verbs such as "contains" and "uses", which a parser marks too`)
 	flags.IntVar(&s.Knowledge.Budget, "budget", s.Knowledge.Budget, "most tokens of knowledge in a sentence; 0 is plain BERT")
 	flags.Float64Var(&s.Knowledge.Threshold, "threshold", s.Knowledge.Threshold, "relevance that a branch of knowledge must exceed; -1 prunes none")
 	flags.BoolVar(&s.Knowledge.Symmetric, "symmetric", false, "let a branch see only its entity, as in K-BERT")
