@@ -7,12 +7,19 @@ import (
 	"github.com/ctimill/ctimill/tfidf"
 )
 
-// These are stems.
 var (
-	verbsOfState = strings.Fields(`contain come came has have had do doe did includ hold need requir support result exist resid repres
-		provid depend involv found observ seen develop design`)
-	verbsOfMeans = strings.Fields("use employ leverag util utilis")
+	verbsOfState = stems(`contain come came has have had do does did include hold need require support result exist reside represent
+		provide depend involve found observe seen develop design`)
+	verbsOfMeans = stems("use employ leverage utilize utilise")
 )
+
+func stems(words string) []string {
+	var all []string
+	for word := range strings.FieldsSeq(words) {
+		all = append(all, tfidf.Stem(word))
+	}
+	return all
+}
 
 // keepDeeds drops the verbs that tell of a state ("contains a name") and, where
 // the sentence has another verb, those that tell of a means: in "uses RC4 to
