@@ -21,6 +21,7 @@ import (
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/internal/corpus"
 )
 
@@ -32,7 +33,13 @@ func loaded(i int) *ctimill.Report {
 	article := i % (loadSize - 2)
 	r.Title, r.URL, r.Date = fmt.Sprint("Article ", article), fmt.Sprint("https://blog.example/", article), time.Time{}
 	if article != i {
-		r.Text += "\n" + corpus.Report(article, true).Text
+		first := corpus.Report(article, true)
+		r.Text += "\n" + first.Text
+		for _, in := range first.Indicators {
+			if !slices.ContainsFunc(r.Indicators, func(own hbksl.Indicator) bool { return own.Value == in.Value }) {
+				r.Indicators = slices.Insert(r.Indicators, 0, in)
+			}
+		}
 	}
 	return r
 }
