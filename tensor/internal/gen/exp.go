@@ -61,9 +61,10 @@ func (dst bank) load(m machine, r gp) {
 	}
 }
 
-func (dst bank) store(m machine, r gp) {
+// store writes the bank to c.
+func (dst bank) store(m machine) {
 	for i, v := range dst {
-		m.store(v, r, at(m, vec(i)))
+		m.store(v, rC, at(m, vec(i)))
 	}
 }
 
@@ -114,7 +115,7 @@ func gelu(m machine) {
 		x.load(m, rA)
 		x.doConstant(m, maximum, x, 0)
 		x.do(m, sub, x, phi)
-		x.store(m, rC)
+		x.store(m)
 	})
 }
 
@@ -137,7 +138,7 @@ func geluGrad(m machine) {
 		sum.doConstant(m, add, sum, 0.5)
 		x.load(m, rB)
 		sum.do(m, mul, sum, x)
-		sum.store(m, rC)
+		sum.store(m)
 	})
 }
 
@@ -173,7 +174,7 @@ func softmax(m machine) {
 				x.doConstant(m, maximum, x, exp2Zero)
 				exp2(m, power, x, b[4], b[5])
 				power.doConstant(m, sub, power, float32(math.Exp2(exp2Zero)))
-				power.store(m, rC)
+				power.store(m)
 				sum.do(m, add, sum, power)
 			})
 			m.constant(shared, 1)
@@ -181,7 +182,7 @@ func softmax(m machine) {
 			down(func() {
 				x.load(m, rC)
 				x.do(m, mul, x, sum)
-				x.store(m, rC)
+				x.store(m)
 			})
 			m.advance(rOuter, at(m, count))
 		})
