@@ -64,7 +64,7 @@ func writePlot(path string, all group) error {
 		p.NominalX(titles...)
 		panels = append(panels, p)
 	}
-	if len(curve.XYs) > 0 {
+	if len(curve.XYs) > 1 {
 		p, err := curve.panel("Pruning, one seed", "threshold", "span F1")
 		if err != nil {
 			return err
