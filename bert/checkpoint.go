@@ -36,9 +36,7 @@ func (c checkpoint) clone(name string) tensor.Matrix {
 	for i, part := range parts {
 		m.Slice(i*part.Rows, (i+1)*part.Rows).Copy(part)
 	}
-	if parts[0].Rows == 1 && strings.HasSuffix(name, ".bias") {
-		m.Resize(1, len(m.Data))
-	}
+	m.Resize(c.shape(name)) // a bias's parts lie side by side
 	return m
 }
 

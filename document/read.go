@@ -8,6 +8,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"github.com/ctimill/ctimill/internal/plaintext"
 )
 
 // Options tell [Read] what the bytes cannot. The zero value works.
@@ -48,22 +50,19 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*Document, error) {
 
 // readAll returns the bytes of r, without gzip.
 func readAll(r io.Reader) ([]byte, error) {
-	buffered := bufio.NewReader(r)
-	r = buffered
-	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
-		unzipped, err := gzip.NewReader(buffered)
-		if err != nil {
-			return nil, fmt.Errorf("%w gzip file: %w", ErrDamaged, err)
-		}
-		buffered = bufio.NewReader(unzipped)
+	r, err := plaintext.Gunzip(r)
+	if err != nil {
+		return nil, fmt.Errorf("%w gzip file: %w", ErrDamaged, err)
 	}
+	_, zipped := r.(*gzip.Reader)
+	buffered := bufio.NewReader(r)
 	limit := MaxTextSize
 	if head, _ := buffered.Peek(1024); isPDF(head) || isZip(head) {
 		limit = MaxFileSize
 	}
 	data, err := io.ReadAll(io.LimitReader(buffered, int64(limit)+1))
 	switch {
-	case err != nil && r != buffered:
+	case err != nil && zipped:
 		return nil, fmt.Errorf("%w gzip file: %w", ErrDamaged, err)
 	case err != nil:
 		return nil, err

@@ -8,6 +8,7 @@ import (
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/action"
+	"github.com/ctimill/ctimill/bert"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/weights/hub"
@@ -39,7 +40,7 @@ func addAnalyzerFlags(cmd *cobra.Command) *modelFlags {
 }
 
 func (f *modelFlags) config(cmd *cobra.Command) (c ctimill.Config, err error) {
-	c = ctimill.Config{Encoder: f.encoder.name, Hub: f.encoder.hubOptions(), Precision: f.encoder.bertOptions().Precision, Model: f.model}
+	c = ctimill.Config{Encoder: f.encoder.name, Hub: f.encoder.hubOptions(), Precision: bert.Precision(f.encoder.precision), Model: f.model}
 	for _, name := range f.domains {
 		domain, err := kg.ParseDomain(name)
 		if err != nil {

@@ -29,7 +29,7 @@ states in the plain encoder, with no adapter and no knowledge.`,
 	}
 	encoder := addEncoderFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		model, _, err := encoder.load(cmd)
+		model, err := encoder.load(cmd)
 		if err != nil {
 			return err
 		}

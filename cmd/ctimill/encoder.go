@@ -9,6 +9,7 @@ import (
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
+	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/bert"
 	"github.com/ctimill/ctimill/weights/hub"
 )
@@ -29,7 +30,7 @@ func addEncoderFlags(cmd *cobra.Command) *encoderFlags {
 }
 
 // none reports whether the user asked to do without an encoder.
-func (f *encoderFlags) none() bool { return f.name == "none" }
+func (f *encoderFlags) none() bool { return f.name == ctimill.NoEncoder }
 
 // hubOptions allows downloads unless --offline is given, and shows them on a terminal.
 func (f *encoderFlags) hubOptions() hub.Options {
@@ -62,16 +63,11 @@ func (f *encoderFlags) find(cmd *cobra.Command) (hub.Model, error) {
 	return found, explainEncoder(err)
 }
 
-func (f *encoderFlags) bertOptions() bert.Options {
-	return bert.Options{Precision: cmp.Or(bert.Precision(f.precision), bert.Fastest()), CacheDir: hub.CacheDir()}
-}
-
 // load returns the plain encoder.
-func (f *encoderFlags) load(cmd *cobra.Command) (*bert.Model, hub.Model, error) {
+func (f *encoderFlags) load(cmd *cobra.Command) (*bert.Model, error) {
 	found, err := f.find(cmd)
 	if err != nil {
-		return nil, found, err
+		return nil, err
 	}
-	model, err := bert.Load(found.Dir, f.bertOptions())
-	return model, found, err
+	return bert.Load(found.Dir, bert.Options{Precision: cmp.Or(bert.Precision(f.precision), bert.Fastest()), CacheDir: hub.CacheDir()})
 }

@@ -91,12 +91,10 @@ func sameArticle(a, b *ctimill.Report, samePlace, ownPlace bool) bool {
 	wording := ofShorter >= 0.5
 	otherDay := !a.Date.IsZero() && !b.Date.IsZero() && !a.Date.Equal(b.Date)
 	switch {
-	case !samePlace && (ofOld < 0.5 || !keepsIndicators(a, b)): // a teaser, a reprint or a forgery can claim any URL
+	case !samePlace && (ofOld < 0.5 || !keepsIndicators(a, b)): // any page can claim a URL, and some sites give all theirs the same
 		return false
 	case otherDay || !ownPlace && (a.URL == "" || b.URL == ""):
 		return title && wording
-	case !samePlace: // some sites give all their pages one URL and one title
-		return wording
 	}
 	return title || wording
 }
