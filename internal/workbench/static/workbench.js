@@ -166,13 +166,14 @@ document.addEventListener("selectionchange", () => {
 
 // The link whose shared values are on show stands out.
 let lastLink;
-window.addEventListener("hashchange", () => {
+window.addEventListener("hashchange", (event) => {
+  const hash = new URL(event.newURL).hash; // location may have moved on already
   for (const link of document.querySelectorAll(".diagram svg a")) {
-    const chosen = link.getAttribute("href") === location.hash;
+    const chosen = link.getAttribute("href") === hash;
     link.classList.toggle("chosen", chosen);
     if (chosen) lastLink = link;
   }
-  if (location.hash === "#closed") lastLink?.focus();
+  if (hash === "#closed") lastLink?.focus();
 });
 
 document.addEventListener("keydown", (event) => {
