@@ -35,7 +35,7 @@ func holdsRows(name string, r io.Reader) bool {
 	if head, _ := text.Peek(64); !bytes.HasPrefix(bytes.TrimSpace(head), []byte("{")) {
 		return false
 	}
-	for lines := rowScanner(text); lines.Scan(); {
+	for lines := plaintext.Lines(text, document.MaxTextSize); lines.Scan(); {
 		if len(bytes.TrimSpace(lines.Bytes())) > 0 {
 			var first struct{ Text, Body *string }
 			return json.Unmarshal(lines.Bytes(), &first) == nil && (first.Text != nil || first.Body != nil)
@@ -44,19 +44,13 @@ func holdsRows(name string, r io.Reader) bool {
 	return false
 }
 
-func rowScanner(r io.Reader) *bufio.Scanner {
-	lines := bufio.NewScanner(r)
-	lines.Buffer(nil, document.MaxTextSize)
-	return lines
-}
-
 // rows yields an input for each row of r, and reports whether to go on.
 func rows(name string, r io.Reader, yield func(Input) bool) bool {
 	text, err := plaintext.NewReader(r)
 	if err != nil {
 		return yield(failedInput(name, err))
 	}
-	lines, number, found := rowScanner(text), 0, false
+	lines, number, found := plaintext.Lines(text, document.MaxTextSize), 0, false
 	for lines.Scan() {
 		number++
 		line := bytes.Clone(bytes.TrimSpace(lines.Bytes()))

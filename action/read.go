@@ -13,8 +13,8 @@ import (
 	"github.com/ctimill/ctimill/internal/plaintext"
 )
 
-// MaxLine is the length in bytes of the longest line that is read as a row.
-const MaxLine = 16 << 20
+// maxLine is the length in bytes of the longest line that is read as a row.
+const maxLine = 16 << 20
 
 // ReadRows reads JSON Lines, gzipped or not. It stops at the first bad row,
 // with an error that begins with name and the line's number.
@@ -28,8 +28,7 @@ func ReadRows(r io.Reader, name string) ([]Row, error) {
 
 // eachLine calls f with each line, trimmed of spaces, and places its error.
 func eachLine(r io.Reader, name string, f func(line []byte) error) error {
-	lines, number := bufio.NewScanner(r), 1
-	lines.Buffer(nil, MaxLine)
+	lines, number := plaintext.Lines(r, maxLine), 1
 	for ; lines.Scan(); number++ {
 		err := errors.New("the line is not UTF-8")
 		if utf8.Valid(lines.Bytes()) {
@@ -41,7 +40,7 @@ func eachLine(r io.Reader, name string, f func(line []byte) error) error {
 	}
 	switch err := lines.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return fmt.Errorf("%s:%d: the line is longer than %d MiB", name, number, MaxLine>>20)
+		return fmt.Errorf("%s:%d: the line is longer than %d MiB", name, number, maxLine>>20)
 	case err != nil:
 		return fmt.Errorf("%s:%d: %w", name, number, err)
 	}

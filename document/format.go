@@ -11,7 +11,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"golang.org/x/net/html/charset"
+	"github.com/ctimill/ctimill/internal/plaintext"
 )
 
 // parse reads data in the format that it has.
@@ -27,10 +27,11 @@ func parse(ctx context.Context, data []byte, opts Options) (*Document, error) {
 	case bytes.HasPrefix(data, []byte(`{\rtf`)):
 		return nil, fmt.Errorf("%w (RTF): save it as DOCX or PDF", ErrUnsupported)
 	}
-	text, err := decode(data, opts.ContentType)
+	decoded, err := plaintext.Decode(data, opts.ContentType)
 	if err != nil {
 		return nil, err
 	}
+	text := string(decoded)
 	if isBinary(text, utf8.Valid(data)) {
 		return nil, fmt.Errorf("%w (%s): it is not text, or is UTF-16 without a byte-order mark", ErrUnsupported, http.DetectContentType(data))
 	}
@@ -58,23 +59,6 @@ func isPDF(data []byte) bool {
 }
 
 func isZip(data []byte) bool { return bytes.HasPrefix(data, []byte("PK\x03\x04")) }
-
-// decode turns bytes into text as a browser does, but takes valid UTF-8 for
-// what it is: a page keeps its old declaration when it is saved in UTF-8.
-func decode(data []byte, contentType string) (string, error) {
-	head := data
-	if i := bytes.Index(data, []byte("charset=")); i > 900 && data[0] < 0xef { // a declaration after a long head
-		head = data[max(0, bytes.LastIndexByte(data[:i], '<')):]
-	}
-	encoding, name, _ := charset.DetermineEncoding(head, contentType)
-	if !utf8.Valid(data) || name == "iso-2022-jp" {
-		var err error
-		if data, err = encoding.NewDecoder().Bytes(data); err != nil {
-			return "", err
-		}
-	}
-	return strings.TrimPrefix(string(data), "\ufeff"), nil
-}
 
 // isBinary reports whether text opens with more control characters than stray ones.
 // In UTF-8 only NULs count: text copied from a PDF may be full of the others.

@@ -5,6 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -53,14 +56,15 @@ func TestRefusals(t *testing.T) {
 		{"PDF bomb", func() []byte { return pagesOf(nil, blank(MaxTextSize+1)) }, ErrLimit, "one stream"},
 		{"PDF of many forms", func() []byte { return pagesOf(forms(12, 10), text+"/Form Do") }, ErrLimit, "a file expands"},
 		{"PDF of nested forms", func() []byte { return pagesOf(forms(MaxNesting+1, 1), "/Form Do") }, ErrLimit, "nesting"},
-		{"PDF of nested arrays", func() []byte { return pdfOf(catalog, strings.Repeat("[", 100_000)+strings.Repeat("]", 100_000)) }, ErrDamaged, "missing"},
+		{"PDF of nested arrays", func() []byte { return pdfOf(catalog, strings.Repeat("[", 100_000)+strings.Repeat("]", 100_000)) }, ErrLimit, "nesting"},
+		{"page of nested arrays", func() []byte { return pagesOf(nil, text+strings.Repeat("[", MaxNesting+1)) }, ErrLimit, "nesting"},
 		{"PDF of many pages", func() []byte { return pagesOf(nil, make([]string, MaxPages+1)...) }, ErrLimit, "10000 pages"},
 		{"crowded page", func() []byte {
 			return pagesOf(nil, "BT /M 10 Tf -6 Tc 9 9 Td("+strings.Repeat("a", MaxPageText+1)+")Tj")
 		}, ErrLimit, "on a page"},
-		{"form that runs itself", func() []byte { return pagesOf([]string{stream("/Subtype/Form", "/Form Do")}, "/Form Do") }, ErrDamaged, "no page"},
+		{"form that runs itself", func() []byte { return pagesOf([]string{stream("/Subtype/Form", "/Form Do")}, "/Form Do") }, ErrDamaged, "cycle"},
 		{"cyclic page tree", func() []byte { return pdfOf(catalog, "<</Type/Pages/Kids[3 0 R]>>", "<</Type/Pages/Kids[2 0 R]>>") }, ErrDamaged, "cycle"},
-		{"cyclic references", func() []byte { return pdfOf(catalog, "3 0 R", "2 0 R") }, ErrDamaged, "PDF"},
+		{"cyclic references", func() []byte { return pdfOf(catalog, "3 0 R", "2 0 R") }, ErrDamaged, "cycle"},
 		{"missing page", func() []byte { return pdfOf(catalog, "<</Type/Pages/Kids[9 0 R]/Count 1>>") }, ErrDamaged, "page 1"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -68,6 +72,21 @@ func TestRefusals(t *testing.T) {
 				t.Errorf("got %v, want %v with %q", err, c.want, c.says)
 			}
 		})
+	}
+}
+
+func TestLargeFileIsRefusedUnread(t *testing.T) {
+	file, err := os.Create(filepath.Join(t.TempDir(), "large.pdf"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	if _, err := file.WriteAt([]byte("%PDF-1.7"), 0); errors.Join(err, file.Truncate(MaxFileSize+1)) != nil {
+		t.Fatal("cannot make a sparse file")
+	}
+	_, err = Read(t.Context(), file, Options{})
+	if read, _ := file.Seek(0, io.SeekCurrent); !errors.Is(err, ErrLimit) || read > 1<<16 {
+		t.Errorf("got %v after %d bytes", err, read)
 	}
 }
 

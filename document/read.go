@@ -2,11 +2,13 @@ package document
 
 import (
 	"bufio"
+	"bytes"
 	"compress/gzip"
 	"context"
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"io/fs"
 	"strings"
 
 	"github.com/ctimill/ctimill/internal/plaintext"
@@ -50,6 +52,12 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*Document, error) {
 
 // readAll returns the bytes of r, without gzip.
 func readAll(r io.Reader) ([]byte, error) {
+	var size int64 // if it is known
+	if file, ok := r.(fs.File); ok {
+		if info, err := file.Stat(); err == nil && info.Mode().IsRegular() {
+			size = info.Size()
+		}
+	}
 	r, err := plaintext.Gunzip(r)
 	if err != nil {
 		return nil, fmt.Errorf("%w gzip file: %w", ErrDamaged, err)
@@ -60,14 +68,25 @@ func readAll(r io.Reader) ([]byte, error) {
 	if head, _ := buffered.Peek(1024); isPDF(head) || isZip(head) {
 		limit = MaxFileSize
 	}
-	data, err := io.ReadAll(io.LimitReader(buffered, int64(limit)+1))
+	tooLarge := fmt.Errorf("%w of %d MiB for the size of a file", ErrLimit, limit>>20)
+	var data []byte
+	switch rest := io.LimitReader(buffered, int64(limit)+1); {
+	case size > int64(limit):
+		return nil, tooLarge
+	case size > 0 && !zipped: // one buffer of the right size takes half the memory
+		buffer := bytes.NewBuffer(make([]byte, 0, size+bytes.MinRead))
+		_, err = buffer.ReadFrom(rest)
+		data = buffer.Bytes()
+	default:
+		data, err = io.ReadAll(rest)
+	}
 	switch {
 	case err != nil && zipped:
 		return nil, fmt.Errorf("%w gzip file: %w", ErrDamaged, err)
 	case err != nil:
 		return nil, err
 	case len(data) > limit:
-		return nil, fmt.Errorf("%w of %d MiB for the size of a file", ErrLimit, limit>>20)
+		return nil, tooLarge
 	}
 	return data, nil
 }

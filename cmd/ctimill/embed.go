@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"encoding/json"
 	"fmt"
 
@@ -39,8 +38,7 @@ states in the plain encoder, with no adapter and no knowledge.`,
 		if err != nil {
 			return fmt.Errorf("standard input: %w", err)
 		}
-		in := bufio.NewScanner(text)
-		in.Buffer(nil, maxEmbedLine)
+		in := plaintext.Lines(text, maxEmbedLine)
 		out := json.NewEncoder(cmd.OutOrStdout())
 		for more := true; more; {
 			var lines []string

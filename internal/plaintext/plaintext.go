@@ -33,11 +33,31 @@ func NewReader(r io.Reader) (*bufio.Reader, error) {
 	return bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop))), nil
 }
 
-// Decode returns data as UTF-8 without a byte-order mark. Valid UTF-8 is taken
-// as such, whatever is declared, and the rest is read as a browser reads it.
+// Lines returns a scanner of lines of up to limit bytes. Its time is linear,
+// where a plain scanner searches a long line again after each short read.
+func Lines(r io.Reader, limit int) *bufio.Scanner {
+	lines, searched := bufio.NewScanner(r), 0
+	lines.Buffer(nil, limit)
+	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
+		if !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		searched = 0
+		return bufio.ScanLines(data, atEOF)
+	})
+	return lines
+}
+
+// Decode returns data as UTF-8 without a byte-order mark, read as a browser
+// reads it. But valid UTF-8 is taken as such: a page keeps its old declaration
+// when it is saved in UTF-8.
 func Decode(data []byte, contentType string) (_ []byte, err error) {
-	if !utf8.Valid(data) {
-		encoding, _, _ := charset.DetermineEncoding(data, contentType)
+	head := data
+	if i := bytes.Index(data, []byte("charset=")); i > 900 && data[0] < 0xef { // a declaration after a long head
+		head = data[max(0, bytes.LastIndexByte(data[:i], '<')):]
+	}
+	if encoding, name, _ := charset.DetermineEncoding(head, contentType); !utf8.Valid(data) || name == "iso-2022-jp" {
 		data, err = encoding.NewDecoder().Bytes(data)
 	}
 	return bytes.TrimPrefix(data, []byte("\ufeff")), err

@@ -1,12 +1,18 @@
 package plaintext
 
 import (
+	"bufio"
 	"bytes"
 	"compress/gzip"
 	"errors"
+	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
+
+	"pgregory.net/rapid"
 )
 
 const utf16 = "\xff\xfec\x00a\x00f\x00\xe9\x00"
@@ -40,4 +46,21 @@ func TestDecode(t *testing.T) {
 	if got, err := Decode([]byte("\xc4\xc1"), "text/plain; charset=koi8-r"); err != nil || string(got) != "да" {
 		t.Errorf("KOI8-R gives %q, %v", got, err)
 	}
+}
+
+func TestLinesAreThoseOfAPlainScanner(t *testing.T) {
+	all := func(s *bufio.Scanner) (lines []string) {
+		for s.Scan() {
+			lines = append(lines, s.Text())
+		}
+		return append(lines, fmt.Sprint(s.Err()))
+	}
+	rapid.Check(t, func(t *rapid.T) {
+		text, limit := rapid.StringOf(rapid.SampledFrom([]rune("aaa\r\n"))).Draw(t, "text"), rapid.IntRange(2, 20).Draw(t, "limit")
+		plain := bufio.NewScanner(strings.NewReader(text))
+		plain.Buffer(nil, limit)
+		if got, want := all(Lines(iotest.OneByteReader(strings.NewReader(text)), limit)), all(plain); !slices.Equal(got, want) {
+			t.Fatalf("got %q, want %q", got, want)
+		}
+	})
 }

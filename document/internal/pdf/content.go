@@ -61,15 +61,18 @@ func newInterpreter(f *File) *interpreter {
 func (in *interpreter) run(content []byte, resources types.Dict) {
 	l := lexer{data: content}
 	var operands []token
-	for count := 1; in.err == nil; count++ {
-		switch t := l.next(); {
+	for count, depth := 1, 0; in.err == nil; count++ {
+		t := l.next()
+		switch depth = t.nested(depth); {
 		case t.kind == endToken:
 			return
+		case depth > in.limits.Nesting:
+			in.err = in.limits.nestingError()
 		case count%(1<<16) == 0 && in.ctx.Err() != nil:
 			in.err = in.ctx.Err()
 		case t.kind != wordToken && len(operands) == maxOperands:
 			in.page.Damaged = true
-		case t.kind != wordToken || string(t.text) == "true" || string(t.text) == "false" || string(t.text) == "null":
+		case t.kind != wordToken || t.isConstant():
 			operands = append(operands, t)
 		default:
 			if string(t.text) == "ID" {
@@ -197,11 +200,14 @@ func (in *interpreter) form(o types.Object, resources types.Dict) {
 	switch {
 	case kind == "Image" || kind == "PS" || in.textless[ref]:
 		return
-	case !ok || kind != "Form" || slices.Contains(in.forms, ref):
+	case !ok || kind != "Form":
 		in.page.Damaged = true
 		return
+	case slices.Contains(in.forms, ref):
+		in.err = errCycle
+		return
 	case len(in.forms) == in.limits.Nesting:
-		in.err = in.nestingLimit()
+		in.err = in.limits.nestingError()
 		return
 	}
 	if own := in.dict(stream.Dict["Resources"]); own != nil {

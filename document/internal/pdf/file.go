@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"strings"
 	"time"
 
@@ -67,10 +68,18 @@ func Open(ctx context.Context, data []byte, password string, limits Limits) (f *
 		return nil, errors.New("the file is cut short")
 	}
 	f = &File{ctx: ctx, limits: limits, fonts: map[types.IndirectRef]*font{}, textless: map[types.IndirectRef]bool{}}
-	objects := sizeOutsideStreams(data)
+	objects := 0
+	for part := range outsideStreams(data) {
+		objects += len(part)
+	}
 	if objects > limits.Objects {
 		return nil, f.objectLimit()
 	}
+	defer func() { // pdfcpu passes over an object that nests too deeply, which then is missing
+		if _, named := errors.AsType[LimitError](err); err != nil && !named && !errors.Is(err, ErrPassword) && nesting(data) > limits.Nesting {
+			err = limits.nestingError()
+		}
+	}()
 	conf := model.NewStatelessConfiguration()
 	conf.UserPW, conf.OwnerPW = password, password
 	conf.Limits.MaxDecodeBytes = int64(limits.Objects)
@@ -85,7 +94,7 @@ func Open(ctx context.Context, data []byte, password string, limits Limits) (f *
 	case errors.Is(err, filter.ErrDecodeLimitExceeded):
 		return nil, f.objectLimit()
 	case errors.Is(err, model.ErrMaxRecursionDepthExceeded):
-		return nil, f.nestingLimit()
+		return nil, f.limits.nestingError()
 	case err != nil:
 		return nil, err
 	}
@@ -131,19 +140,35 @@ func (f *File) objectLimit() error {
 	return LimitError(fmt.Sprintf("%d MiB for the objects of a PDF", f.limits.Objects>>20))
 }
 
-func (f *File) nestingLimit() error {
-	return LimitError(fmt.Sprintf("%d for the nesting of objects", f.limits.Nesting))
+func (l Limits) nestingError() error {
+	return LimitError(fmt.Sprintf("%d for the nesting of objects", l.Nesting))
 }
 
-func sizeOutsideStreams(data []byte) (size int) {
-	for len(data) > 0 {
-		objects, rest, _ := bytes.Cut(data, []byte("stream"))
-		size += len(objects)
-		if data = rest; len(rest) > 0 && isSpace(rest[0]) && bytes.HasSuffix(bytes.TrimSpace(objects), []byte(">>")) {
-			_, data, _ = bytes.Cut(rest, []byte("endstream"))
+// outsideStreams yields the parts of a file between the data of its streams.
+func outsideStreams(data []byte) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for data := data; len(data) > 0; {
+			objects, rest, _ := bytes.Cut(data, []byte("stream"))
+			if !yield(objects) {
+				return
+			}
+			if data = rest; len(rest) > 0 && isSpace(rest[0]) && bytes.HasSuffix(bytes.TrimSpace(objects), []byte(">>")) {
+				_, data, _ = bytes.Cut(rest, []byte("endstream"))
+			}
 		}
 	}
-	return size
+}
+
+// nesting returns the depth of a file's deepest array or dictionary.
+func nesting(data []byte) (deepest int) {
+	for part := range outsideStreams(data) {
+		l, depth := lexer{data: part}, 0
+		for t := l.next(); t.kind != endToken; t = l.next() {
+			depth = t.nested(depth)
+			deepest, l.scratch = max(deepest, depth), l.scratch[:0]
+		}
+	}
+	return deepest
 }
 
 // addPages walks the page tree (7.7.3).
@@ -155,10 +180,12 @@ func (f *File) addPages(o types.Object, node pageNode, seen map[types.IndirectRe
 		seen[ref] = true
 	}
 	switch node.dict = f.dict(o); {
+	case f.err != nil:
+		return f.err
 	case node.dict == nil:
 		return fmt.Errorf("page %d is missing", len(f.pages)+1)
 	case depth > f.limits.Nesting:
-		return f.nestingLimit()
+		return f.limits.nestingError()
 	case len(seen) > 4*f.limits.Pages || len(f.pages) == f.limits.Pages:
 		return LimitError(fmt.Sprintf("%d pages", f.limits.Pages))
 	}

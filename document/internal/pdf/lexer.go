@@ -23,6 +23,24 @@ type token struct {
 	text   []byte
 }
 
+// nested returns the depth of arrays and dictionaries after t. None stays open
+// past an operator or the end of an object.
+func (t token) nested(depth int) int {
+	switch {
+	case t.kind == openToken:
+		return depth + 1
+	case t.kind == closeToken:
+		return max(0, depth-1)
+	case t.kind == wordToken && !t.isConstant() && string(t.text) != "R":
+		return 0
+	}
+	return depth
+}
+
+func (t token) isConstant() bool {
+	return string(t.text) == "true" || string(t.text) == "false" || string(t.text) == "null"
+}
+
 // A lexer splits a content stream or a CMap into tokens (7.2).
 type lexer struct {
 	data    []byte

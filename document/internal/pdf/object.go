@@ -2,6 +2,8 @@ package pdf
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"strings"
 
 	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu/types"
@@ -12,16 +14,21 @@ import (
 // be parsed marks the page as damaged. The typed accessors below return a zero
 // value for an object of another type.
 func (f *File) resolve(o types.Object) types.Object {
-	ref, ok := o.(types.IndirectRef)
-	if !ok {
-		return o
+	for range f.limits.Nesting {
+		ref, ok := o.(types.IndirectRef)
+		if !ok {
+			return o
+		}
+		var err error
+		if o, err = f.xref.Dereference(ref); err != nil {
+			f.page.Damaged = true
+		}
 	}
-	o, err := f.xref.Dereference(ref)
-	if err != nil {
-		f.page.Damaged = true
-	}
-	return o
+	f.err = cmp.Or(f.err, errCycle)
+	return nil
 }
+
+var errCycle = errors.New("its references have a cycle")
 
 // needed is resolve for an object without which text is lost or wrong.
 func (f *File) needed(o types.Object) types.Object {
