@@ -22,6 +22,10 @@ const (
 	summarySentences = 3
 )
 
+// MaxSentences is the most sentences and table rows in a document that
+// [Analyzer.Analyze] takes, some 5,000 pages. It bounds time and memory.
+const MaxSentences = 250_000
+
 // An Analyzer runs the whole pipeline on documents. It is safe for concurrent use.
 type Analyzer struct {
 	graph      *kg.Graph
@@ -88,6 +92,9 @@ func (a *Analyzer) Analyze(ctx context.Context, source string, d *document.Docum
 		}
 	}
 	said := statementsOf(d)
+	if len(said) > MaxSentences {
+		return nil, fmt.Errorf("%w of %d sentences and rows for a full analysis; its indicators alone can be extracted", document.ErrLimit, MaxSentences)
+	}
 
 	var named mentions
 	err := sideBySide(func() error {

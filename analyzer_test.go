@@ -47,7 +47,7 @@ func checkExample(t *testing.T, a *Analyzer) *Report {
 	t.Helper()
 	t.Setenv("SOURCE_DATE_EPOCH", "1750000000")
 	d := exampleDocument(t)
-	reports := make([]*Report, 3)
+	reports := make([]*Report, 8)
 	var running sync.WaitGroup
 	for i := range reports {
 		running.Go(func() {
@@ -127,6 +127,13 @@ func TestAnalyzeStopsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
 	if _, err := testAnalyzer(t, Config{Encoder: NoEncoder}).Analyze(ctx, "", exampleDocument(t)); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestTooManySentencesAreRefused(t *testing.T) {
+	d := document.FromText(strings.Repeat("It runs.\n\n", MaxSentences+1))
+	if _, err := testAnalyzer(t, Config{Encoder: NoEncoder}).Analyze(t.Context(), "", d); !errors.Is(err, document.ErrLimit) {
 		t.Errorf("got %v", err)
 	}
 }

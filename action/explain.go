@@ -122,7 +122,7 @@ func (t *Tagger) drawOutcome(b *strings.Builder, sentence string, readings []rea
 	for _, a := range found.Actions {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", quote(a.Subject), quote(a.Verb), quote(a.Object), cmp.Or(strings.Join(a.Techniques, " "), "-"))
 	}
-	scores := t.calibration.Scores(t.catalog.techniques, readings[0].candidates)
+	scores := slices.Clone(readings[0].scores)
 	slices.SortStableFunc(scores, func(a, b link.Score) int { return cmp.Compare(b.Probability, a.Probability) })
 	if len(scores) > 0 {
 		fmt.Fprint(table, "\nprobability\treported\ttechnique\n")

@@ -16,8 +16,9 @@ import (
 // A reading is what the models make of one sentence, before its report is
 // weighed as a whole.
 type reading struct {
-	candidates []link.Candidate
-	gate       float32 // see [gate]
+	candidates []link.Candidate // for calibration and for clauses; otherwise let go
+	scores     []link.Score     // of a calibrated tagger
+	gate       float32          // see [gate]
 	spans      []Span
 	relations  []Relation
 	clauses    []clause
@@ -155,6 +156,11 @@ func (r *reading) finish(t *Tagger, sentence, text string) {
 			}
 		}
 		r.clauses[i].affinity = affinity
+	}
+	if t.calibration != nil {
+		if r.scores = t.calibration.Scores(c.techniques, r.candidates); len(r.clauses) == 0 {
+			r.candidates = nil
+		}
 	}
 }
 

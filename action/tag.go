@@ -71,7 +71,7 @@ func (t *Tagger) decide(sentences []string, readings []reading) *Result {
 	c := t.catalog
 	scores := make([][]link.Score, len(readings))
 	for i, r := range readings {
-		scores[i] = t.calibration.Scores(c.techniques, r.candidates)
+		scores[i] = r.scores
 	}
 	result := &Result{Sentences: make([]Sentence, len(readings))}
 	inferred := make([][]int, len(readings))
