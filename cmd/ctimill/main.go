@@ -76,13 +76,30 @@ func explainArguments(cmd *cobra.Command) {
 	}
 }
 
+// execute runs a command. Help that cannot be written, which cobra takes for
+// success, is an error too.
+func execute(ctx context.Context, root *cobra.Command) error {
+	var text strings.Builder
+	help := root.HelpFunc()
+	root.SetOut(os.Stdout)
+	root.SetHelpFunc(func(cmd *cobra.Command, args []string) {
+		cmd.SetOut(&text)
+		help(cmd, args)
+	})
+	err := root.ExecuteContext(ctx)
+	if err == nil && text.Len() > 0 {
+		_, err = os.Stdout.WriteString(text.String())
+	}
+	return err
+}
+
 func run() int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop)   // a second Ctrl-C ends the process at once
 	signal.Ignore(syscall.SIGPIPE) // a closed pipe is an error of the write, so that files are closed and cleaned up
 
-	err := rootCommand().ExecuteContext(ctx)
+	err := execute(ctx, rootCommand())
 	switch {
 	case err == nil:
 		return 0
