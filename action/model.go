@@ -21,8 +21,8 @@ import (
 	"github.com/ctimill/ctimill/weights"
 )
 
-// ModelFile is the name of the file in a model's folder.
-const ModelFile = "techniques.safetensors"
+// modelFile is the name of the file in a model's folder.
+const modelFile = "techniques.safetensors"
 
 const (
 	modelFormat  = "ctimill action model"
@@ -70,7 +70,7 @@ type manifest struct {
 
 // OpenModel reads the model in a folder that [Model.Save] wrote.
 func OpenModel(dir string) (*Model, error) {
-	path := filepath.Join(dir, ModelFile)
+	path := filepath.Join(dir, modelFile)
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s is no folder of a trained model: %w", dir, err)
@@ -82,7 +82,7 @@ func OpenModel(dir string) (*Model, error) {
 	return m, nil
 }
 
-// ParseModel returns the model that the bytes of a [ModelFile] hold. It keeps
+// ParseModel returns the model that the bytes of its one file hold. It keeps
 // data, which must not change.
 func ParseModel(data []byte) (*Model, error) {
 	file, err := weights.Parse(data)
@@ -152,7 +152,7 @@ func (m *Model) Save(dir string) error {
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	return atomicfile.WriteBytes(filepath.Join(dir, ModelFile), m.data)
+	return atomicfile.WriteBytes(filepath.Join(dir, modelFile), m.data)
 }
 
 // ID returns twelve hexadecimal digits that identify the model's content.

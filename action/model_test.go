@@ -25,7 +25,7 @@ func TestSaveAndOpen(t *testing.T) {
 }
 
 func TestBadModelIsRefused(t *testing.T) {
-	data, err := os.ReadFile(filepath.Join("testdata", "v1", action.ModelFile))
+	data, err := os.ReadFile(filepath.Join("testdata", "v1", "techniques.safetensors"))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +42,7 @@ func TestBadModelIsRefused(t *testing.T) {
 		{bytes.Replace(data, []byte(`"version":"1"`), []byte(`"version":"2"`), 1), "upgrade ctimill"},
 		{bytes.Replace(data, []byte("action model"), []byte("others model"), 1), "not a ctimill action model"},
 	} {
-		path := writeFile(t, action.ModelFile, string(c.data))
+		path := writeFile(t, "techniques.safetensors", string(c.data))
 		if _, err := action.OpenModel(filepath.Dir(path)); err == nil || !strings.Contains(err.Error(), path) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("got %v, want the path and %q", err, c.want)
 		}

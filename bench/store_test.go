@@ -3,6 +3,7 @@
 package bench
 
 import (
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,17 +18,14 @@ import (
 	"github.com/ctimill/ctimill/internal/store"
 )
 
-// BenchmarkStore runs on generated reports, as many as the GCO paper's database
-// has and ten times that, with one value in every report. Where the work grows
-// linearly, the time per report is the same at both sizes. With -short the sizes
-// are a hundredth. The sync needs the server of .ci/neo4j/with.
+var storeSize = flag.Int("reports", corpus.PaperSize, "the number of reports in BenchmarkStore")
+
+// BenchmarkStore runs on generated reports, by default as many as the GCO paper's
+// database has, with one value in every report. Where the work grows linearly,
+// the time per report is the same at any size. The sync needs the server of
+// .ci/neo4j/with.
 func BenchmarkStore(b *testing.B) {
-	for _, size := range []int{corpus.PaperSize, 10 * corpus.PaperSize} {
-		if testing.Short() {
-			size /= 100
-		}
-		b.Run(fmt.Sprint("generated=", size), func(b *testing.B) { benchmarkStore(b, size) })
-	}
+	b.Run(fmt.Sprint("generated=", *storeSize), func(b *testing.B) { benchmarkStore(b, *storeSize) })
 }
 
 func benchmarkStore(b *testing.B, size int) {

@@ -18,8 +18,8 @@ const (
 	weightUnit = 1.0 / 20
 )
 
-// MaxClasses is the number of classes that a model can hold.
-const MaxClasses = math.MaxUint16
+// maxClasses is the number of classes that a posting can name.
+const maxClasses = math.MaxUint16
 
 var le = binary.LittleEndian
 

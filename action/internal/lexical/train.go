@@ -2,6 +2,7 @@ package lexical
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -24,6 +25,9 @@ type entry struct {
 // cost of an error on a text: positive if the text is of the class, negative
 // if not, and 0 if that is unknown. It is called concurrently.
 func Train(ctx context.Context, texts [][]uint32, classes int, label func(text, class int) float32) (*Model, error) {
+	if classes > maxClasses {
+		return nil, fmt.Errorf("%d techniques are over the limit of %d for a model", classes, maxClasses)
+	}
 	hashes, idf, rows := vectorize(texts)
 	weights, biases := make([][]entry, classes), make([]float32, classes)
 	group, ctx := errgroup.WithContext(ctx)
