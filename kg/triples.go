@@ -1,12 +1,12 @@
 package kg
 
 import (
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
+
+	"github.com/ctimill/ctimill/internal/plaintext"
 )
 
 // columnNames holds the headings of the head, the relation and the tail.
@@ -16,61 +16,38 @@ var columnNames = [3][]string{
 	{"tail", "object", "target", "to"},
 }
 
-// A row is a line of a table that has something in it.
-type row struct {
-	line  int
-	cells []string
-}
-
-// readTriples reads a table of head, relation and tail. Its separator is the
-// one that gives the most rows of three cells or more. With a header, columns
+// readTriples reads a table of head, relation and tail. With a header, columns
 // may come in any order among others, and a title may stand above.
 func readTriples(text string) ([]Triple, error) {
-	text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)
-	var rows []row
-	var err error
-	most := 0
-	for _, separator := range "\t;|," {
-		split, splitErr := splitRows(text, separator)
-		wide := 0
-		for _, r := range split {
-			if len(r.cells) >= 3 {
-				wide++
-			}
-		}
-		if wide > most || most == 0 && separator == ',' {
-			rows, most, err = split, wide, splitErr
-		}
-	}
+	rows, err := plaintext.Table(text, 3)
 	if err != nil {
 		return nil, err
 	}
-	if most == 0 {
+	if rows == nil {
 		return nil, errors.New("not a known kind of file; a table of triples needs head, relation and tail, separated by commas, semicolons or tabs")
 	}
 
-	margin := len(rows[0].cells) // the empty columns to the left of the table
+	margin := len(rows[0].Cells) // the empty columns to the left of the table
 	for _, r := range rows {
-		margin = min(margin, slices.IndexFunc(r.cells, func(cell string) bool { return cell != "" }))
+		margin = min(margin, slices.IndexFunc(r.Cells, func(cell string) bool { return cell != "" }))
 	}
 	columns, width := [3]int{margin, margin + 1, margin + 2}, margin+3
 	for i, r := range rows[:min(len(rows), 20)] {
-		if found, ok := headerColumns(r.cells); ok {
-			columns, width, rows = found, len(r.cells), rows[i+1:]
+		if found, ok := headerColumns(r); ok {
+			columns, width, rows = found, len(r.Cells), rows[i+1:]
 			break
 		}
 	}
 	var triples []Triple
 	for _, r := range rows {
-		if len(r.cells) > width {
-			return nil, fmt.Errorf("line %d: %d cells, want %d: quote a cell that holds the separator, or name the columns in a header (head, relation, tail)", r.line, len(r.cells), width)
+		if len(r.Cells) > width {
+			return nil, fmt.Errorf("line %d: %d cells, want %d: quote a cell that holds the separator, or name the columns in a header (head, relation, tail)", r.Line, len(r.Cells), width)
 		}
 		var parts [3]string
 		for i, column := range columns {
-			if column >= len(r.cells) || r.cells[column] == "" {
-				return nil, fmt.Errorf("line %d: the %s is missing", r.line, columnNames[i][0])
+			if parts[i] = strings.Join(strings.Fields(r.Cell(column)), " "); parts[i] == "" {
+				return nil, fmt.Errorf("line %d: the %s is missing", r.Line, columnNames[i][0])
 			}
-			parts[i] = r.cells[column]
 		}
 		triples = append(triples, Triple{parts[0], relationName(parts[1]), parts[2]})
 	}
@@ -80,35 +57,9 @@ func readTriples(text string) ([]Triple, error) {
 	return triples, nil
 }
 
-// splitRows returns the rows before the first error, without empty cells at their ends.
-func splitRows(text string, separator rune) ([]row, error) {
-	r := csv.NewReader(strings.NewReader(text))
-	r.Comma, r.Comment, r.FieldsPerRecord = separator, '#', -1
-	r.TrimLeadingSpace = separator != '\t'
-	var rows []row
-	for {
-		cells, err := r.Read()
-		if errors.Is(err, io.EOF) {
-			return rows, nil
-		}
-		if err != nil {
-			return rows, fmt.Errorf("%w: put the whole cell in quotes, and double those inside it", err)
-		}
-		for i, cell := range cells {
-			cells[i] = strings.Join(strings.Fields(cell), " ")
-		}
-		for len(cells) > 0 && cells[len(cells)-1] == "" {
-			cells = cells[:len(cells)-1]
-		}
-		if line, _ := r.FieldPos(0); strings.Trim(strings.Join(cells, ""), "-:=") != "" { // not empty, and not a rule
-			rows = append(rows, row{line, cells})
-		}
-	}
-}
-
-func headerColumns(cells []string) (columns [3]int, ok bool) {
+func headerColumns(r plaintext.Row) (columns [3]int, ok bool) {
 	for i, names := range columnNames {
-		columns[i] = slices.IndexFunc(cells, func(cell string) bool { return slices.Contains(names, strings.ToLower(cell)) })
+		columns[i] = r.Column(names...)
 	}
 	return columns, !slices.Contains(columns[:], -1)
 }

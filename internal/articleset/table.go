@@ -1,14 +1,10 @@
 package articleset
 
 import (
-	"bytes"
-	"encoding/csv"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/ctimill/ctimill/internal/plaintext"
@@ -37,51 +33,35 @@ func parseTable(data []byte) (Table, error) {
 	if err != nil {
 		return Table{}, err
 	}
-	data = []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data)))
-	for _, separator := range "\t,;" {
-		r := csv.NewReader(bytes.NewReader(data))
-		r.Comma, r.FieldsPerRecord, r.LazyQuotes = separator, -1, true
-		for header, err := r.Read(); err == nil; header, err = r.Read() {
-			column := func(names ...string) int {
-				return slices.IndexFunc(header, func(h string) bool { return slices.Contains(names, strings.ToLower(strings.TrimSpace(h))) })
-			}
-			if key, value := column("address", "url", "file"), column("label"); key >= 0 && value >= 0 {
-				return readLabels(r, key, value, column("site"))
-			}
+	rows, err := plaintext.Table(string(data), 2)
+	if err != nil {
+		return Table{}, err
+	}
+	for i, header := range rows {
+		if key, value := header.Column("address", "url", "file"), header.Column("label"); key >= 0 && value >= 0 {
+			return readLabels(rows[i+1:], key, value, header.Column("site"))
 		}
 	}
 	return Table{}, errors.New(`no header with the columns "address" (or "file") and "label"`)
 }
 
-func readLabels(r *csv.Reader, keyColumn, labelColumn, siteColumn int) (Table, error) {
+func readLabels(rows []plaintext.Row, keyColumn, labelColumn, siteColumn int) (Table, error) {
 	t := Table{make(map[string]label)}
-	for {
-		record, err := r.Read()
-		if errors.Is(err, io.EOF) {
-			return t, nil
-		} else if err != nil {
-			return Table{}, err
-		}
-		cell := func(i int) string {
-			if i < 0 || i >= len(record) {
-				return ""
-			}
-			return strings.TrimSpace(record[i])
-		}
-		if cell(keyColumn) == "" && cell(labelColumn) == "" {
+	for _, r := range rows {
+		if r.Cell(keyColumn) == "" && r.Cell(labelColumn) == "" {
 			continue
 		}
-		line, _ := r.FieldPos(0)
-		threat, err := parseLabel(cell(labelColumn))
+		threat, err := parseLabel(r.Cell(labelColumn))
 		if err != nil {
-			return Table{}, fmt.Errorf("line %d: %w", line, err)
+			return Table{}, fmt.Errorf("line %d: %w", r.Line, err)
 		}
-		key := tableKey(cell(keyColumn))
+		key := tableKey(r.Cell(keyColumn))
 		if earlier, ok := t.labels[key]; ok && earlier.threat != threat {
-			return Table{}, fmt.Errorf("line %d: an earlier line gives the other label", line)
+			return Table{}, fmt.Errorf("line %d: an earlier line gives the other label", r.Line)
 		}
-		t.labels[key] = label{threat, cell(siteColumn)}
+		t.labels[key] = label{threat, r.Cell(siteColumn)}
 	}
+	return t, nil
 }
 
 // tableKey leaves out what differs between two spellings of an address or path.

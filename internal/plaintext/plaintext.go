@@ -1,5 +1,5 @@
-// Package plaintext reads text as people save it: gzipped, with a byte-order
-// mark, or in a legacy encoding.
+// Package plaintext reads text and tables as people save them: gzipped, with a
+// byte-order mark, in a legacy encoding, or with any usual separator.
 package plaintext
 
 import (
