@@ -41,7 +41,7 @@ func commandsOf(page string) (calls [][]string) {
 				if unquoted, ok := strings.CutPrefix(word, "'"); ok {
 					args = append(args, strings.TrimSuffix(unquoted, "'"))
 				} else {
-					args = append(args, strings.TrimPrefix(strings.ReplaceAll(word, `"`, ""), "~/"))
+					args = append(args, strings.ReplaceAll(word, `"`, ""))
 				}
 			}
 			calls = append(calls, args)

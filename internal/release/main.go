@@ -102,7 +102,7 @@ func (p platform) pack(ctx context.Context, out, scratch string, common files) (
 	if p.os == "windows" {
 		program, extension, write = "ctimill.exe", ".zip", writeZip
 	}
-	if _, err := p.goTool(ctx, "build", "-trimpath", "-ldflags=-s -w", "-o", filepath.Join(scratch, program), "./cmd/ctimill"); err != nil {
+	if _, err := p.goTool(ctx, "build", "-trimpath", "-buildvcs=auto", "-ldflags=-s -w", "-o", filepath.Join(scratch, program), "./cmd/ctimill"); err != nil {
 		return "", nil, err
 	}
 	all, err := p.licences(ctx)
