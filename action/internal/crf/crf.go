@@ -16,9 +16,6 @@ func Begin(kind int) int { return 2*kind + 1 }
 // Inside returns the tag of the further words of a span of the given kind.
 func Inside(kind int) int { return 2*kind + 2 }
 
-// Tags returns the number of tags for the given number of kinds of span.
-func Tags(kinds int) int { return 2*kinds + 1 }
-
 // A Chain scores paths of tags. Its methods take emission scores of shape
 // [words, Tags].
 type Chain struct {

@@ -35,7 +35,7 @@ func TestAgainstEnumeration(t *testing.T) {
 		return v
 	}
 	for range 50 {
-		n, k := 1+r.IntN(4), Tags(2)
+		n, k := 1+r.IntN(4), Inside(1)+1
 		c, emissions := Chain{k, random(k * k)}, random(n*k)
 		var best []int
 		top, total := math.Inf(-1), 0.0
