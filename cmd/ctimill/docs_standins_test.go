@@ -39,6 +39,7 @@ var replaced = []struct {
 	{regexp.MustCompile(`.*(train|dev|test\*?|procedures)\.jsonl(\.gz)?$`), "train.jsonl"},
 	{regexp.MustCompile(`^(article/labels\.tsv)$`), "labels.csv"},
 	{regexp.MustCompile(`^(ARTICLES|articles/|new/)$`), "labelled"},
+	{regexp.MustCompile(`^(prism/.*|bench/testdata/pages/.*|articles/html|reports/pdf|labels/)$`), "reports"},
 	{regexp.MustCompile(`^(wanted|unwanted)/$`), "labelled/$1"},
 }
 
@@ -47,7 +48,7 @@ var added = []struct {
 	command, unless *regexp.Regexp
 	arguments       string
 }{
-	{regexp.MustCompile(`^(tag|embed|eval|train)\b`), regexp.MustCompile(`^\w+ articles|--encoder`), "--encoder ./tiny"},
+	{regexp.MustCompile(`^(tag|embed|eval|train)\b`), regexp.MustCompile(`^\w+ (articles|indicators)|--encoder`), "--encoder ./tiny"},
 	{regexp.MustCompile(`^eval articles.*--repeats`), nil, "--folds 2 --repeats 1"},
 	{regexp.MustCompile(`^collect`), nil, "--delay 1ms"},
 	{regexp.MustCompile(`^serve`), nil, "--listen 127.0.0.1:0"},
@@ -105,9 +106,10 @@ func layStandIns(env *testscript.Env) error {
 		tinybert.Write(in("tiny"), "it captures screenshots rains", 1))
 
 	files := map[string]string{
-		"sources.yaml": "- url: " + server.URL + "/feed.xml\n",
-		"feeds.opml":   `<opml><body><outline xmlUrl="` + server.URL + `/feed.xml"/></body></opml>`,
-		"labels.csv":   "file,label\n",
+		"sources.yaml":      "- url: " + server.URL + "/feed.xml\n",
+		"feeds.opml":        `<opml><body><outline xmlUrl="` + server.URL + `/feed.xml"/></body></opml>`,
+		"reports/draft.tsv": "ipv4\t203.0.113.9\n",
+		"labels.csv":        "file,label\n",
 	}
 	for i := range 20 {
 		folder, text := "unwanted", fmt.Sprintf("Join webinar %d to hear how our customers cut costs.", i)
