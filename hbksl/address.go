@@ -101,7 +101,8 @@ func (j *judge) exclusion(m *mention) (verdict, bool) {
 	// In "a domain that mimics Acme (X)", the name in between is the one imitated.
 	case name && m.near.sense&imitates != 0 && (!m.Defanged || m.near.last&(imitates|namesSite|namesHost|filler) != 0), m.column.has(imitates):
 		return m.on(isImitated), true
-	case !m.Defanged && (m.near.sense&probes != 0 || name && m.key().has(probes) && m.key().has(announces)):
+	case !m.Defanged && (m.near.sense&probes != 0 || name && m.key().has(probes) && m.key().has(announces)),
+		name && !m.Defanged && m.sentence.has(probes) && !m.sentence.has(hostile) && m.Start-m.sentence.Start < maxLabelBytes:
 		return m.on(isProbed), true
 	}
 	return verdict{}, false
@@ -149,8 +150,11 @@ func weighLiveIP(m *mention) verdict {
 
 // weighServiceURL weighs a live URL on a site where anyone can publish.
 func (j *judge) weighServiceURL(m *mention) verdict {
-	underLabel := m.alone && m.key().has(announces) && m.key().kind == C2 && m.key().End-m.key().Start < maxLabelBytes/2
-	if j.defangs || readsAsArticle(m) && m.near.kind != C2 && !underLabel {
+	shortC2 := m.alone && m.key().has(hostile) && m.key().kind == C2 && m.key().End-m.key().Start < maxLabelBytes/2
+	if shortC2 && m.key().has(enumerates) && !m.says(cites) && !readsAsArticle(m) {
+		return verdict{ground: byKeySentence, evidence: m.key()}
+	}
+	if j.defangs || readsAsArticle(m) && m.near.kind != C2 && (!shortC2 || !m.key().has(announces)) {
 		return m.on(onKnownSite)
 	}
 	if v, ok := m.keywords(hostile); ok && (m.near.kind == C2 || m.near.sense&contacts != 0 || v.ground != bySentence && m.alone && m.says(announces)) {

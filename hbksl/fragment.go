@@ -23,7 +23,10 @@ func endsInAlnum(s string) bool { return s != "" && isAlnum(s[len(s)-1]) }
 // the author masked or the layout tore. Such a stump is someone else's domain.
 func readsAsFragment(text string, m *mention) bool {
 	written := text[m.Start:m.End]
-	if m.Type == ioc.Email || m.Host == "" || isIP(m.Host) || strings.Contains(written, "//") {
+	if m.Type == ioc.Email {
+		return endsInMask(textBefore(text, m, 40))
+	}
+	if m.Host == "" || isIP(m.Host) || strings.Contains(written, "//") {
 		return false
 	}
 	before, after := textBefore(text, m, 40), text[m.End:]

@@ -66,8 +66,12 @@ func readsAsCode(text string, m *mention, listed bool) bool {
 		return true // these also end the names of files
 	case last == "android", len(first) == 2 && strings.HasPrefix(m.Value[2:], ".com.") && strings.Count(m.Value, ".") > 2 && !among(" com net org ", last) && len(last) > 2:
 		return true // the name of an app
+	case len(first) == 2 && strings.Count(m.Value, ".") > 1 && m.alone && amongApps(text, m):
+		return true
 	case m.Start > 1 && text[m.Start-1] == '\\' && isAlnum(text[m.Start-2]):
 		return true // part of a path
+	case m.Start > 1 && text[m.Start-1] == '/' && isAlnum(text[m.Start-2]) && len(last) == 2 && isCapitalized(text[m.Start:]) && !isLower(text[m.End-1]):
+		return true // a detection name, as in "Win32/Agent.BR"
 	case strings.HasPrefix(m.Value, "e.g.") || strings.HasPrefix(m.Value, "i.e."):
 		return true
 	case first == "www" || m.Port != 0 || among(" com net org ru cn biz xyz su onion ", last):
@@ -85,6 +89,13 @@ func readsAsCode(text string, m *mention, listed bool) bool {
 	}
 	word := func(s string) bool { return len(s) <= 3 || english.Has(s) }
 	return word(first) && word(last) && strings.Count(m.Value, ".") == 1 || strings.Contains(m.Value, "_")
+}
+
+// amongApps reports whether the lines around a value hold the names of apps,
+// which are domains in reverse.
+func amongApps(text string, m *mention) bool {
+	const window = 200
+	return strings.Count(text[max(m.Start-window, 0):min(m.End+window, len(text))], "\ncom.") >= 2
 }
 
 // readsAsPayload reports whether a URL is shaped like that of a program to
