@@ -22,6 +22,9 @@ type Config struct {
 	// method [Similarity]. Without it, that is an error.
 	AnyEncoder bool
 	Precision  bert.Precision
+	// Bare reads sentences without branches, whatever Model was trained with.
+	// It measures how far a model leans on its knowledge.
+	Bare bool
 	// Domains are those whose techniques are inferred; nil means Enterprise.
 	// A stated id is reported whatever its domain.
 	Domains []kg.Domain
@@ -88,6 +91,9 @@ func newTagger(ctx context.Context, cfg Config, method Method) (*Tagger, error) 
 		return nil, err
 	}
 	t.planter = newPlanter(cfg.Graph, t.encoder, mf.Settings.Knowledge)
+	if cfg.Bare {
+		t.planter.options.Budget = -1
+	}
 	if method == Trained {
 		t.heads = heads.Zero(t.encoder.Config().Hidden, len(mf.Classes)+1)
 		stored := under(cfg.Model.tensors, headsPrefix)

@@ -9,6 +9,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -71,7 +72,7 @@ func TestEveryRunAndTable(t *testing.T) {
 		t.Fatal(err)
 	}
 	tables, _ := os.ReadFile(filepath.Join(l.out, "tables.md"))
-	for _, want := range []string{"All 18 sentences of 9 reports", "Only the 9 sentences", "| wrong entities |", "bert-base-uncased", "| 0.08 |", "| 1.00 | 1.00 |", "TRAM2"} {
+	for _, want := range []string{"All 18 test sentences of 9 reports", "Only the 9 test sentences", "| malware | 100% |", "| a glossary of the task |", "| malwaretextdb | span-f1 |", "| wrong entities |", "bert-base-uncased", "| 0.08 |", "| 1.00 | 1.00 |", "TRAM2"} {
 		if !strings.Contains(string(tables), want) {
 			t.Errorf("no %q in\n%s", want, tables)
 		}
@@ -79,6 +80,18 @@ func TestEveryRunAndTable(t *testing.T) {
 	picture, _ := os.ReadFile(filepath.Join(l.out, "plot.png"))
 	if _, err := png.DecodeConfig(strings.NewReader(string(picture))); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestGlossaryHasTheUsualRoles(t *testing.T) {
+	deed := action.Row{
+		Text:      "The worm steals keys",
+		Spans:     []action.Span{{Start: 0, End: 8, Label: action.LabelEntity}, {Start: 9, End: 15, Label: action.LabelAction}, {Start: 16, End: 20, Label: action.LabelEntity}},
+		Relations: []action.Relation{{Type: action.SubjAction, From: 0, To: 1}, {Type: action.ActionObj, From: 1, To: 2}},
+	}
+	got := glossary([]action.Row{deed, deed, deed, {Text: strings.Repeat("keys ", 13)}})
+	if want := []kg.Triple{{Head: "steals", Relation: kg.IsA, Tail: "threat action"}, {Head: "worm", Relation: kg.IsA, Tail: "threat agent"}}; !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
 	}
 }
 

@@ -21,17 +21,32 @@ func (g group) sharing(other group) group {
 	})
 }
 
-// A measure is a metric on all test sentences, or on those with knowledge.
+// A part is a set of sentences that each run is measured on.
+type part int
+
+const (
+	allTest      part = iota
+	informedTest      // the test sentences with knowledge
+	allDev
+)
+
+// A measure is a metric on a part.
 type measure struct {
-	metric   action.Metric
-	informed bool
+	metric action.Metric
+	part   part
 }
 
 func (m measure) tallies(r result) []action.Tally {
-	if m.informed {
-		return r.Informed
+	return [...][]action.Tally{allTest: r.All, informedTest: r.Informed, allDev: r.Dev}[m.part]
+}
+
+// bare returns the results that the same models have without their branches.
+func (g group) bare() group {
+	g = slices.Clone(g)
+	for i := range g {
+		g[i].All = g[i].Bare
 	}
-	return r.All
+	return g
 }
 
 // mean returns the mean over seeds of the measure on some reports.
@@ -87,7 +102,7 @@ func (g group) check() error {
 	for _, r := range g {
 		first := g[slices.IndexFunc(g, func(o result) bool { return o.Task == r.Task })]
 		if r.Sentences != first.Sentences || !slices.EqualFunc(r.All, first.All, sameDoc) ||
-			!slices.EqualFunc(r.Informed, first.Informed, sameDoc) {
+			!slices.EqualFunc(r.Informed, first.Informed, sameDoc) || !slices.EqualFunc(r.Dev, first.Dev, sameDoc) {
 			return fmt.Errorf("%s and %s were measured on different sentences", first.name(), r.name())
 		}
 	}

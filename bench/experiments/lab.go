@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"regexp"
-	"slices"
 	"time"
 
 	"github.com/ctimill/ctimill/action"
@@ -28,25 +27,6 @@ type lab struct {
 	small, base string // encoders
 	share       float64
 	log         io.Writer
-}
-
-// A result is the content of a result file.
-type result struct {
-	trial
-	Encoder action.Encoder `json:"encoder"`
-	Share   float64        `json:"share"`
-
-	All []action.Tally `json:"all"`
-	// Informed counts only the test sentences to which K-CTIAA gives a branch,
-	// whatever the variant. There are InformedSentences of Sentences.
-	Informed          []action.Tally `json:"informed"`
-	Sentences         int            `json:"sentences"`
-	InformedSentences int            `json:"informed_sentences"`
-	// Entities are those of the test sentences that have facts; Relevant are
-	// their branches that pass the threshold, and Kept those within the budget.
-	Entities int `json:"entities"`
-	Relevant int `json:"relevant"`
-	Kept     int `json:"kept"`
 }
 
 // do trains and measures, unless that is done.
@@ -76,13 +56,17 @@ func (l *lab) do(ctx context.Context, t trial) error {
 	if err != nil {
 		return err
 	}
+	graph := l.graph
+	if t.Variant == wider {
+		graph = graph.Add(wider, glossary(train.Rows)...)
+	}
 	dir := filepath.Join(l.out, "models", t.name())
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
 	checkpoint := filepath.Join(dir, "checkpoint.safetensors")
 	model, err := action.Train(ctx, action.TrainConfig{
-		Graph: l.graph, Encoder: r.Encoder, Data: []action.Dataset{train}, Dev: []action.Dataset{dev}, Settings: t.Settings, Checkpoint: checkpoint,
+		Graph: graph, Encoder: r.Encoder, Data: []action.Dataset{train}, Dev: []action.Dataset{dev}, Settings: t.Settings, Checkpoint: checkpoint,
 		Progress: func(p action.Progress) {
 			if p.Note != "" {
 				fmt.Fprintf(l.log, "%s: %s\n", t.name(), p.Note)
@@ -96,7 +80,8 @@ func (l *lab) do(ctx context.Context, t trial) error {
 	if train.Closed {
 		list = train.Techniques()
 	}
-	if err := errors.Join(model.Save(dir), l.measure(ctx, &r, model, test.Rows, list)); err != nil {
+	trained := action.Config{Graph: graph, Model: model, Encoder: r.Encoder, Precision: bert.Fastest()}
+	if err := errors.Join(model.Save(dir), l.measure(ctx, &r, trained, dev.Rows, test.Rows, list)); err != nil {
 		return err
 	}
 	encoded, err := json.Marshal(r)
@@ -108,46 +93,6 @@ func (l *lab) do(ctx context.Context, t trial) error {
 	}
 	fmt.Fprintf(l.log, "%s: done in %s\n", t.name(), time.Since(began).Round(time.Second))
 	return os.Remove(checkpoint)
-}
-
-func (l *lab) measure(ctx context.Context, r *result, model *action.Model, test []action.Row, list []string) error {
-	tokenizer, err := bert.LoadTokenizer(r.Encoder.Dir)
-	if err != nil {
-		return err
-	}
-	var informed []action.Row
-	for _, row := range test {
-		if slices.ContainsFunc(action.Trees(l.graph, tokenizer, settings(1, 1).Knowledge, row.Text), func(t *kg.Tree) bool { return len(t.IDs) > t.Sentence }) {
-			informed = append(informed, row)
-		}
-		for _, tree := range action.Trees(l.graph, tokenizer, r.Settings.Knowledge, row.Text) {
-			r.count(tree)
-		}
-	}
-	r.Sentences, r.InformedSentences = len(test), len(informed)
-	tagger, err := action.NewTagger(ctx, action.Config{Graph: l.graph, Model: model, Encoder: r.Encoder, Precision: bert.Fastest()})
-	if err != nil {
-		return err
-	}
-	defer tagger.Close()
-	if r.All, err = tagger.Evaluate(ctx, test, list); err != nil {
-		return err
-	}
-	r.Informed, err = tagger.Evaluate(ctx, informed, list)
-	return err
-}
-
-func (r *result) count(tree *kg.Tree) {
-	entities := make(map[*kg.Entity]bool)
-	for _, b := range tree.Branches {
-		if entities[b.Mention.Entity] = true; b.Fate != kg.Irrelevant {
-			r.Relevant++
-		}
-		if b.Fate == kg.Kept {
-			r.Kept++
-		}
-	}
-	r.Entities += len(entities)
 }
 
 // read returns the data of a task. MalwareTextDB's three test files are one set.
@@ -185,16 +130,4 @@ func dropArticles(rows []action.Row) {
 			}
 		}
 	}
-}
-
-func readResult(path string) (result, error) {
-	var r result
-	data, err := os.ReadFile(path)
-	if err != nil {
-		return r, err
-	}
-	if json.Unmarshal(data, &r) != nil || len(r.All) == 0 {
-		return r, fmt.Errorf("%s is no result file", path)
-	}
-	return r, nil
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/ctimill/ctimill/action"
 	"github.com/ctimill/ctimill/kg"
@@ -24,6 +25,7 @@ const (
 	plain  = "plain"
 	full   = "k-ctiaa"
 	onBase = "bert-base"
+	wider  = "glossary"
 )
 
 // variants are the columns of the paper's Table 3, between two controls.
@@ -34,6 +36,15 @@ var variants = []variant{
 	{"symmetric", "no asymmetric matrix", func(o *kg.TreeOptions) { o.Symmetric = true }},
 	{full, "K-CTIAA", func(*kg.TreeOptions) {}},
 	{"wrong", "wrong entities", func(o *kg.TreeOptions) { o.WrongEntities = true }},
+}
+
+// remedies each change one thing that might keep K-CTIAA's knowledge from
+// helping: its coverage, its relations, its wording and its budget.
+var remedies = []variant{
+	{wider, "a glossary of the task", func(*kg.TreeOptions) {}},
+	{"uses", "with `uses` triples", func(o *kg.TreeOptions) { o.Without = nil }},
+	{"types", "only each entity's type", func(o *kg.TreeOptions) { o.Unranked, o.PerMention = true, 1 }},
+	{"budget-8", "a budget of 8 tokens", func(o *kg.TreeOptions) { o.Budget = 8 }},
 }
 
 // thresholds are those of the paper's Tables 4 and 5, and two that prune more.
@@ -69,7 +80,7 @@ func plan(seeds, epochs int) []trial {
 	var trials []trial
 	for seed := 1; seed <= seeds; seed++ {
 		for _, task := range []string{actions, techniques} {
-			for _, v := range variants {
+			for _, v := range slices.Concat(variants, remedies) {
 				if task == actions || v.name == plain || v.name == full {
 					t := trial{task, v.name, settings(seed, epochs)}
 					v.change(&t.Settings.Knowledge)

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ctimill/ctimill/action"
@@ -27,12 +28,17 @@ func summarise(dir string) error {
 		return err
 	}
 	var b strings.Builder
-	b.WriteString("Figures are means over seeds, with 95% bootstrap intervals over test reports.\nA gain is over plain BERT, with the same seeds and draws.\n")
-	compareVariants(&b, all, actions, "Threat actions on MalwareTextDB (the paper's Table 3)",
-		measure{metric: action.SpanF1}, measure{metric: action.ActionF1}, measure{metric: action.PairF1}, measure{action.SpanF1, true})
+	b.WriteString("Figures are means over seeds, with 95% bootstrap intervals over reports.\nA gain is over plain BERT, with the same seeds and draws.\n")
+	b.WriteString("\n## Threat actions on MalwareTextDB (the paper's Table 3)\n")
+	compareVariants(&b, all, actions, measure{action.SpanF1, allTest}, measure{action.ActionF1, allTest},
+		measure{action.PairF1, allTest}, measure{action.SpanF1, informedTest})
 	compareThresholds(&b, all)
-	compareVariants(&b, all, techniques, "Techniques on TRAM2",
-		measure{metric: action.ReportF1}, measure{metric: action.SentenceF1}, measure{action.SentenceF1, true})
+	b.WriteString("\n## Techniques on TRAM2\n")
+	compareVariants(&b, all, techniques, measure{action.ReportF1, allTest}, measure{action.SentenceF1, allTest},
+		measure{action.SentenceF1, informedTest}, measure{action.ReportF1, allDev}, measure{action.SentenceF1, allDev})
+	describeKnowledge(&b, all)
+	compareBare(&b, all)
+	compareRemedies(&b, all)
 	if err := atomicfile.WriteBytes(filepath.Join(dir, "tables.md"), []byte(b.String())); err != nil {
 		return err
 	}
@@ -50,31 +56,33 @@ func header(b *strings.Builder, cells ...string) {
 	fmt.Fprintf(b, "|%s\n", strings.Repeat("---|", len(cells)))
 }
 
+// gainOf returns the text of g's gain over baseline, or "" if there is none.
+func (m measure) gainOf(g, baseline group) string {
+	if e, ok := m.gain(g, baseline); ok && g[0].Variant != plain {
+		return e.format("%+.3f")
+	}
+	return ""
+}
+
 // compareVariants writes a table for each measure.
-func compareVariants(b *strings.Builder, all group, task, title string, measures ...measure) {
-	for i, m := range measures {
+func compareVariants(b *strings.Builder, all group, task string, measures ...measure) {
+	for _, m := range measures {
 		started := false
-		for _, v := range append(variants[:len(variants):len(variants)], variant{name: onBase, title: "K-CTIAA on bert-base-uncased"}) {
+		for _, v := range append(slices.Clip(variants), variant{name: onBase, title: "K-CTIAA on bert-base-uncased"}) {
 			g := all.of(task, v.name)
 			if len(g) == 0 || len(m.tallies(g[0])) == 0 {
 				continue
 			}
 			if !started {
-				if started = true; i == 0 {
-					fmt.Fprintf(b, "\n## %s\n", title)
-				}
-				if m.informed {
-					fmt.Fprintf(b, "\nOnly the %d sentences to which K-CTIAA gives knowledge:\n\n", g[0].InformedSentences)
-				} else {
-					fmt.Fprintf(b, "\nAll %d sentences of %d reports:\n\n", g[0].Sentences, len(g[0].All))
-				}
+				started = true
+				fmt.Fprintf(b, "\n%s:\n\n", [...]string{
+					allTest:      fmt.Sprintf("All %d test sentences of %d reports", g[0].Sentences, len(g[0].All)),
+					informedTest: fmt.Sprintf("Only the %d test sentences to which K-CTIAA gives knowledge", g[0].InformedSentences),
+					allDev:       fmt.Sprintf("The %d dev reports", len(g[0].Dev)),
+				}[m.part])
 				header(b, "variant", string(m.metric), "by seed", "gain")
 			}
-			gain := ""
-			if e, ok := m.gain(g, all.of(task, plain)); ok && v.name != plain {
-				gain = e.format("%+.3f")
-			}
-			row(b, v.title, m.estimate(g).format("%.3f"), strings.Join(m.seeds(g), ", "), gain)
+			row(b, v.title, m.estimate(g).format("%.3f"), strings.Join(m.seeds(g), ", "), m.gainOf(g, all.of(task, plain)))
 		}
 	}
 }
@@ -104,6 +112,6 @@ func compareThresholds(b *strings.Builder, all group) {
 			header(b, "threshold", string(action.SpanF1), "branches an entity above it", "of which within the budget")
 		}
 		each := func(branches int) string { return fmt.Sprintf("%.2f", float64(branches)/float64(max(1, p.Entities))) }
-		row(b, fmt.Sprintf("%.2f", p.threshold), measure{metric: action.SpanF1}.estimate(group{p.result}).format("%.3f"), each(p.Relevant), each(p.Kept))
+		row(b, fmt.Sprintf("%.2f", p.threshold), measure{metric: action.SpanF1}.estimate(group{p.result}).format("%.3f"), each(p.Relevant), each(p.kept()))
 	}
 }
