@@ -95,6 +95,9 @@ func runDocumented(t *testing.T, chosen func(line string) bool, setup func(*test
 					verb = "briefly"
 				}
 				lines = append(lines, fmt.Sprintln("stdin train.jsonl\n"+verb, "ctimill", withStandIns(args)))
+				if strings.HasPrefix(line, "sync --store") {
+					lines = append(lines, "notestore\n")
+				}
 			}
 		}
 		if lines == nil {
@@ -107,7 +110,7 @@ func runDocumented(t *testing.T, chosen func(line string) bool, setup func(*test
 	}
 	params := scriptParams(t, scripts)
 	offline := params.Setup
-	params.Cmds = map[string]func(*testscript.TestScript, bool, []string){"briefly": briefly}
+	params.Cmds = map[string]func(*testscript.TestScript, bool, []string){"briefly": briefly, "notestore": noteStore}
 	params.Setup = func(env *testscript.Env) error {
 		err := layStandIns(env)
 		if err == nil && setup != nil {
@@ -119,6 +122,12 @@ func runDocumented(t *testing.T, chosen func(line string) bool, setup func(*test
 		return offline(env)
 	}
 	testscript.Run(t, params)
+}
+
+// noteStore sets $STORE to the id that a sync has just printed.
+func noteStore(ts *testscript.TestScript, _ bool, _ []string) {
+	id, _, _ := strings.Cut(strings.TrimPrefix(ts.ReadFile("stdout"), "store "), ":")
+	ts.Setenv("STORE", id)
 }
 
 // briefly runs a command that does not end, until it has printed a line.

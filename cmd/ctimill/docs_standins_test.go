@@ -24,6 +24,7 @@ var replaced = []struct {
 	{regexp.MustCompile(`^https://blog\.example`), "$$SERVER"},
 	{regexp.MustCompile(`^https://mirror\..*`), "$$SERVER/knowledge"},
 	{regexp.MustCompile(`^neo4j.*://.*`), "$$NEO4J_URI"},
+	{regexp.MustCompile(`^[0-9a-f]{16}$`), "$$STORE"},
 	{regexp.MustCompile(`^(google-bert/)?bert-base-uncased$|^\$name$`), "./tiny"},
 	{regexp.MustCompile(`^(/media|weights/builtin|\$CTIMILL_ENCODERS)/\$?`), ""},
 	{regexp.MustCompile(`^\$CTIMILL_DATA.*\.pdf$|^locked\.pdf$|^3fa9c2d41b07$`), "report.pdf"},
