@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"math"
-	"slices"
 
 	"github.com/ctimill/ctimill/action"
 	"github.com/ctimill/ctimill/kg"
@@ -80,7 +79,7 @@ func plan(seeds, epochs int) []trial {
 	var trials []trial
 	for seed := 1; seed <= seeds; seed++ {
 		for _, task := range []string{actions, techniques} {
-			for _, v := range slices.Concat(variants, remedies) {
+			for _, v := range variants {
 				if task == actions || v.name == plain || v.name == full {
 					t := trial{task, v.name, settings(seed, epochs)}
 					v.change(&t.Settings.Knowledge)
@@ -88,6 +87,11 @@ func plan(seeds, epochs int) []trial {
 				}
 			}
 		}
+	}
+	for _, v := range remedies {
+		t := trial{actions, v.name, settings(1, epochs)}
+		v.change(&t.Settings.Knowledge)
+		trials = append(trials, t)
 	}
 	for _, threshold := range thresholds {
 		if t := (trial{actions, thresholdVariant(threshold), settings(1, epochs)}); t.Variant != full {
