@@ -27,6 +27,7 @@ func (b *bars) add(x float64, e estimate) {
 func (b *bars) panel(title, x, y string) (*plot.Plot, error) {
 	p := plot.New()
 	p.Title.Text, p.X.Label.Text, p.Y.Label.Text = title, x, y
+	p.Title.Padding = 4 * vg.Millimeter
 	dots, err := plotter.NewScatter(b)
 	if err != nil {
 		return nil, err
@@ -62,6 +63,9 @@ func writePlot(path string, all group) error {
 			return err
 		}
 		p.NominalX(titles...)
+		p.Add(plotter.NewFunction(func(float64) float64 { return 0 }))
+		p.Y.Max = max(p.Y.Max, -p.Y.Min) // no gain lies in the middle, and gets a tick
+		p.Y.Min = -p.Y.Max
 		panels = append(panels, p)
 	}
 	if len(curve.XYs) > 1 {
