@@ -118,6 +118,21 @@ func (d *Database) run(ctx context.Context, s statement) ([]*bolt.Record, error)
 	return rows, d.explain(err)
 }
 
+// prepare makes the schema. IF NOT EXISTS fails when another machine makes the
+// same rule at that moment; asked again, the server finds it.
+func (d *Database) prepare(ctx context.Context) error {
+	for _, s := range schema {
+		_, err := d.run(ctx, s)
+		if server, ok := errors.AsType[*bolt.Neo4jError](err); ok && strings.HasSuffix(server.Code, "AlreadyExists") {
+			_, err = d.run(ctx, s)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (s statement) collect(ctx context.Context) bolt.ManagedTransactionWorkT[[]*bolt.Record] {
 	return func(tx bolt.ManagedTransaction) ([]*bolt.Record, error) {
 		result, err := tx.Run(ctx, s.text, s.parameters)

@@ -120,10 +120,8 @@ type holding struct {
 
 // holdings prepares the database, and returns a store's holdings by report id.
 func (d *Database) holdings(ctx context.Context, storeID string) (map[string]holding, error) {
-	for _, s := range schema {
-		if _, err := d.run(ctx, s); err != nil {
-			return nil, err
-		}
+	if err := d.prepare(ctx); err != nil {
+		return nil, err
 	}
 	held := map[string]holding{}
 	err := d.read(ctx, "MATCH (r:Ctimill:Report) RETURN r.sha256, r.version, r.holders", func(row []any) error {
