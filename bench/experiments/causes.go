@@ -50,9 +50,10 @@ func compareRemedies(b *strings.Builder, all group) {
 	b.WriteString("\n## Remedies on MalwareTextDB\n\nSpan F1. The last columns are the labelled test spans that hold a name from the graph.\n\n")
 	header(b, "variant", "dev", "gain on dev", "test", "by seed", "gain on test", "actions named", "entities named")
 	dev, test, baseline := measure{action.SpanF1, allDev}, measure{action.SpanF1, allTest}, all.of(actions, plain)
-	for i, v := range slices.Concat(variants, remedies) {
+	beside := slices.DeleteFunc(slices.Clone(variants), func(v variant) bool { return v.name != plain && v.name != full })
+	for _, v := range append(beside, remedies...) {
 		g := all.of(actions, v.name)
-		if len(g) == 0 || i < len(variants) && v.name != plain && v.name != full {
+		if len(g) == 0 {
 			continue
 		}
 		named := func(l action.Label) string {

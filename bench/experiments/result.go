@@ -93,28 +93,29 @@ func (l *lab) measure(ctx context.Context, r *result, trained action.Config, dev
 	}
 	r.Sentences, r.InformedSentences = len(test), len(informed)
 
-	for _, each := range []struct {
-		tallies *[]action.Tally
-		rows    []action.Row
-		bare    bool
-	}{{&r.Dev, dev, false}, {&r.All, test, false}, {&r.Informed, informed, false}, {&r.Bare, test, true}} {
-		if trained.Bare = each.bare; each.bare && r.Variant != full {
-			continue
-		}
-		if *each.tallies, err = evaluate(ctx, trained, each.rows, list); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func evaluate(ctx context.Context, cfg action.Config, rows []action.Row, list []string) ([]action.Tally, error) {
-	tagger, err := action.NewTagger(ctx, cfg)
+	tagger, err := action.NewTagger(ctx, trained)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer tagger.Close()
-	return tagger.Evaluate(ctx, rows, list)
+	if r.Dev, err = tagger.Evaluate(ctx, dev, list); err != nil {
+		return err
+	}
+	if r.All, err = tagger.Evaluate(ctx, test, list); err != nil {
+		return err
+	}
+	if r.Informed, err = tagger.Evaluate(ctx, informed, list); err != nil || r.Variant != full {
+		return err
+	}
+
+	trained.Bare = true
+	bare, err := action.NewTagger(ctx, trained)
+	if err != nil {
+		return err
+	}
+	defer bare.Close()
+	r.Bare, err = bare.Evaluate(ctx, test, list)
+	return err
 }
 
 func readResult(path string) (result, error) {
