@@ -16,7 +16,9 @@ var layers = [][]string{
 	{"action", "hbksl", "article"},
 	{"weights/hub", "weights/builtin"},
 	{""},
-	{"internal"},
+	{"dataset", "internal"},
+	{"export", "store"},
+	{"store/neo4j", "collect"},
 	{"cmd", "bench"},
 }
 

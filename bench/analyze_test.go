@@ -16,7 +16,7 @@ import (
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
-	"github.com/ctimill/ctimill/internal/export"
+	"github.com/ctimill/ctimill/export"
 	"github.com/ctimill/ctimill/internal/testenv"
 )
 

@@ -10,7 +10,7 @@ import (
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
-	"github.com/ctimill/ctimill/internal/store"
+	"github.com/ctimill/ctimill/store"
 )
 
 func init() { commands = append(commands, analyzeCommand) }

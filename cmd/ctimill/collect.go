@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctimill/ctimill"
-	"github.com/ctimill/ctimill/internal/collector"
+	"github.com/ctimill/ctimill/collect"
 	"github.com/ctimill/ctimill/internal/terminal"
 	"github.com/ctimill/ctimill/ioc"
 )
@@ -46,19 +46,19 @@ SOURCES are addresses, or files of them: OPML, an address a line, or YAML:
 	starter := flags.Bool("starter", false, "print a sources file of well-known feeds, and do nothing else")
 	watch := flags.Bool("watch", false, "run again and again, until interrupted")
 	every := flags.Duration("every", time.Hour, "pause between the runs of --watch")
-	maxSize := flags.Uint16("max-size", collector.DefaultMaxSize>>20, "`MiB` of one download")
+	maxSize := flags.Uint16("max-size", collect.DefaultMaxSize>>20, "`MiB` of one download")
 	flags.StringVar(&c.dir, "out", "", "the `folder` of articles, which is made if need be")
 	flags.StringVar(&c.store, "store", "", "also analyse the threat articles into this store `file`")
 	c.format = addFormatFlag(cmd, "of the line for each source: text or json", "json")
 	flags.IntVar(&c.opts.Limit, "limit", 0, "fetch at most this `number` of articles of each source in a run")
 	flags.BoolVar(&c.opts.Recheck, "recheck", false, "ask whether each saved article has changed, and try again all that failed")
-	flags.DurationVar(&c.opts.Delay, "delay", collector.DefaultDelay, "least time between requests to one host")
-	flags.DurationVar(&c.opts.Timeout, "timeout", collector.DefaultTimeout, "most time for one download")
+	flags.DurationVar(&c.opts.Delay, "delay", collect.DefaultDelay, "least time between requests to one host")
+	flags.DurationVar(&c.opts.Timeout, "timeout", collect.DefaultTimeout, "most time for one download")
 	cmd.RunE = func(cmd *cobra.Command, names []string) (err error) {
 		offline, _ := flags.GetBool("offline")
 		switch {
 		case *starter:
-			_, err := io.WriteString(cmd.OutOrStdout(), collector.Starter)
+			_, err := io.WriteString(cmd.OutOrStdout(), collect.Starter)
 			return err
 		case c.dir == "" || len(names) == 0:
 			return errors.New("give --out and at least one source; --starter prints some")
@@ -71,7 +71,7 @@ SOURCES are addresses, or files of them: OPML, an address a line, or YAML:
 		if c.opts.Classifier, err = loadClassifier(cmd); err != nil {
 			return err
 		}
-		if c.sources, err = collector.ReadSources(names...); err != nil {
+		if c.sources, err = collect.ReadSources(names...); err != nil {
 			return err
 		}
 		for {
@@ -93,8 +93,8 @@ SOURCES are addresses, or files of them: OPML, an address a line, or YAML:
 type collection struct {
 	cmd        *cobra.Command
 	models     *modelFlags
-	sources    []collector.Source
-	opts       collector.Options
+	sources    []collect.Source
+	opts       collect.Options
 	dir, store string
 	format     *string
 }
@@ -102,7 +102,7 @@ type collection struct {
 func (c collection) run() error {
 	bar := newInputProgress()
 	c.opts.Saved = func() { _ = bar.Add(1) }
-	results, articles, err := collector.Run(c.cmd.Context(), c.dir, c.sources, c.opts)
+	results, articles, err := collect.Run(c.cmd.Context(), c.dir, c.sources, c.opts)
 	_ = bar.Clear()
 	var status error
 	for _, r := range results {
@@ -114,7 +114,7 @@ func (c collection) run() error {
 	if err != nil || c.store == "" {
 		return cmp.Or(err, status)
 	}
-	paths, err := collector.Unstored(c.cmd.Context(), c.store, articles)
+	paths, err := collect.Unstored(c.cmd.Context(), c.store, articles)
 	if err != nil || len(paths) == 0 {
 		return cmp.Or(err, status)
 	}
@@ -125,7 +125,7 @@ func (c collection) run() error {
 	return cmp.Or(analyzeIntoStore(c.cmd, paths, config, c.store, false, func(*ctimill.Report) error { return nil }), status)
 }
 
-func (c collection) print(r collector.Result) error {
+func (c collection) print(r collect.Result) error {
 	if *c.format == "json" {
 		return terminal.WriteJSON(c.cmd.OutOrStdout(), r)
 	}

@@ -9,9 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctimill/ctimill/correlate"
-	"github.com/ctimill/ctimill/internal/neo4j"
-	"github.com/ctimill/ctimill/internal/store"
 	"github.com/ctimill/ctimill/internal/terminal"
+	"github.com/ctimill/ctimill/store"
+	"github.com/ctimill/ctimill/store/neo4j"
 )
 
 func init() { commands = append(commands, correlateCommand) }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/ctimill/ctimill/correlate"
-	"github.com/ctimill/ctimill/internal/view"
+	"github.com/ctimill/ctimill/export/view"
 )
 
 // printCorrelation prints each group with its events, and then the other events

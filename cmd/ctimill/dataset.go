@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ctimill/ctimill/internal/dataset"
+	"github.com/ctimill/ctimill/dataset"
 	"github.com/ctimill/ctimill/internal/terminal"
 )
 

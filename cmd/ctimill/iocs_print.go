@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/export/view"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/internal/terminal"
-	"github.com/ctimill/ctimill/internal/view"
 	"github.com/ctimill/ctimill/ioc"
 )
 

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctimill/ctimill"
-	"github.com/ctimill/ctimill/internal/export"
+	"github.com/ctimill/ctimill/export"
 )
 
 // addOutputFlags adds the flags that [writeReports] reads. The command itself

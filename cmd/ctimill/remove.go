@@ -5,8 +5,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ctimill/ctimill/internal/store"
-	"github.com/ctimill/ctimill/internal/view"
+	"github.com/ctimill/ctimill/export/view"
+	"github.com/ctimill/ctimill/store"
 )
 
 func init() { commands = append(commands, removeCommand) }

@@ -9,11 +9,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/export/view"
 	"github.com/ctimill/ctimill/hbksl"
-	"github.com/ctimill/ctimill/internal/store"
 	"github.com/ctimill/ctimill/internal/terminal"
-	"github.com/ctimill/ctimill/internal/view"
 	"github.com/ctimill/ctimill/ioc"
+	"github.com/ctimill/ctimill/store"
 )
 
 func init() { commands = append(commands, searchCommand) }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ctimill/ctimill/internal/store"
+	"github.com/ctimill/ctimill/store"
 )
 
 // selectionHelp is part of the long help of every command that selects reports.

@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctimill/ctimill/cmd/ctimill/internal/workbench"
 	"github.com/ctimill/ctimill/document"
-	"github.com/ctimill/ctimill/internal/store"
-	"github.com/ctimill/ctimill/internal/workbench"
 	"github.com/ctimill/ctimill/kg"
+	"github.com/ctimill/ctimill/store"
 	"github.com/ctimill/ctimill/weights/builtin"
 )
 

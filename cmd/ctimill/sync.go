@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ctimill/ctimill/internal/export"
-	"github.com/ctimill/ctimill/internal/neo4j"
-	"github.com/ctimill/ctimill/internal/store"
-	"github.com/ctimill/ctimill/internal/view"
+	"github.com/ctimill/ctimill/export"
+	"github.com/ctimill/ctimill/export/view"
+	"github.com/ctimill/ctimill/store"
+	"github.com/ctimill/ctimill/store/neo4j"
 )
 
 func init() { commands = append(commands, syncCommand) }

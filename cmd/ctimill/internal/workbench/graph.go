@@ -1,0 +1,96 @@
+package workbench
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/ctimill/ctimill/correlate"
+	"github.com/ctimill/ctimill/store"
+)
+
+// A correlation holds the events and groups of the store.
+type correlation struct {
+	*correlate.Result
+	Window  Window `json:"-"`
+	Alone   int    `json:"-"` // reports that are linked to no other
+	Query   string `json:"-"`
+	reports map[string]store.Summary
+	figures []figure
+}
+
+// A figure is a group, or an event of several reports that is in no group.
+type figure struct {
+	correlate.Cluster
+	IsGroup bool
+	events  []correlate.Event
+}
+
+// correlation correlates the whole store. The page then shows the figures that
+// hold a selected report.
+func (w *Workbench) correlation(r *http.Request) (any, error) {
+	result, err := w.store.Correlate(r.Context(), store.Query{}, correlate.Options{})
+	if err != nil {
+		return nil, err
+	}
+	c := &correlation{Result: result, Query: r.URL.Query().Get("q"), reports: map[string]store.Summary{}}
+	if c.Window, err = windowOf(r, 8); err != nil {
+		return nil, err
+	}
+	all, err := w.store.List(r.Context(), store.Query{})
+	if err != nil {
+		return nil, err
+	}
+	for _, s := range all {
+		c.reports[s.ID] = s
+	}
+	chosen, err := w.store.List(r.Context(), selection(r))
+	if err != nil {
+		return nil, err
+	}
+	selected := map[string]bool{}
+	for _, s := range chosen {
+		selected[s.ID] = true
+	}
+	figures := slices.DeleteFunc(figuresOf(result), func(f figure) bool {
+		if !slices.ContainsFunc(f.ReportIDs, func(id string) bool { return selected[id] }) {
+			return true
+		}
+		if len(f.ReportIDs) == 1 {
+			c.Alone++
+		}
+		return len(f.ReportIDs) == 1
+	})
+	c.figures = cut(&c.Window, figures)
+	return c, nil
+}
+
+func figuresOf(result *correlate.Result) []figure {
+	ungrouped := map[string]correlate.Event{}
+	for _, e := range result.Events {
+		ungrouped[e.ID] = e
+	}
+	var figures []figure
+	for _, g := range result.Groups {
+		f := figure{Cluster: g.Cluster, IsGroup: true}
+		for _, id := range g.Events {
+			f.events = append(f.events, ungrouped[id])
+			delete(ungrouped, id)
+		}
+		figures = append(figures, f)
+	}
+	for _, e := range result.Events {
+		if _, ok := ungrouped[e.ID]; ok {
+			figures = append(figures, figure{Cluster: e.Cluster, events: []correlate.Event{e}})
+		}
+	}
+	return figures
+}
+
+// Diagrams returns the drawings of the page.
+func (c *correlation) Diagrams() []*diagram {
+	diagrams := make([]*diagram, len(c.figures))
+	for i, f := range c.figures {
+		diagrams[i] = draw(f, c.reports)
+	}
+	return diagrams
+}

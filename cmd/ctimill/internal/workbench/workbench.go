@@ -1,0 +1,138 @@
+// Package workbench serves the pages on which analysts search, read and correct
+// the reports of a store, and the JSON API under them.
+package workbench
+
+import (
+	"context"
+	"embed"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"time"
+
+	"github.com/ctimill/ctimill/export/view"
+	"github.com/ctimill/ctimill/kg"
+	"github.com/ctimill/ctimill/store"
+)
+
+// DefaultMaxUpload is the size in bytes of the largest file that can be uploaded.
+const DefaultMaxUpload = 100 << 20
+
+// An Analyzer analyses uploads, as a ctimill.Analyzer does.
+type Analyzer interface {
+	store.Analyzer
+	io.Closer
+}
+
+// Config is what a [Workbench] works with.
+type Config struct {
+	Store *store.Store
+	// Graph is the knowledge graph without the triples that analysts accepted.
+	Graph *kg.Graph
+	// Load makes an analyzer. It is called at the start, and again for the next
+	// upload once the accepted triples have changed.
+	Load func(context.Context, *kg.Graph) (Analyzer, error)
+
+	Token     string   // if set, every request needs it
+	Hosts     []string // names to answer to, besides localhost and IP addresses
+	MaxUpload int64    // default DefaultMaxUpload
+}
+
+// A Workbench is an [http.Handler].
+type Workbench struct {
+	http.Handler
+	store   *store.Store
+	graph   *kg.Graph
+	uploads *uploads
+}
+
+//go:embed static
+var static embed.FS
+
+// New returns a workbench, which the caller closes.
+func New(ctx context.Context, c Config) (*Workbench, error) {
+	uploads, err := startUploads(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	w := &Workbench{store: c.Store, graph: c.Graph, uploads: uploads}
+	mux := http.NewServeMux()
+
+	// What can be read is both a page and JSON.
+	read := func(pagePath, name, apiPath string, e endpoint) {
+		mux.Handle("GET "+pagePath, page(name, e))
+		mux.Handle("GET /api"+apiPath, api(e))
+	}
+	read("/{$}", "reports", "/reports", w.searchReports)
+	read("/reports/{id}", "review", "/reports/{id}", w.review)
+	read("/indicator", "indicator", "/indicator", w.indicator)
+	read("/techniques", "techniques", "/techniques", w.techniques)
+	read("/techniques/{id}", "technique", "/techniques/{id}", w.technique)
+	read("/graph", "graph", "/graph", w.correlation)
+	read("/suggestions", "suggestions", "/suggestions", w.suggestions)
+	read("/exclusions", "exclusions", "/exclusions", w.exclusions)
+
+	mux.Handle("POST /api/uploads", api(uploads.accept))
+	mux.Handle("GET /api/uploads/{id}", api(uploads.status))
+	mux.Handle("DELETE /api/reports/{id}", api(w.remove))
+	mux.Handle("PUT /api/reports/{id}/verdicts", api(w.judge))
+	mux.Handle("PUT /api/suggestions", api(w.decide))
+	mux.Handle("PUT /api/exclusions", api(w.exclude))
+	mux.Handle("DELETE /api/exclusions", api(w.unexclude))
+	mux.HandleFunc("GET /api/export", w.export)
+
+	mux.Handle("GET /static/{file}", http.FileServerFS(static))
+	mux.HandleFunc("GET /static/report.css", func(rw http.ResponseWriter, _ *http.Request) {
+		rw.Header().Set("Content-Type", "text/css; charset=utf-8")
+		_, _ = io.WriteString(rw, view.Style)
+	})
+	mux.HandleFunc("GET /", func(rw http.ResponseWriter, r *http.Request) {
+		fail(rw, r, refusal(http.StatusNotFound, "there is no such page"))
+	})
+	w.Handler = newGuard(c, mux)
+	return w, nil
+}
+
+// Close abandons the uploads that are not stored yet, and releases the analyzer.
+func (w *Workbench) Close() error { return w.uploads.close() }
+
+// minToken is the length of the shortest token.
+const minToken = 16
+
+// ErrNoToken is the error of [Listen] for an address that others can reach.
+var ErrNoToken = errors.New("is not a loopback address, so it needs a token")
+
+// Listen listens on a TCP address: without a token, only on a loopback address.
+func Listen(address, token string) (net.Listener, error) {
+	if token != "" && len(token) < minToken {
+		return nil, fmt.Errorf("the token is too short: it needs %d characters", minToken)
+	}
+	resolved, err := net.ResolveTCPAddr("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	if !resolved.IP.IsLoopback() && token == "" {
+		return nil, fmt.Errorf("%s %w", address, ErrNoToken)
+	}
+	return net.ListenTCP("tcp", resolved)
+}
+
+// Serve answers requests until ctx ends, and gives those under way a moment to finish.
+func (w *Workbench) Serve(ctx context.Context, listener net.Listener) error {
+	server := &http.Server{Handler: w, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: 10 * time.Minute, IdleTimeout: 2 * time.Minute}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 2*time.Second)
+	defer cancel()
+	if server.Shutdown(grace) != nil {
+		return server.Close()
+	}
+	return nil
+}

@@ -1,0 +1,64 @@
+package export
+
+import (
+	"fmt"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/export/view"
+	"github.com/ctimill/ctimill/stix"
+)
+
+// This file holds what STIX and MISP both say of a report.
+
+// reportID is the same whenever and from wherever a document is analysed.
+func reportID(r *ctimill.Report) stix.ID { return stix.NewID(stix.TypeReport, r.SHA256) }
+
+func summary(r *ctimill.Report) string {
+	sentences := make([]string, len(r.Summary))
+	for i, s := range r.Summary {
+		sentences[i] = view.Quote(s)
+	}
+	return strings.Join(sentences, " ")
+}
+
+// description returns the summary, followed by the evidence of each technique.
+func description(r *ctimill.Report) string {
+	parts := []string{summary(r), ageCaveat(r)}
+	for _, t := range r.Techniques {
+		parts = append(parts, view.Join(": ", t.ID+" "+t.Name, view.Quote(bestEvidence(t).Text)))
+	}
+	return view.Join("\n\n", parts...)
+}
+
+// notInURI matches what RFC 3986 allows nowhere in a path or a query.
+var notInURI = regexp.MustCompile(`[^-\w.~!$&'()*+,;=:@/?%]`)
+
+// ownAddress returns the report's URL, if it is a web address, without
+// credentials or fragment.
+func ownAddress(r *ctimill.Report) string {
+	u, err := url.Parse(r.URL)
+	if err != nil || (u.Scheme != "http" && u.Scheme != "https") || u.Host == "" {
+		return ""
+	}
+	if _, err := url.QueryUnescape(u.RawQuery); err != nil {
+		return ""
+	}
+	origin := url.URL{Scheme: u.Scheme, Host: u.Host}
+	return origin.String() + notInURI.ReplaceAllStringFunc(u.RequestURI(), url.PathEscape)
+}
+
+var (
+	attackID       = regexp.MustCompile(`^[TGSCM]\d{4}(\.\d{3})?$`)
+	attackSections = map[byte]string{'T': "techniques", 'G': "groups", 'S': "software", 'C': "campaigns", 'M': "mitigations"}
+)
+
+// attackURL returns the page of an ATT&CK id, and "" for any other id.
+func attackURL(id string) string {
+	if !attackID.MatchString(id) {
+		return ""
+	}
+	return fmt.Sprintf("https://attack.mitre.org/%s/%s", attackSections[id[0]], strings.Replace(id, ".", "/", 1))
+}

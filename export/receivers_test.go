@@ -1,0 +1,64 @@
+package export
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/hbksl"
+	"github.com/ctimill/ctimill/internal/testenv"
+	"github.com/ctimill/ctimill/ioc"
+)
+
+// TestReceiversLoadTheExports holds the outputs to OASIS's validator,
+// python-stix2, PyMISP and mitreattack-python.
+func TestReceiversLoadTheExports(t *testing.T) {
+	python := testenv.Python(t)
+	analyzer, err := ctimill.NewAnalyzer(t.Context(), ctimill.Config{Encoder: ctimill.NoEncoder})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer analyzer.Close()
+	var analysed []*ctimill.Report
+	for r, err := range ctimill.MapInputs(t.Context(), ctimill.Inputs([]string{"../examples/report.md"}, ctimill.InputOptions{}), 1, analyzer.Analyze) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		analysed = append(analysed, r)
+	}
+
+	odd := sample(hostileText, 400, document.TLPAmberStrict)
+	for kind, value := range map[ioc.Type]string{
+		ioc.URL: `http://a.example/'\"`, ioc.IPv4: "192.0.2.1", ioc.IPv6: "2001:db8::1", ioc.CIDR: "192.0.2.0/24", ioc.Email: "o'x@a.example",
+		ioc.MD5: sampleHash[:32], ioc.SHA1: sampleHash[:40], ioc.SHA512: sampleHash + sampleHash, ioc.RegistryKey: `HKCU\Software\X`, ioc.FileName: "a.exe",
+	} {
+		odd.Indicators = append(odd.Indicators, hbksl.Indicator{Type: kind, Value: value, Kind: hbksl.Proxy})
+	}
+	odd.Entities = append(odd.Entities, ctimill.Entity{ID: "S0002", Type: ctimill.Tool, Name: "Mimikatz"}, ctimill.Entity{ID: "C0001", Type: ctimill.Campaign, Name: "Frankenstein"})
+	for _, source := range []string{"S0002", "C0001", "G0007"} {
+		odd.Claims = append(odd.Claims, ctimill.Claim{Source: source, Relation: ctimill.Uses, Target: "T1071.001"})
+	}
+	empty := &ctimill.Report{SHA256: sampleHash, Analyzed: now}
+
+	args := []string{"testdata/check.py"}
+	for name, reports := range map[string][]*ctimill.Report{
+		"example": analysed,
+		"many":    {odd, empty, sample("Red", 1, document.TLPRed), sample("Green", 1, document.TLPGreen), sample("Amber", 1, document.TLPAmber)},
+	} {
+		for _, formatName := range []string{"stix", "stix20", "misp", "navigator"} {
+			format, _ := ParseFormat(formatName)
+			out, _ := write(t, formatName, Options{}, reports...)
+			path := filepath.Join(t.TempDir(), name+format.Extension)
+			if err := os.WriteFile(path, []byte(out), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			args = append(args, path)
+		}
+	}
+	if out, err := exec.CommandContext(t.Context(), python, args...).CombinedOutput(); err != nil {
+		t.Errorf("%v\n%s", err, out)
+	}
+}

@@ -1,0 +1,38 @@
+package export
+
+import (
+	"context"
+	"io"
+
+	"github.com/ctimill/ctimill/action"
+	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/internal/terminal"
+	"github.com/ctimill/ctimill/store"
+)
+
+// A markedRow is a row with the marking of the report that it quotes.
+type markedRow struct {
+	action.Row
+	TLP document.TLP `json:"tlp,omitempty"`
+}
+
+// WriteTraining writes the verdicts on the selected reports' techniques as rows
+// for "ctimill train". It returns the number of rows, and of the reports that
+// maxTLP left out.
+func WriteTraining(ctx context.Context, w io.Writer, s *store.Store, q store.Query, maxTLP document.TLP) (rows, withheld int, err error) {
+	q.Reviewed = true
+	err = s.Each(ctx, q, func(summary store.Summary, review *store.Review) error {
+		if !Allows(maxTLP, summary.TLP) {
+			withheld++
+			return nil
+		}
+		for _, row := range review.TrainingRows() {
+			if err := terminal.WriteJSON(w, markedRow{row, summary.TLP}); err != nil {
+				return err
+			}
+			rows++
+		}
+		return nil
+	})
+	return rows, withheld, err
+}
