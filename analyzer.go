@@ -84,7 +84,7 @@ func (a *Analyzer) Provenance() Provenance {
 func (a *Analyzer) Analyze(ctx context.Context, source string, d *document.Document) (*Report, error) {
 	r := &Report{
 		Source: source, SHA256: d.SHA256, Format: d.Format, URL: d.URL, Title: d.Title, Publisher: d.Publisher, Date: d.Date, TLP: d.TLP,
-		Analyzed: Now(), Provenance: a.Provenance(), Notes: slices.Clone(d.Notes), Text: d.Text, Pages: d.Pages, Summary: []string{},
+		Analyzed: Now(), Provenance: a.Provenance(), Notes: slices.Clone(d.Notes), Text: d.Text, Pages: d.Pages, Summary: []string{}, Targets: []Target{},
 	}
 	for n := range d.Root.All() {
 		if n.Tag == document.Heading {
@@ -163,7 +163,10 @@ func (a *Analyzer) tag(ctx context.Context, d *document.Document, said statement
 			return d.Passage(document.Span{Start: said[i].Start + r.Start, End: said[i].Start + r.End})
 		}
 		for _, found := range sentence.Actions {
-			actions = append(actions, Action{quote(found.Subject), quote(found.Verb), quote(found.Object), said[i], found.Techniques, found.Patterns})
+			actions = append(actions, Action{
+				Subject: quote(found.Subject), Verb: quote(found.Verb), Object: quote(found.Object),
+				Sentence: said[i], Techniques: found.Techniques, Patterns: found.Patterns,
+			})
 		}
 	}
 	for _, found := range result.Techniques {

@@ -81,7 +81,7 @@ func findClaims(d *document.Document, said statements, named mentions, r *Report
 func (c *claimer) add(source string, relation Relation, target string, evidence document.Span) {
 	if key := [2]string{source, target}; source != target && !c.seen[key] {
 		c.seen[key] = true
-		c.claims = append(c.claims, Claim{source, relation, target, c.doc.Passage(evidence)})
+		c.claims = append(c.claims, Claim{Source: source, Relation: relation, Target: target, Evidence: c.doc.Passage(evidence)})
 	}
 }
 

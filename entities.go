@@ -40,7 +40,7 @@ func (all mentions) entities(d *document.Document, said statements) []Entity {
 		if !ok {
 			i, index[m.Entity.ID] = len(entities), len(entities)
 			entities = append(entities, Entity{
-				ID: m.Entity.ID, Type: EntityType(m.Entity.Type), Name: m.Entity.Name, Aliases: slices.Clone(m.Entity.Aliases),
+				ID: m.Entity.ID, Type: EntityType(m.Entity.Type), Name: m.Entity.Name, KnownAs: m.Entity.Name, Aliases: slices.Clone(m.Entity.Aliases),
 				Evidence: d.Passage(said.around(span)),
 			})
 		}

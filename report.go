@@ -30,6 +30,7 @@ type Report struct {
 	Indicators []hbksl.Indicator `json:"indicators"`
 	Rejected   []hbksl.Indicator `json:"rejected"`
 	Entities   []Entity          `json:"entities"`
+	Targets    []Target          `json:"targets"`
 	Actions    []Action          `json:"actions"`
 	Techniques []Technique       `json:"techniques"`
 	Claims     []Claim           `json:"claims"`
@@ -42,15 +43,55 @@ type Report struct {
 	Pages    []document.Span `json:"pages,omitempty"`
 }
 
-// An Entity is a known group, campaign, malware or tool that a report names.
+// An Entity is a group, campaign, malware or tool that a report names, under
+// all the names that the text gives it.
 type Entity struct {
-	ID       string           `json:"id"`
-	Type     EntityType       `json:"type"`
-	Name     string           `json:"name"`
-	Aliases  []string         `json:"aliases,omitempty"`
-	Mentions []document.Span  `json:"mentions"`
-	Evidence document.Passage `json:"evidence"`
+	// ID is the knowledge graph's id. For a name that the graph lacks it is made
+	// of the type and the name, and so is the same in every report.
+	ID   string     `json:"id"`
+	Type EntityType `json:"type"`
+	Name string     `json:"name"` // as the report writes it
+	// OtherNames are the further names that the text gives it.
+	OtherNames []string `json:"other_names,omitempty"`
+	// KnownAs is the graph's name for it, and Aliases are the graph's other
+	// names. Both are empty if the graph lacks it.
+	KnownAs string   `json:"known_as,omitempty"`
+	Aliases []string `json:"aliases,omitempty"`
+
+	Role       Role             `json:"role,omitempty"`
+	Confidence float64          `json:"confidence,omitempty"` // the probability that it is involved
+	Mentions   []document.Span  `json:"mentions"`
+	Evidence   document.Passage `json:"evidence"`
 }
+
+// Role says what part an [Entity] has in a report. It is empty in a stored
+// report whose analysis gave no roles.
+type Role string
+
+// The roles.
+const (
+	Involved  Role = "involved"  // in the activity that the report describes
+	Mentioned Role = "mentioned" // only compared, or named in passing
+)
+
+// A Target is a sector or a country that the described activity aims at or has hit.
+type Target struct {
+	Type TargetType `json:"type"`
+	// Value is a term of STIX's industry-sector-ov, or an ISO 3166-1 alpha-2 code.
+	Value      string           `json:"value"`
+	Name       string           `json:"name"` // in English, such as "Ukraine"
+	Confidence float64          `json:"confidence"`
+	Evidence   document.Passage `json:"evidence"`
+}
+
+// TargetType says what a [Target] is.
+type TargetType string
+
+// The types of target.
+const (
+	Sector  TargetType = "sector"
+	Country TargetType = "country"
+)
 
 // EntityType says what an [Entity] is.
 type EntityType string
@@ -63,12 +104,17 @@ const (
 	Tool     EntityType = "tool"
 )
 
-// A Claim is a link between two findings that one passage of the report states.
+// A Claim is a link between two findings. Its ends are the ids of entities and
+// techniques, the values of indicators, and the values of targets.
 type Claim struct {
-	Source   string           `json:"source"` // an entity's id or an indicator's value
-	Relation Relation         `json:"relation"`
-	Target   string           `json:"target"` // an entity's or a technique's id
-	Evidence document.Passage `json:"evidence"`
+	Source   string   `json:"source"`
+	Relation Relation `json:"relation"`
+	Target   string   `json:"target"`
+	// Inferred is set if the evidence does not state the link, and it follows
+	// from what the report as a whole is about.
+	Inferred   bool             `json:"inferred"`
+	Confidence float64          `json:"confidence,omitempty"` // the probability that it is true
+	Evidence   document.Passage `json:"evidence"`
 }
 
 // Relation says what a [Claim] claims. The names are those of STIX.
@@ -76,8 +122,14 @@ type Relation string
 
 // The relations.
 const (
-	Uses      Relation = "uses"      // from an entity to a technique, malware or tool
-	Indicates Relation = "indicates" // from an indicator to a group, campaign or malware
+	Uses         Relation = "uses"          // from an entity to a technique, malware or tool
+	Targets      Relation = "targets"       // from an entity to a target
+	Exploits     Relation = "exploits"      // from an entity to a CVE
+	AttributedTo Relation = "attributed-to" // from a campaign or a group to a group
+	Drops        Relation = "drops"         // from software to software
+	Downloads    Relation = "downloads"     // from software to software
+	VariantOf    Relation = "variant-of"    // from malware to malware
+	Indicates    Relation = "indicates"     // from an indicator to an entity
 )
 
 // An Action is something that the attacker does: a verb with its object, and
@@ -86,6 +138,7 @@ type Action struct {
 	Subject    document.Passage `json:"subject,omitzero"`
 	Verb       document.Passage `json:"verb"`
 	Object     document.Passage `json:"object,omitzero"`
+	Negated    bool             `json:"negated,omitempty"` // the report says that it is not done
 	Sentence   document.Span    `json:"sentence"`
 	Techniques []string         `json:"techniques,omitempty"`
 	Patterns   []string         `json:"capec,omitempty"`
