@@ -113,8 +113,11 @@ func (a *Analyzer) Analyze(ctx context.Context, source string, d *document.Docum
 		named = findMentions(a.graph, d.Text)
 		r.Entities = named.entities(d, said)
 		return nil
-	}, func() (err error) {
-		r.Actions, r.Techniques, err = a.tag(ctx, d, said)
+	}, func() error {
+		tagged, err := a.tagger.TagInputs(ctx, inputsOf(d, said))
+		if err == nil {
+			r.Actions, r.Techniques = actionsOf(d, said, tagged), techniquesOf(a.graph, d, said, tagged)
+		}
 		return err
 	})
 	if err != nil {
@@ -142,43 +145,4 @@ func sideBySide(parts ...func() error) error {
 		})
 	}
 	return group.Wait()
-}
-
-// tag finds the actions and the techniques, and places them in the document.
-func (a *Analyzer) tag(ctx context.Context, d *document.Document, said statements) ([]Action, []Technique, error) {
-	texts := make([]string, len(said))
-	for i, s := range said {
-		texts[i] = d.Text[s.Start:s.End]
-	}
-	result, err := a.tagger.Tag(ctx, texts)
-	if err != nil {
-		return nil, nil, err
-	}
-	actions, techniques := []Action{}, []Technique{}
-	for i, sentence := range result.Sentences {
-		quote := func(r action.Range) document.Passage {
-			if r.End == r.Start {
-				return document.Passage{}
-			}
-			return d.Passage(document.Span{Start: said[i].Start + r.Start, End: said[i].Start + r.End})
-		}
-		for _, found := range sentence.Actions {
-			actions = append(actions, Action{
-				Subject: quote(found.Subject), Verb: quote(found.Verb), Object: quote(found.Object),
-				Sentence: said[i], Techniques: found.Techniques, Patterns: found.Patterns,
-			})
-		}
-	}
-	for _, found := range result.Techniques {
-		t, ok := LookupTechnique(a.graph, found.ID)
-		if !ok {
-			continue
-		}
-		t.Stated, t.Score = found.Stated, found.Score
-		for _, i := range found.Evidence {
-			t.Evidence = append(t.Evidence, d.Passage(said[i]))
-		}
-		techniques = append(techniques, t)
-	}
-	return actions, techniques, nil
 }

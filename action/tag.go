@@ -22,6 +22,15 @@ func (t *Tagger) Tag(ctx context.Context, sentences []string) (*Result, error) {
 	return t.decide(sentences, readings), nil
 }
 
+// TagInputs is [Tagger.Tag] for a caller who knows the report's layout.
+func (t *Tagger) TagInputs(ctx context.Context, inputs []Input) (*Result, error) {
+	sentences := make([]string, len(inputs))
+	for i, in := range inputs {
+		sentences[i] = in.Text
+	}
+	return t.Tag(ctx, sentences)
+}
+
 // TagRows is [Tagger.Tag] for the rows of any number of reports. It reads only
 // Doc and Text, and returns a Sentence for each row.
 func (t *Tagger) TagRows(ctx context.Context, rows []Row) ([]Sentence, error) {
