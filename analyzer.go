@@ -100,7 +100,7 @@ func (a *Analyzer) Analyze(ctx context.Context, source string, d *document.Docum
 	err := sideBySide(func() error {
 		r.Topics = append([]string{}, article.Topics(d, topicWords)...)
 		found := hbksl.Extract(d, hbksl.Options{Topics: func() []string { return r.Topics }, Allow: a.allow})
-		r.Indicators, r.Rejected = found.Indicators, found.Rejected
+		r.Indicators, r.Rejected, r.Fingerprints, r.Rules = found.Indicators, found.Rejected, found.Fingerprints, found.Rules
 		return nil
 	}, func() error {
 		verdict := a.classifier.Classify(d)

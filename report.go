@@ -29,11 +29,15 @@ type Report struct {
 
 	Indicators []hbksl.Indicator `json:"indicators"`
 	Rejected   []hbksl.Indicator `json:"rejected"`
-	Entities   []Entity          `json:"entities"`
-	Targets    []Target          `json:"targets"`
-	Actions    []Action          `json:"actions"`
-	Techniques []Technique       `json:"techniques"`
-	Claims     []Claim           `json:"claims"`
+	// Fingerprints and Rules are those of [hbksl.Result].
+	Fingerprints []hbksl.Indicator `json:"fingerprints,omitempty"`
+	Rules        []hbksl.Rule      `json:"rules,omitempty"`
+
+	Entities   []Entity    `json:"entities"`
+	Targets    []Target    `json:"targets"`
+	Actions    []Action    `json:"actions"`
+	Techniques []Technique `json:"techniques"`
+	Claims     []Claim     `json:"claims"`
 
 	Provenance Provenance `json:"provenance"`
 	Notes      []string   `json:"notes,omitempty"` // what the reader should know, such as pages without text

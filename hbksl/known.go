@@ -199,3 +199,11 @@ func isStockPath(path string) bool {
 	}
 	return among(stockNames, name) || strings.HasPrefix(path, "/proc/")
 }
+
+// collateral says whom else a block of the value would hit, or returns "".
+func collateral(t ioc.Type, value string) string {
+	if t == ioc.Domain && standingOf(value) != unknown {
+		return "a popular site"
+	}
+	return ""
+}
