@@ -289,21 +289,6 @@ func TestWriteErrorsAreReturned(t *testing.T) {
 	}
 }
 
-func TestParseOptions(t *testing.T) {
-	parse := func(settings map[string]string) (Options, error) {
-		return ParseOptions(func(name string) string { return settings[name] })
-	}
-	opts, err := parse(map[string]string{"max-tlp": "TLP: White", "type": "Domain, IPv4", "layer-domain": "ICS", "lifetime": "30"})
-	if err != nil || opts.MaxTLP != document.TLPClear || len(opts.Types) != 2 || opts.LayerDomain != "ics-attack" || opts.Lifetime != 30 {
-		t.Errorf("got %+v, %v", opts, err)
-	}
-	for name, value := range map[string]string{"max-tlp": "blue", "type": "phone", "layer-domain": "cloud", "lifetime": "-3", "all": "maybe"} {
-		if _, err := parse(map[string]string{name: value}); err == nil || !strings.Contains(err.Error(), value) {
-			t.Errorf("%s=%s: %v", name, value, err)
-		}
-	}
-}
-
 func TestUndatedReportsAreToldApart(t *testing.T) {
 	r := sample("Moth", 0, "")
 	r.Date, r.FirstAnalyzed = time.Time{}, now.AddDate(0, 0, -10)

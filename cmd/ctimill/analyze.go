@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,8 +13,6 @@ import (
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/store"
 )
-
-func init() { commands = append(commands, analyzeCommand) }
 
 func analyzeCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -36,34 +35,36 @@ finds the techniques, and one line on standard error says so.
 		Args: cobra.MinimumNArgs(1),
 	}
 	models := addAnalyzerFlags(cmd)
-	addInputFlags(cmd)
-	addOutputFlags(cmd)
+	inputs := addInputFlags(cmd)
+	inputs.offline = &models.encoder.offline
+	output := addOutputFlags(cmd)
 	storePath := cmd.Flags().String("store", "", "also keep the reports in this store `file`, which is made if need be")
 	force := cmd.Flags().Bool("force", false, "analyse again what the store already has")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		if *force && *storePath == "" {
 			return errors.New("--force needs --store")
 		}
-		return writeReports(cmd, func(add func(*ctimill.Report) error) error {
-			config, err := models.config(cmd)
+		output.store, output.inputs = *storePath, slices.Concat(names, models.allow)
+		return output.writeReports(cmd, func(add func(*ctimill.Report) error) error {
+			config, err := models.config()
 			if err != nil {
 				return err
 			}
 			if *storePath != "" {
-				return analyzeIntoStore(cmd, names, config, *storePath, *force, add)
+				return analyzeIntoStore(cmd, inputs, names, config, *storePath, *force, add)
 			}
 			analyzer, err := newAnalyzer(cmd, config)
 			if err != nil {
 				return err
 			}
 			defer analyzer.Close()
-			return eachInput(cmd, names, analyzer.Analyze, add)
+			return eachInput(cmd, inputs, names, analyzer.Analyze, add)
 		})
 	}
 	return cmd
 }
 
-func analyzeIntoStore(cmd *cobra.Command, names []string, config ctimill.Config, path string, force bool, add func(*ctimill.Report) error) (err error) {
+func analyzeIntoStore(cmd *cobra.Command, inputs *inputFlags, names []string, config ctimill.Config, path string, force bool, add func(*ctimill.Report) error) (err error) {
 	ctx := cmd.Context()
 	st, err := store.Create(ctx, path)
 	if err != nil {
@@ -80,7 +81,7 @@ func analyzeIntoStore(cmd *cobra.Command, names []string, config ctimill.Config,
 	defer analyzer.Close()
 
 	counts := map[store.Status]int{}
-	err = eachInput(cmd, names,
+	err = eachInput(cmd, inputs, names,
 		func(ctx context.Context, source string, d *document.Document) (*store.Draft, error) {
 			return st.Prepare(ctx, analyzer, source, d, force)
 		},

@@ -16,16 +16,17 @@ import (
 
 // modelFlags are the flags of every command that finds techniques.
 type modelFlags struct {
-	encoder *encoderFlags
-	model   string
-	domains []string
-	allow   []string
+	encoder    *encoderFlags
+	graph      *graphFlag
+	classifier *classifierFlag
+	model      string
+	domains    []string
+	allow      []string
 }
 
 // addTaggerFlags adds the flags that choose the encoder, the model and the graph.
 func addTaggerFlags(cmd *cobra.Command) *modelFlags {
-	f := &modelFlags{encoder: addEncoderFlags(cmd)}
-	addGraphFlag(cmd)
+	f := &modelFlags{encoder: addEncoderFlags(cmd), graph: addGraphFlag(cmd), classifier: new(classifierFlag)}
 	cmd.Flags().StringVar(&f.model, "model", "", "`folder` of a technique model that \"ctimill train\" made (default the built-in one)")
 	cmd.Flags().StringSliceVar(&f.domains, "domain", nil, "ATT&CK `domains` to find techniques in: enterprise (the default), mobile, ics")
 	return f
@@ -34,12 +35,12 @@ func addTaggerFlags(cmd *cobra.Command) *modelFlags {
 // addAnalyzerFlags adds those and the flags of the rest of the pipeline.
 func addAnalyzerFlags(cmd *cobra.Command) *modelFlags {
 	f := addTaggerFlags(cmd)
-	addClassifierFlag(cmd)
+	f.classifier = addClassifierFlag(cmd)
 	cmd.Flags().StringArrayVar(&f.allow, "allow", nil, "never report what this `file` lists: values, a MISP warning list, or a folder of those (repeatable)")
 	return f
 }
 
-func (f *modelFlags) config(cmd *cobra.Command) (c ctimill.Config, err error) {
+func (f *modelFlags) config() (c ctimill.Config, err error) {
 	c = ctimill.Config{Encoder: f.encoder.name, Hub: f.encoder.hubOptions(), Precision: bert.Precision(f.encoder.precision), Model: f.model}
 	for _, name := range f.domains {
 		domain, err := kg.ParseDomain(name)
@@ -51,21 +52,21 @@ func (f *modelFlags) config(cmd *cobra.Command) (c ctimill.Config, err error) {
 	if c.Allow, err = hbksl.ReadAllowlist(f.allow...); err != nil {
 		return c, err
 	}
-	if path, _ := cmd.Flags().GetString("classifier"); path != "" {
-		if c.Classifier, err = loadClassifier(cmd); err != nil {
+	if f.classifier.path != "" {
+		if c.Classifier, err = f.classifier.load(); err != nil {
 			return c, err
 		}
 	}
 	// The built-in graph is left to load beside the models.
-	if path, _ := cmd.Flags().GetString("kg"); path != "" {
-		c.Graph, err = loadGraph(cmd)
+	if f.graph.path != "" {
+		c.Graph, err = f.graph.load()
 	}
 	return c, err
 }
 
 // tagger returns the tagger that the flags ask for, and never a lesser one.
 func (f *modelFlags) tagger(cmd *cobra.Command) (*action.Tagger, error) {
-	c, err := f.config(cmd)
+	c, err := f.config()
 	if err != nil {
 		return nil, err
 	}

@@ -13,8 +13,6 @@ import (
 	"github.com/ctimill/ctimill/weights/builtin"
 )
 
-func init() { commands = append(commands, classifyCommand) }
-
 func classifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "classify INPUT...",
@@ -31,10 +29,10 @@ classifier knows only English, and needs no encoder.
 		Args: cobra.MinimumNArgs(1),
 	}
 	format := addFormatFlag(cmd, "text or json", "json")
-	addClassifierFlag(cmd)
-	addInputFlags(cmd)
+	classifierFile := addClassifierFlag(cmd)
+	inputs := addInputFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		classifier, err := loadClassifier(cmd)
+		classifier, err := classifierFile.load()
 		if err != nil {
 			return err
 		}
@@ -42,7 +40,7 @@ classifier knows only English, and needs no encoder.
 			Source string `json:"source"`
 			article.Verdict
 		}
-		return eachInput(cmd, names,
+		return eachInput(cmd, inputs, names,
 			func(_ context.Context, source string, d *document.Document) (record, error) {
 				return record{source, classifier.Classify(d)}, nil
 			},
@@ -61,23 +59,27 @@ classifier knows only English, and needs no encoder.
 	return cmd
 }
 
-// addClassifierFlag adds the flag that [loadClassifier] reads.
-func addClassifierFlag(cmd *cobra.Command) {
-	cmd.Flags().String("classifier", "", "article classifier `file` from \"ctimill train articles\" (default: built in)")
+// A classifierFlag is the --classifier flag.
+type classifierFlag struct{ path string }
+
+func addClassifierFlag(cmd *cobra.Command) *classifierFlag {
+	f := new(classifierFlag)
+	cmd.Flags().StringVar(&f.path, "classifier", "", "article classifier `file` from \"ctimill train articles\" (default: built in)")
+	return f
 }
 
-func loadClassifier(cmd *cobra.Command) (*article.Classifier, error) {
-	path, _ := cmd.Flags().GetString("classifier")
-	if path == "" {
+// load returns the classifier that the flag names, or the built-in one.
+func (f *classifierFlag) load() (*article.Classifier, error) {
+	if f.path == "" {
 		return builtin.Classifier(), nil
 	}
-	data, err := os.ReadFile(path)
+	data, err := os.ReadFile(f.path)
 	if err != nil {
 		return nil, err
 	}
 	c, err := article.LoadClassifier(data)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", f.path, err)
 	}
 	return c, nil
 }

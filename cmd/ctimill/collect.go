@@ -15,7 +15,8 @@ import (
 	"github.com/ctimill/ctimill/ioc"
 )
 
-func init() { commands = append(commands, collectCommand) }
+// defaultPause is the time between the runs of --watch.
+const defaultPause = time.Hour
 
 func collectCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -45,7 +46,7 @@ SOURCES are addresses, or files of them: OPML, an address a line, or YAML:
 	flags, c := cmd.Flags(), collection{cmd: cmd, models: addAnalyzerFlags(cmd)}
 	starter := flags.Bool("starter", false, "print a sources file of well-known feeds, and do nothing else")
 	watch := flags.Bool("watch", false, "run again and again, until interrupted")
-	every := flags.Duration("every", time.Hour, "pause between the runs of --watch")
+	every := flags.Duration("every", defaultPause, "pause between the runs of --watch")
 	maxSize := flags.Uint16("max-size", collect.DefaultMaxSize>>20, "`MiB` of one download")
 	flags.StringVar(&c.dir, "out", "", "the `folder` of articles, which is made if need be")
 	flags.StringVar(&c.store, "store", "", "also analyse the threat articles into this store `file`")
@@ -55,20 +56,19 @@ SOURCES are addresses, or files of them: OPML, an address a line, or YAML:
 	flags.DurationVar(&c.opts.Delay, "delay", collect.DefaultDelay, "least time between requests to one host")
 	flags.DurationVar(&c.opts.Timeout, "timeout", collect.DefaultTimeout, "most time for one download")
 	cmd.RunE = func(cmd *cobra.Command, names []string) (err error) {
-		offline, _ := flags.GetBool("offline")
 		switch {
 		case *starter:
 			_, err := io.WriteString(cmd.OutOrStdout(), collect.Starter)
 			return err
 		case c.dir == "" || len(names) == 0:
 			return errors.New("give --out and at least one source; --starter prints some")
-		case offline:
+		case c.models.encoder.offline:
 			return errors.New("collect cannot work with --offline")
-		case flags.Changed("every") && !*watch || *every <= 0:
+		case *every != defaultPause && !*watch || *every <= 0:
 			return errors.New("--every needs --watch and a positive time")
 		}
 		c.opts.MaxSize = int64(*maxSize) << 20
-		if c.opts.Classifier, err = loadClassifier(cmd); err != nil {
+		if c.opts.Classifier, err = c.models.classifier.load(); err != nil {
 			return err
 		}
 		if c.sources, err = collect.ReadSources(names...); err != nil {
@@ -118,11 +118,11 @@ func (c collection) run() error {
 	if err != nil || len(paths) == 0 {
 		return cmp.Or(err, status)
 	}
-	config, err := c.models.config(c.cmd)
+	config, err := c.models.config()
 	if err != nil {
 		return err
 	}
-	return cmp.Or(analyzeIntoStore(c.cmd, paths, config, c.store, false, func(*ctimill.Report) error { return nil }), status)
+	return cmp.Or(analyzeIntoStore(c.cmd, new(inputFlags), paths, config, c.store, false, func(*ctimill.Report) error { return nil }), status)
 }
 
 func (c collection) print(r collect.Result) error {

@@ -3,8 +3,6 @@ package main
 import (
 	"bufio"
 	"errors"
-	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -13,8 +11,6 @@ import (
 	"github.com/ctimill/ctimill/store"
 	"github.com/ctimill/ctimill/store/neo4j"
 )
-
-func init() { commands = append(commands, correlateCommand) }
 
 func correlateCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -35,27 +31,23 @@ nothing, and copies of one report count once. The command changes nothing.
   ctimill correlate --neo4j neo4j+s://graph.example.org`,
 		Args: cobra.NoArgs,
 	}
-	cmd.Flags().String("store", "", "the store's `file`")
-	addNeo4jFlags(cmd)
+	storeFile := addStoreFlag(cmd)
+	database := addNeo4jFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("store", "neo4j")
 	thresholds := addCorrelateFlags(cmd, "")
 	format := addFormatFlag(cmd, "text, or json (one line, with the events of one report too)", "json")
 	all := cmd.Flags().Bool("all", false, "text: shorten no list of links or values")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		opts, err := thresholds()
-		if err != nil {
-			return err
-		}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		var result *correlate.Result
 		switch {
-		case cmd.Flags().Changed("store"):
-			err = withStore(cmd, func(s *store.Store) error {
-				result, err = s.Correlate(cmd.Context(), store.Query{}, opts)
+		case storeFile.path != "":
+			err = storeFile.with(cmd, func(s *store.Store) error {
+				result, err = s.Correlate(cmd.Context(), store.Query{}, *thresholds)
 				return err
 			})
-		case cmd.Flags().Changed("neo4j") || os.Getenv("NEO4J_URI") != "":
-			err = withDatabase(cmd, func(d *neo4j.Database) error {
-				result, err = d.Correlate(cmd.Context(), opts)
+		case database.config().URI != "":
+			err = database.with(cmd, func(d *neo4j.Database) error {
+				result, err = d.Correlate(cmd.Context(), *thresholds)
 				return err
 			})
 		default:
@@ -74,22 +66,14 @@ nothing, and copies of one report count once. The command changes nothing.
 	return cmd
 }
 
-// addCorrelateFlags adds the thresholds, and returns the function that reads them.
-func addCorrelateFlags(cmd *cobra.Command, prefix string) func() (correlate.Options, error) {
-	var opts correlate.Options
-	flags := cmd.Flags()
-	flags.IntVar(&opts.EventValues, "event-values", 3, prefix+"shared values that make two reports one event")
-	flags.IntVar(&opts.GroupValues, "group-values", 2, prefix+"shared values that put two events in one group")
-	flags.IntVar(&opts.GroupReports, "group-reports", 4, prefix+"reports in the smallest group")
-	flags.IntVar(&opts.Common, "common", 0, prefix+"a value in more than `n` reports links none (default 2% of the reports, at least 20)")
+// addCorrelateFlags adds the thresholds, with a prefix before their help.
+func addCorrelateFlags(cmd *cobra.Command, prefix string) *correlate.Options {
+	flags, opts := cmd.Flags(), &correlate.Options{EventValues: 3, GroupValues: 2, GroupReports: 4}
+	flags.Var((*positive)(&opts.EventValues), "event-values", prefix+"shared values that make two reports one event")
+	flags.Var((*positive)(&opts.GroupValues), "group-values", prefix+"shared values that put two events in one group")
+	flags.Var((*positive)(&opts.GroupReports), "group-reports", prefix+"reports in the smallest group")
+	flags.Var((*positive)(&opts.Common), "common", prefix+"a value in more than `n` reports links none (default 2% of the reports, at least 20)")
 	flags.BoolVar(&opts.CountAll, "count-all", false, prefix+"count every shared value and every copy, as the GCO paper does")
 	cmd.MarkFlagsMutuallyExclusive("common", "count-all")
-	return func() (correlate.Options, error) {
-		for _, name := range []string{"event-values", "group-values", "group-reports", "common"} {
-			if n, _ := flags.GetInt(name); flags.Changed(name) && n < 1 {
-				return opts, fmt.Errorf("--%s must be 1 or more", name)
-			}
-		}
-		return opts, nil
-	}
+	return opts
 }

@@ -12,8 +12,6 @@ import (
 	"github.com/ctimill/ctimill/kg"
 )
 
-func init() { commands = append(commands, counterCommand) }
-
 // counterResult is one line of "counter --format json".
 type counterResult struct {
 	ID              string              `json:"id"`
@@ -42,9 +40,9 @@ its successor.`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	format := addFormatFlag(cmd, "text or json", "json")
-	addGraphFlag(cmd)
+	graph := addGraphFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		g, err := loadGraph(cmd)
+		g, err := graph.load()
 		if err != nil {
 			return err
 		}

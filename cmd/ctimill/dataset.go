@@ -10,8 +10,6 @@ import (
 	"github.com/ctimill/ctimill/internal/terminal"
 )
 
-func init() { commands = append(commands, datasetCommand) }
-
 func datasetCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dataset",

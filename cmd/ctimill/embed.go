@@ -9,8 +9,6 @@ import (
 	"github.com/ctimill/ctimill/internal/plaintext"
 )
 
-func init() { commands = append(commands, embedCommand) }
-
 const (
 	embedBatch   = 1024     // lines
 	maxEmbedLine = 64 << 20 // bytes

@@ -9,11 +9,6 @@ import (
 	"github.com/ctimill/ctimill/internal/terminal"
 )
 
-func init() { commands = append(commands, evalCommand) }
-
-// evalCommands holds constructors of the subcommands that measure other models.
-var evalCommands []func() *cobra.Command
-
 func evalCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "eval FILE...",
@@ -36,14 +31,12 @@ A sub-technique counts as its parent, unless --classes has it.`,
   ctimill eval --model my-model --format json my-test.jsonl`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	for _, sub := range evalCommands {
-		cmd.AddCommand(sub())
-	}
+	cmd.AddCommand(evalArticlesCommand(), evalIndicatorsCommand())
 	models := addTaggerFlags(cmd)
 	classes := cmd.Flags().String("classes", "", "count only the techniques that occur in this labelled `file`")
 	format := addFormatFlag(cmd, "text, or json with the counts of each report", "json")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		graph, err := loadGraph(cmd)
+		graph, err := models.graph.load()
 		if err != nil {
 			return err
 		}

@@ -6,13 +6,12 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/ctimill/ctimill/article"
 	"github.com/ctimill/ctimill/internal/articleset"
 	"github.com/ctimill/ctimill/internal/terminal"
 )
-
-func init() { evalCommands = append(evalCommands, evalArticlesCommand) }
 
 func evalArticlesCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -31,29 +30,37 @@ other learners.
   ctimill eval articles --by-site --alpha 0.01,0.1,1 labelled.jsonl`,
 	}
 	flags, base := cmd.Flags(), article.Config{}
-	k := flags.Int("folds", 0, "cross-validate over this `number` of random folds")
-	repeats := flags.Int("repeats", 1, "`times` to deal the random folds")
+	var k positive
+	flags.Var(&k, "folds", "cross-validate over this `number` of random folds")
 	bySite := flags.Bool("by-site", false, "cross-validate by leaving out one site at a time")
-	combinations := flags.StringSlice("combination", []string{"A"}, "the features, by their `letters` in the GCO paper")
-	alphas := flags.Float64Slice("alpha", nil, alphaHelp)
-	scales := flags.Float64Slice("scale", nil, scaleHelp)
+	training := new(pflag.FlagSet) // what only cross-validation has a use for
+	repeats := training.Int("repeats", 1, "`times` to deal the random folds")
+	combinations := training.StringSlice("combination", []string{"A"}, "the features, by their `letters` in the GCO paper")
+	alphas := training.Float64Slice("alpha", nil, alphaHelp)
+	scales := training.Float64Slice("scale", nil, scaleHelp)
+	addArticleSettings(training, &base)
+	flags.AddFlagSet(training)
 	format := addFormatFlag(cmd, "text, json or folds", "json", "folds")
-	addClassifierFlag(cmd)
-	addArticleFlags(cmd, &base)
+	classifierFile := addClassifierFlag(cmd)
+	articles := addArticleFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("folds", "by-site", "classifier")
 	cmd.MarkFlagsMutuallyExclusive("repeats", "by-site")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		crossValidate, out := flags.Changed("folds") || *bySite, cmd.OutOrStdout()
-		for _, name := range []string{"repeats", "combination", "alpha", "scale", "paper", "seed"} {
-			if flags.Changed(name) && !crossValidate {
-				return fmt.Errorf("--%s needs --folds or --by-site", name)
+		crossValidate, out := k > 0 || *bySite, cmd.OutOrStdout()
+		var given string
+		training.VisitAll(func(f *pflag.Flag) {
+			if f.Changed {
+				given = f.Name
 			}
+		})
+		if given != "" && !crossValidate {
+			return fmt.Errorf("--%s needs --folds or --by-site", given)
 		}
-		classifier, err := loadClassifier(cmd)
+		classifier, err := classifierFile.load()
 		if err != nil {
 			return err
 		}
-		examples, err := readArticles(cmd, names)
+		examples, err := articles.read(cmd, names)
 		if err != nil {
 			return err
 		}
@@ -69,7 +76,7 @@ other learners.
 		if *bySite {
 			folds, err = article.SiteFolds(examples)
 		} else {
-			folds, err = article.RandomFolds(examples, *k, *repeats, base.Seed)
+			folds, err = article.RandomFolds(examples, int(k), *repeats, base.Seed)
 		}
 		if err != nil {
 			return err

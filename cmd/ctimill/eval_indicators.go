@@ -10,8 +10,6 @@ import (
 	"github.com/ctimill/ctimill/internal/terminal"
 )
 
-func init() { evalCommands = append(evalCommands, evalIndicatorsCommand) }
-
 func evalIndicatorsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "indicators --labels DIR INPUT...",
@@ -32,11 +30,10 @@ Reports without labels are passed over.`,
 	flags.BoolVar(&opts.Refang, "refang", false, "undo the authors' defanging first, so that context must decide")
 	flags.BoolVar(&opts.NoKeySentences, "no-key-sentences", false, "do without key sentences, headings and column headers")
 	format := addFormatFlag(cmd, "text, or json with the wrong and missed values", "json")
-	addInputFlags(cmd)
+	inputs := addInputFlags(cmd)
 	_ = cmd.MarkFlagRequired("labels")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		jobs, _ := flags.GetUint16("jobs")
-		totals, err := indicatorset.Measure(cmd.Context(), *folders, ctimill.Inputs(names, inputOptions(cmd)), int(jobs), opts)
+		totals, err := indicatorset.Measure(cmd.Context(), *folders, ctimill.Inputs(names, inputs.options(cmd)), int(inputs.jobs), opts)
 		if err != nil {
 			return err
 		}

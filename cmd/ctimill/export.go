@@ -8,14 +8,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/cmd/ctimill/internal/share"
 	"github.com/ctimill/ctimill/correlate"
 	"github.com/ctimill/ctimill/export"
 	"github.com/ctimill/ctimill/export/view"
 	"github.com/ctimill/ctimill/store"
 	"github.com/ctimill/ctimill/store/neo4j"
 )
-
-func init() { commands = append(commands, exportCommand) }
 
 func exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -35,30 +34,23 @@ analysts accepted, added or rejected, as rows for "ctimill train".
   ctimill export --store cti.db --format html --report 3fa9c2d41b07 -o report.html
   ctimill export --store cti.db --format cypher -o graph.cypher`,
 	}
+	storeFile := addStoreFlag(cmd)
 	selection := addSelectionFlags(cmd)
-	addOutputFlags(cmd, "cypher", "training")
+	output := addOutputFlags(cmd, "cypher", "training")
 	thresholds := addCorrelateFlags(cmd, "cypher: ")
 	cmd.RunE = func(cmd *cobra.Command, terms []string) error {
 		q, err := selection(terms)
 		if err != nil {
 			return err
 		}
-		linking, err := thresholds()
-		if err != nil {
-			return err
-		}
-		return withStore(cmd, func(s *store.Store) error {
-			setting := func(name string) string { return cmd.Flags().Lookup(name).Value.String() }
-			if format := strings.ToLower(setting("format")); format == "cypher" || format == "training" {
-				opts, err := export.ParseOptions(setting)
-				if err != nil {
-					return err
-				}
-				return exportStore(cmd, s, q, format, opts, linking)
+		output.store = storeFile.path
+		return storeFile.with(cmd, func(s *store.Store) error {
+			if format := strings.ToLower(output.format); format == "cypher" || format == "training" {
+				return exportStore(cmd, s, q, format, output, *thresholds)
 			} else if _, err := export.ParseFormat(format); err != nil {
 				return fmt.Errorf("%w, cypher, training", err)
 			}
-			return writeReports(cmd, func(add func(*ctimill.Report) error) error {
+			return output.writeReports(cmd, func(add func(*ctimill.Report) error) error {
 				none := true
 				err := s.Each(cmd.Context(), q, func(_ store.Summary, review *store.Review) error {
 					none = false
@@ -75,7 +67,8 @@ analysts accepted, added or rejected, as rows for "ctimill train".
 }
 
 // exportStore writes the formats that need more of the store than its reports.
-func exportStore(cmd *cobra.Command, s *store.Store, q store.Query, format string, opts export.Options, linking correlate.Options) error {
+func exportStore(cmd *cobra.Command, s *store.Store, q store.Query, format string, output *outputFlags, linking correlate.Options) error {
+	opts := output.options
 	if len(opts.Types) > 0 {
 		return fmt.Errorf("--type does not apply to the format %s", format)
 	}
@@ -88,13 +81,13 @@ func exportStore(cmd *cobra.Command, s *store.Store, q store.Query, format strin
 			}
 			return err
 		}
-		rows, left, err := export.WriteTraining(cmd.Context(), w, s, q, opts.MaxTLP)
+		rows, left, err := share.WriteTraining(cmd.Context(), w, s, q, opts.MaxTLP)
 		if withheld = left; err == nil && rows+withheld == 0 {
 			warn(cmd.ErrOrStderr(), `no technique has a verdict; give some in "ctimill serve"`)
 		}
 		return err
 	}
-	err := writeOutput(cmd, write)
+	err := output.write(cmd, write)
 	if err == nil && withheld > 0 {
 		warn(cmd.ErrOrStderr(), fmt.Sprintf("left out %s marked stricter than %s", view.Count(withheld, "report"), view.TLP(opts.MaxTLP)))
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -32,6 +33,21 @@ func addFormatFlag(cmd *cobra.Command, usage string, others ...string) *string {
 	format := new("text")
 	cmd.Flags().VarP(choice{format, append([]string{"text"}, others...)}, "format", "f", usage)
 	return format
+}
+
+// A positive is a flag that takes a whole number of 1 or more.
+type positive int
+
+func (p *positive) String() string { return strconv.Itoa(int(*p)) }
+func (p *positive) Type() string   { return "int" }
+
+func (p *positive) Set(s string) error {
+	n, err := strconv.Atoi(s)
+	if err != nil || n < 1 {
+		return errors.New("it must be 1 or more")
+	}
+	*p = positive(n)
+	return nil
 }
 
 // A onceValue is a flag that selects. An empty one would select everything, and

@@ -20,16 +20,23 @@ const inputHelp = `INPUT is a file (PDF, HTML, Markdown, DOCX, CSV or text; gzip
 folder, an http(s) URL, or - for standard input. A JSON Lines file with "text"
 or "body" in each row is a document a row.`
 
-// addInputFlags adds the flags that [eachInput] reads.
-func addInputFlags(cmd *cobra.Command) {
-	cmd.Flags().String("password", "", "password of encrypted PDFs (default $CTIMILL_PASSWORD)")
-	cmd.Flags().Uint16("jobs", 0, "documents to work on at once (default: one for each core)")
+// inputFlags are the flags of every command that reads documents.
+type inputFlags struct {
+	password string
+	jobs     uint16
+	offline  *bool // the encoder's flag, in a command that has one
 }
 
-func inputOptions(cmd *cobra.Command) ctimill.InputOptions {
-	password, _ := cmd.Flags().GetString("password")
-	opts := ctimill.InputOptions{Password: cmp.Or(password, os.Getenv("CTIMILL_PASSWORD")), Stdin: cmd.InOrStdin()}
-	if offline, _ := cmd.Flags().GetBool("offline"); !offline {
+func addInputFlags(cmd *cobra.Command) *inputFlags {
+	f := new(inputFlags)
+	cmd.Flags().StringVar(&f.password, "password", "", "password of encrypted PDFs (default $CTIMILL_PASSWORD)")
+	cmd.Flags().Uint16Var(&f.jobs, "jobs", 0, "documents to work on at once (default: one for each core)")
+	return f
+}
+
+func (f *inputFlags) options(cmd *cobra.Command) ctimill.InputOptions {
+	opts := ctimill.InputOptions{Password: cmp.Or(f.password, os.Getenv("CTIMILL_PASSWORD")), Stdin: cmd.InOrStdin()}
+	if f.offline == nil || !*f.offline {
 		opts.Client = &http.Client{Timeout: 2 * time.Minute}
 	}
 	return opts
@@ -39,16 +46,15 @@ func inputOptions(cmd *cobra.Command) ctimill.InputOptions {
 // order. It prints each document's notes. An input that fails is reported and
 // the rest go on, after which the error is errReported; an error of emit ends
 // the run.
-func eachInput[T any](cmd *cobra.Command, names []string,
+func eachInput[T any](cmd *cobra.Command, inputs *inputFlags, names []string,
 	work func(ctx context.Context, source string, d *document.Document) (T, error), emit func(T) error,
 ) error {
-	jobs, _ := cmd.Flags().GetUint16("jobs")
 	type noted struct {
 		value  T
 		source string
 		notes  []string
 	}
-	results := ctimill.MapInputs(cmd.Context(), ctimill.Inputs(names, inputOptions(cmd)), int(jobs),
+	results := ctimill.MapInputs(cmd.Context(), ctimill.Inputs(names, inputs.options(cmd)), int(inputs.jobs),
 		func(ctx context.Context, source string, d *document.Document) (noted, error) {
 			value, err := work(ctx, source, d)
 			return noted{value, source, d.Notes}, err

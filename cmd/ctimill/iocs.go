@@ -12,8 +12,6 @@ import (
 	"github.com/ctimill/ctimill/ioc"
 )
 
-func init() { commands = append(commands, iocsCommand) }
-
 func iocsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "iocs INPUT...",
@@ -37,7 +35,7 @@ marking of reports, see "ctimill analyze --format blocklist".
 	explain := cmd.Flags().Bool("explain", false, "show the reason and evidence for each value, and the rejected values")
 	allow := cmd.Flags().StringArray("allow", nil, "never report what this `file` lists: values, a MISP warning list, or a folder of those (repeatable)")
 	typeNames := cmd.Flags().StringSlice("type", nil, "report only these `types`, such as domain,url,ipv4,sha256")
-	addInputFlags(cmd)
+	inputs := addInputFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) (err error) {
 		types := make([]ioc.Type, len(*typeNames))
 		for i, name := range *typeNames {
@@ -52,7 +50,7 @@ marking of reports, see "ctimill analyze --format blocklist".
 		// Little stays live between documents, so the collector would run every few
 		// megabytes. This block is never touched, and spaces its runs out.
 		defer runtime.KeepAlive(make([]byte, 32<<20))
-		return eachInput(cmd, names, func(_ context.Context, source string, d *document.Document) (iocsRecord, error) {
+		return eachInput(cmd, inputs, names, func(_ context.Context, source string, d *document.Document) (iocsRecord, error) {
 			topics := func() []string { return article.Topics(d, 10) }
 			return iocsRecord{source, d.TLP, hbksl.Extract(d, hbksl.Options{Topics: topics, Allow: allowlist, Types: types})}, nil
 		}, iocsWriter(cmd.OutOrStdout(), *format, *explain))

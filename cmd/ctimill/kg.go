@@ -17,8 +17,6 @@ import (
 	"github.com/ctimill/ctimill/weights/builtin"
 )
 
-func init() { commands = append(commands, kgCommand) }
-
 func kgCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "kg",
@@ -30,16 +28,17 @@ func kgCommand() *cobra.Command {
 	return cmd
 }
 
-// addGraphFlag adds the flag that [loadGraph] reads.
-func addGraphFlag(cmd *cobra.Command) {
-	cmd.Flags().String("kg", os.Getenv("CTIMILL_KG"), "knowledge graph `file` to use in place of the built-in one ($CTIMILL_KG)")
+// A graphFlag is the --kg flag.
+type graphFlag struct{ path string }
+
+func addGraphFlag(cmd *cobra.Command) *graphFlag {
+	f := new(graphFlag)
+	cmd.Flags().StringVar(&f.path, "kg", os.Getenv("CTIMILL_KG"), "knowledge graph `file` to use in place of the built-in one ($CTIMILL_KG)")
+	return f
 }
 
-// loadGraph returns the graph that --kg names, or the built-in one.
-func loadGraph(cmd *cobra.Command) (*kg.Graph, error) {
-	path, _ := cmd.Flags().GetString("kg")
-	return openGraph(path)
-}
+// load returns the graph that the flag names, or the built-in one.
+func (f *graphFlag) load() (*kg.Graph, error) { return openGraph(f.path) }
 
 func openGraph(path string) (*kg.Graph, error) {
 	if path == "" || path == "builtin" {

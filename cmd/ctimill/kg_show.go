@@ -22,9 +22,9 @@ Without NAME, print the graph's sources and their releases.`,
   ctimill kg show --kg site.kg`,
 	}
 	format := addFormatFlag(cmd, "text or json", "json")
-	addGraphFlag(cmd)
+	graph := addGraphFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
-		g, err := loadGraph(cmd)
+		g, err := graph.load()
 		if err != nil {
 			return err
 		}

@@ -18,9 +18,6 @@ import (
 	"github.com/ctimill/ctimill/tensor"
 )
 
-// commands holds a constructor for each subcommand; each file adds its own.
-var commands []func() *cobra.Command
-
 // errReported ends a command whose failures were already printed.
 var errReported = errors.New("some inputs failed")
 
@@ -48,9 +45,12 @@ status 1. After Ctrl-C it is 130, and after a closed pipe 141.`,
 			return nil
 		},
 	}
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root.AddCommand(
+		analyzeCommand(), textCommand(), iocsCommand(), classifyCommand(), tagCommand(), embedCommand(),
+		counterCommand(), kgCommand(),
+		collectCommand(), searchCommand(), removeCommand(), correlateCommand(), exportCommand(), syncCommand(), serveCommand(),
+		modelCommand(), datasetCommand(), trainCommand(), evalCommand(), versionCommand(),
+	)
 	explainArguments(root)
 	return root
 }

@@ -11,8 +11,6 @@ import (
 	"github.com/ctimill/ctimill/weights/hub"
 )
 
-func init() { commands = append(commands, modelCommand) }
-
 func modelCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "model",

@@ -10,7 +10,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,9 +18,9 @@ import (
 	"github.com/ctimill/ctimill/internal/atomicfile"
 )
 
-// writeOutput gives write the file that --output names, or standard output.
-func writeOutput(cmd *cobra.Command, write func(io.Writer) error) error {
-	path, _ := cmd.Flags().GetString("output")
+// write gives write the file that --output names, or standard output.
+func (f *outputFlags) write(cmd *cobra.Command, write func(io.Writer) error) error {
+	path := f.path
 	if path == "" || path == "-" {
 		return write(cmd.OutOrStdout())
 	}
@@ -37,11 +36,11 @@ func writeOutput(cmd *cobra.Command, write func(io.Writer) error) error {
 		}
 		return cmp.Or(write(out), out.Close())
 	}
-	if store, _ := cmd.Flags().GetString("store"); store != "" && absolute(store) == absolute(path) {
+	if f.store != "" && absolute(f.store) == absolute(path) {
 		return errors.New("--output names the store itself")
 	}
 	if err == nil {
-		if err := checkReplaceable(cmd, path, file); err != nil {
+		if err := checkReplaceable(f.inputs, path, file); err != nil {
 			return err
 		}
 	}
@@ -55,9 +54,8 @@ func absolute(path string) string {
 
 // checkReplaceable refuses a file that the command reads, and one that cannot be
 // an earlier output: after "--output *.pdf" the shell puts a report there.
-func checkReplaceable(cmd *cobra.Command, path string, file fs.FileInfo) error {
-	lists, _ := cmd.Flags().GetStringArray("allow")
-	for _, name := range slices.Concat(cmd.Flags().Args(), lists) {
+func checkReplaceable(inputs []string, path string, file fs.FileInfo) error {
+	for _, name := range inputs {
 		input, _ := os.Stat(name)
 		if name == "-" {
 			input, _ = os.Stdin.Stat()

@@ -9,8 +9,6 @@ import (
 	"github.com/ctimill/ctimill/store"
 )
 
-func init() { commands = append(commands, removeCommand) }
-
 func removeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "remove --store FILE REPORT...",
@@ -24,9 +22,9 @@ or several, nothing is removed.`,
   ctimill remove --store cti.db reports/draft.pdf`,
 		Args: cobra.MinimumNArgs(1),
 	}
-	cmd.Flags().String("store", "", "the store's `file`")
+	storeFile := addStoreFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		return withStore(cmd, func(s *store.Store) error {
+		return storeFile.with(cmd, func(s *store.Store) error {
 			removed, err := s.Remove(cmd.Context(), names...)
 			if err != nil {
 				return err

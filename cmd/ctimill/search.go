@@ -16,8 +16,6 @@ import (
 	"github.com/ctimill/ctimill/store"
 )
 
-func init() { commands = append(commands, searchCommand) }
-
 func searchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "search --store FILE [TERM...]",
@@ -31,6 +29,7 @@ evidence. With no term it lists all.
   ctimill search --store cti.db "Fancy Bear" T1566 --since 2020
   ctimill search --store cti.db --text '"watering hole" energy' --format json`,
 	}
+	storeFile := addStoreFlag(cmd)
 	selection := addSelectionFlags(cmd)
 	format := addFormatFlag(cmd, "text, or json (a line a report)", "json")
 	limit := cmd.Flags().Uint("limit", 0, "show at most `n` reports (default all)")
@@ -40,7 +39,7 @@ evidence. With no term it lists all.
 			return err
 		}
 		q.Limit = int(*limit)
-		return withStore(cmd, func(s *store.Store) error {
+		return storeFile.with(cmd, func(s *store.Store) error {
 			hits, total, err := s.Search(cmd.Context(), q)
 			if err != nil {
 				return err

@@ -16,34 +16,36 @@ a group or malware, or a phrase of the text. A domain also finds its subdomains
 and the URLs on it, a network such as 192.0.2.0/24 its addresses, and a technique
 its sub-techniques. A report must match every term and every flag.`
 
-// withStore runs f on the existing store that the --store flag names.
-func withStore(cmd *cobra.Command, f func(*store.Store) error) error {
-	path, _ := cmd.Flags().GetString("store")
-	if path == "" {
+// A storeFlag is the --store flag of a command that needs an existing store.
+type storeFlag struct{ path string }
+
+func addStoreFlag(cmd *cobra.Command) *storeFlag {
+	f := new(storeFlag)
+	cmd.Flags().StringVar(&f.path, "store", "", "the store's `file`")
+	return f
+}
+
+// with opens the store for use, and closes it afterwards.
+func (f *storeFlag) with(cmd *cobra.Command, use func(*store.Store) error) error {
+	if f.path == "" {
 		return errors.New("name the store with --store FILE")
 	}
-	s, err := store.Open(cmd.Context(), path)
+	s, err := store.Open(cmd.Context(), f.path)
 	if err != nil {
 		return err
 	}
-	return errors.Join(f(s), s.Close())
+	return errors.Join(use(s), s.Close())
 }
 
-// addSelectionFlags adds --store and the flags that select reports. The function
+// addSelectionFlags adds the flags that select reports. The function
 // that it returns makes the query, given the terms.
 func addSelectionFlags(cmd *cobra.Command) func(terms []string) (store.Query, error) {
 	var q store.Query
 	flags := cmd.Flags()
-	flags.String("store", "", "the store's `file`")
-	texts := map[string]*string{"indicator": &q.Indicator, "technique": &q.Technique, "group": &q.Entity, "text": &q.Text}
-	for name, usage := range map[string]string{
-		"indicator": "reports with this `value`",
-		"technique": "reports with this technique, by `id` or name",
-		"group":     "reports that name this group, campaign, malware or tool, by id, `name` or alias",
-		"text":      "reports with all these `words`; \"quotes\" make a phrase, a final * a prefix",
-	} {
-		flags.Var(&onceValue{value: texts[name]}, name, usage)
-	}
+	flags.Var(&onceValue{&q.Indicator}, "indicator", "reports with this `value`")
+	flags.Var(&onceValue{&q.Technique}, "technique", "reports with this technique, by `id` or name")
+	flags.Var(&onceValue{&q.Entity}, "group", "reports that name this group, campaign, malware or tool, by id, `name` or alias")
+	flags.Var(&onceValue{&q.Text}, "text", "reports with all these `words`; \"quotes\" make a phrase, a final * a prefix")
 	since := flags.String("since", "", "reports published in or after this `date`: a day, a month or a year")
 	until := flags.String("until", "", "reports published in or before this `date`")
 	flags.StringArrayVar(&q.Reports, "report", nil, "this report, by `id`, source or URL (repeatable)")

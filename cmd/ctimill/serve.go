@@ -16,8 +16,6 @@ import (
 	"github.com/ctimill/ctimill/weights/builtin"
 )
 
-func init() { commands = append(commands, serveCommand) }
-
 func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve --store FILE",
@@ -42,7 +40,7 @@ network, use an SSH tunnel or a proxy that adds TLS.`,
 		if *maxUpload < 1 || *maxUpload > document.MaxFileSize>>20 {
 			return fmt.Errorf("--max-upload must be from 1 to %d", document.MaxFileSize>>20)
 		}
-		config, err := models.config(cmd)
+		config, err := models.config()
 		if err != nil {
 			return err
 		}

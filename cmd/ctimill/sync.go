@@ -8,13 +8,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/ctimill/ctimill/export"
+	"github.com/ctimill/ctimill/cmd/ctimill/internal/share"
+	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/export/view"
 	"github.com/ctimill/ctimill/store"
 	"github.com/ctimill/ctimill/store/neo4j"
 )
-
-func init() { commands = append(commands, syncCommand) }
 
 const neo4jHelp = `Neo4j must be 5.26 or later. The credentials come from NEO4J_USERNAME (default
 neo4j) and NEO4J_PASSWORD.`
@@ -40,53 +39,42 @@ database at once. TLP:RED reports stay out unless you give --max-tlp red.
 		Args: cobra.NoArgs,
 	}
 	flags := cmd.Flags()
-	flags.String("store", "", "the store's `file`")
+	storeFile := addStoreFlag(cmd)
 	forget := flags.String("forget", "", "take out the reports of the lost store that had this `id`")
 	relink := flags.Bool("relink", false, "only link the database's reports again, as after loading a cypher file")
 	cmd.MarkFlagsMutuallyExclusive("store", "forget", "relink")
-	settings := map[string]*string{
-		"max-tlp":  flags.String("max-tlp", "amber+strict", "leave out, and take out, reports marked stricter than this `level`"),
-		"lifetime": flags.String("lifetime", fmt.Sprint(export.DefaultLifetime), "`days` after its report's date at which an address expires"),
-	}
-	addNeo4jFlags(cmd)
+	opts := neo4j.Options{MaxTLP: document.TLPAmberStrict}
+	share.AddMaxTLP(flags, &opts.MaxTLP)
+	share.AddLifetime(flags, &opts.Lifetime)
+	database := addNeo4jFlags(cmd)
 	thresholds := addCorrelateFlags(cmd, "")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		linking, err := thresholds()
-		if err != nil {
-			return err
-		}
-		output, err := export.ParseOptions(func(name string) string { return *cmp.Or(settings[name], new(string)) })
-		if err != nil {
-			return err
-		}
 		ctx, out := cmd.Context(), cmd.OutOrStdout()
 		if *forget != "" || *relink {
-			return withDatabase(cmd, func(d *neo4j.Database) error {
+			return database.with(cmd, func(d *neo4j.Database) error {
 				if *forget != "" {
 					n, err := d.Forget(ctx, *forget)
 					if err != nil {
 						return err
 					}
 					_, err = fmt.Fprintf(out, "store %s: %d removed\n", *forget, n)
-					return cmp.Or(d.Link(ctx, linking), err)
+					return cmp.Or(d.Link(ctx, *thresholds), err)
 				}
-				return d.Link(ctx, linking)
+				return d.Link(ctx, *thresholds)
 			})
 		}
-		return withStore(cmd, func(s *store.Store) error {
-			return withDatabase(cmd, func(d *neo4j.Database) error {
+		return storeFile.with(cmd, func(s *store.Store) error {
+			return database.with(cmd, func(d *neo4j.Database) error {
 				bar := newInputProgress()
-				counts, err := d.Sync(ctx, s, neo4j.Options{
-					MaxTLP: output.MaxTLP, Lifetime: output.Lifetime, Correlate: linking,
-					Progress: func(done, _ int) { _ = bar.Set(done) },
-				})
+				opts.Correlate, opts.Progress = *thresholds, func(done, _ int) { _ = bar.Set(done) }
+				counts, err := d.Sync(ctx, s, opts)
 				_ = bar.Clear()
 				if err != nil {
 					return fmt.Errorf("%w; run sync again to finish", err)
 				}
 				_, err = fmt.Fprintf(out, "store %s: %d written, %d unchanged, %d removed\n", s.ID(), counts.Written, counts.Unchanged, counts.Removed)
 				if counts.Withheld > 0 {
-					warn(cmd.ErrOrStderr(), fmt.Sprintf("left out %s marked stricter than %s (see --max-tlp)", view.Count(counts.Withheld, "report"), view.TLP(output.MaxTLP)))
+					warn(cmd.ErrOrStderr(), fmt.Sprintf("left out %s marked stricter than %s (see --max-tlp)", view.Count(counts.Withheld, "report"), view.TLP(opts.MaxTLP)))
 				}
 				return err
 			})
@@ -95,20 +83,27 @@ database at once. TLP:RED reports stay out unless you give --max-tlp red.
 	return cmd
 }
 
-// addNeo4jFlags adds the flags that [withDatabase] reads.
-func addNeo4jFlags(cmd *cobra.Command) {
-	cmd.Flags().String("neo4j", "", "the server's `URI` (default $NEO4J_URI)")
-	cmd.Flags().String("database", "", "the database's `name` (default $NEO4J_DATABASE, else the user's home database)")
+// neo4jFlags are the flags that name a database.
+type neo4jFlags struct{ uri, name string }
+
+func addNeo4jFlags(cmd *cobra.Command) *neo4jFlags {
+	f := new(neo4jFlags)
+	cmd.Flags().StringVar(&f.uri, "neo4j", "", "the server's `URI` (default $NEO4J_URI)")
+	cmd.Flags().StringVar(&f.name, "database", "", "the database's `name` (default $NEO4J_DATABASE, else the user's home database)")
+	return f
 }
 
-// withDatabase runs f on the database that the flags or the environment name.
-func withDatabase(cmd *cobra.Command, f func(*neo4j.Database) error) error {
-	uri, _ := cmd.Flags().GetString("neo4j")
-	name, _ := cmd.Flags().GetString("database")
-	c := neo4j.Config{
-		URI: cmp.Or(uri, os.Getenv("NEO4J_URI")), Database: cmp.Or(name, os.Getenv("NEO4J_DATABASE")),
+// config takes from the environment what the flags leave open.
+func (f *neo4jFlags) config() neo4j.Config {
+	return neo4j.Config{
+		URI: cmp.Or(f.uri, os.Getenv("NEO4J_URI")), Database: cmp.Or(f.name, os.Getenv("NEO4J_DATABASE")),
 		Username: os.Getenv("NEO4J_USERNAME"), Password: os.Getenv("NEO4J_PASSWORD"),
 	}
+}
+
+// with connects to the database for use, and closes it afterwards.
+func (f *neo4jFlags) with(cmd *cobra.Command, use func(*neo4j.Database) error) error {
+	c := f.config()
 	if c.URI == "" {
 		return errors.New("name the server with --neo4j URI or NEO4J_URI")
 	}
@@ -117,5 +112,5 @@ func withDatabase(cmd *cobra.Command, f func(*neo4j.Database) error) error {
 		return err
 	}
 	defer d.Close(cmd.Context())
-	return f(d)
+	return use(d)
 }

@@ -12,8 +12,6 @@ import (
 	"github.com/ctimill/ctimill/internal/terminal"
 )
 
-func init() { commands = append(commands, tagCommand) }
-
 func tagCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tag [SENTENCE...]",

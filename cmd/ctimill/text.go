@@ -11,8 +11,6 @@ import (
 	"github.com/ctimill/ctimill/internal/terminal"
 )
 
-func init() { commands = append(commands, textCommand) }
-
 func textCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "text INPUT...",
@@ -29,14 +27,14 @@ Addresses are as the author wrote them, not defanged.
 		Args: cobra.MinimumNArgs(1),
 	}
 	format := addFormatFlag(cmd, "text, tree (the simplified HTML) or json (with title, date, publisher and TLP)", "tree", "json")
-	addInputFlags(cmd)
+	inputs := addInputFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		between, separator := "", "\f"
 		if *format == "json" {
 			separator = ""
 		}
 		out := cmd.OutOrStdout()
-		return eachInput(cmd, names,
+		return eachInput(cmd, inputs, names,
 			func(_ context.Context, source string, d *document.Document) (string, error) {
 				return renderText(*format, source, d)
 			},

@@ -18,11 +18,6 @@ import (
 	"github.com/ctimill/ctimill/kg"
 )
 
-func init() { commands = append(commands, trainCommand) }
-
-// trainCommands holds constructors of the subcommands that train other models.
-var trainCommands []func() *cobra.Command
-
 const checkpointFile = "checkpoint.safetensors"
 
 func trainCommand() *cobra.Command {
@@ -45,9 +40,7 @@ model is lexical, finds no actions, and takes seconds.`,
   ctimill train --out tram --closed tram2/train.jsonl.gz --dev-closed tram2/dev.jsonl.gz
   ctimill train --out words --encoder none --dev dev.jsonl train.jsonl`,
 	}
-	for _, sub := range trainCommands {
-		cmd.AddCommand(sub())
-	}
+	cmd.AddCommand(trainArticlesCommand())
 	flags, cfg := cmd.Flags(), action.TrainConfig{Settings: action.DefaultSettings()}
 	out := flags.String("out", "", "`folder` for the model and its checkpoint")
 	closed := flags.StringArray("closed", nil, "training `file` labelled from a fixed list of techniques")
@@ -57,7 +50,7 @@ model is lexical, finds no actions, and takes seconds.`,
 	addSettingsFlags(cmd, &cfg.Settings)
 	encoder := addEncoderFlags(cmd)
 	_ = flags.MarkHidden("precision") // training has no choice
-	addGraphFlag(cmd)
+	graph := addGraphFlag(cmd)
 	_ = cmd.MarkFlagRequired("out")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) (err error) {
 		if len(paths)+len(*closed) == 0 {
@@ -66,7 +59,7 @@ model is lexical, finds no actions, and takes seconds.`,
 		// In the options, unlike in a flag, 0 stands for the default.
 		knowledge := &cfg.Settings.Knowledge
 		knowledge.Budget, knowledge.Threshold = cmp.Or(knowledge.Budget, -1), cmp.Or(knowledge.Threshold, math.SmallestNonzeroFloat32)
-		if cfg.Graph, err = loadGraph(cmd); err != nil {
+		if cfg.Graph, err = graph.load(); err != nil {
 			return err
 		}
 		if cfg.Data, err = readDatasets(cfg.Graph, paths, *closed); err != nil {

@@ -7,13 +7,12 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/ctimill/ctimill/article"
 	"github.com/ctimill/ctimill/internal/articleset"
 	"github.com/ctimill/ctimill/internal/atomicfile"
 )
-
-func init() { trainCommands = append(trainCommands, trainArticlesCommand) }
 
 const articleLabelsHelp = `An article gets its label from --threat or --other, which label all that they
 name; else from the table that --labels names, with the columns "address" (or
@@ -38,7 +37,8 @@ analyze and collect.
 	combination := flags.String("combination", "A", "the features, by their `letter` in the GCO paper")
 	flags.Float64Var(&config.Alpha, "alpha", 0, alphaHelp)
 	flags.Float64Var(&config.Scale, "scale", 0, scaleHelp)
-	addArticleFlags(cmd, &config)
+	addArticleSettings(flags, &config)
+	articles := addArticleFlags(cmd)
 	_ = cmd.MarkFlagRequired("out") // the flag exists
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		config.Combination = article.Combination(strings.ToUpper(*combination))
@@ -47,7 +47,7 @@ analyze and collect.
 				return fmt.Errorf("%s: not replaced, since it is no classifier that this ctimill reads: %w", *out, err)
 			}
 		}
-		examples, err := readArticles(cmd, names)
+		examples, err := articles.read(cmd, names)
 		if err != nil {
 			return err
 		}
@@ -69,31 +69,38 @@ var (
 	scaleHelp = fmt.Sprintf("weight of the numeric features beside the topic words (default %g)", article.Config{}.WithDefaults().Scale)
 )
 
-// addArticleFlags adds the flags that [readArticles] reads, and those settings
-// of which an evaluation has only one.
-func addArticleFlags(cmd *cobra.Command, config *article.Config) {
-	flags := cmd.Flags()
-	flags.StringArray("threat", nil, "an `INPUT` of threat articles (repeatable)")
-	flags.StringArray("other", nil, "an `INPUT` of other articles (repeatable)")
-	flags.String("labels", "", "table `file` with the label of each address or file")
-	flags.Bool("skip-bad", false, "go on without the articles that cannot be read or have no label")
+// addArticleSettings adds those settings of which an evaluation has only one.
+func addArticleSettings(flags *pflag.FlagSet, config *article.Config) {
 	flags.BoolVar(&config.Paper, "paper", false, "use the GCO paper's encoding and penalty")
 	flags.Uint64Var(&config.Seed, "seed", 0, "seed of all that is random")
-	addInputFlags(cmd)
 }
 
-func readArticles(cmd *cobra.Command, names []string) (examples []article.Example, err error) {
-	flags, set := cmd.Flags(), articleset.Set{Inputs: names}
-	set.Threats, _ = flags.GetStringArray("threat")
-	set.Others, _ = flags.GetStringArray("other")
-	if path, _ := flags.GetString("labels"); path != "" {
-		if set.Table, err = articleset.ReadTable(path); err != nil {
+// articleFlags are the flags of the commands that read labelled articles.
+type articleFlags struct {
+	inputs          *inputFlags
+	threats, others []string
+	labels          string
+	skipBad         bool
+}
+
+func addArticleFlags(cmd *cobra.Command) *articleFlags {
+	flags, f := cmd.Flags(), &articleFlags{inputs: addInputFlags(cmd)}
+	flags.StringArrayVar(&f.threats, "threat", nil, "an `INPUT` of threat articles (repeatable)")
+	flags.StringArrayVar(&f.others, "other", nil, "an `INPUT` of other articles (repeatable)")
+	flags.StringVar(&f.labels, "labels", "", "table `file` with the label of each address or file")
+	flags.BoolVar(&f.skipBad, "skip-bad", false, "go on without the articles that cannot be read or have no label")
+	return f
+}
+
+func (f *articleFlags) read(cmd *cobra.Command, names []string) (examples []article.Example, err error) {
+	set := articleset.Set{Inputs: names, Threats: f.threats, Others: f.others}
+	if f.labels != "" {
+		if set.Table, err = articleset.ReadTable(f.labels); err != nil {
 			return nil, err
 		}
 	}
-	jobs, _ := flags.GetUint16("jobs")
 	bad := 0
-	for example, err := range set.Read(cmd.Context(), inputOptions(cmd), int(jobs)) {
+	for example, err := range set.Read(cmd.Context(), f.inputs.options(cmd), int(f.inputs.jobs)) {
 		switch {
 		case cmd.Context().Err() != nil:
 			return nil, cmd.Context().Err()
@@ -104,7 +111,7 @@ func readArticles(cmd *cobra.Command, names []string) (examples []article.Exampl
 			examples = append(examples, example)
 		}
 	}
-	if skip, _ := flags.GetBool("skip-bad"); bad > 0 && !skip {
+	if bad > 0 && !f.skipBad {
 		return nil, fmt.Errorf("%d of %d articles cannot be used; --skip-bad goes on without them", bad, bad+len(examples))
 	}
 	if len(examples) == 0 {

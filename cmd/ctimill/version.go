@@ -22,8 +22,6 @@ import (
 	"github.com/ctimill/ctimill/weights/hub"
 )
 
-func init() { commands = append(commands, versionCommand) }
-
 type versionInfo struct {
 	Version    string            `json:"version"`
 	Build      string            `json:"build,omitempty"`
@@ -51,9 +49,9 @@ It opens no connection.`,
 	}
 	format := addFormatFlag(cmd, "text or json", "json")
 	encoder := cmd.Flags().String("encoder", hub.Default, "`folder` or hub id of the encoder to look for")
-	addGraphFlag(cmd)
+	graphFile := addGraphFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		graph, graphErr := loadGraph(cmd)
+		graph, graphErr := graphFile.load()
 		model, modelErr := action.ParseModel(builtin.Techniques())
 		classifier := sha256.New()
 		if err := errors.Join(graphErr, modelErr, builtin.Classifier().Save(classifier)); err != nil {

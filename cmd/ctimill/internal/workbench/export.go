@@ -8,6 +8,9 @@ import (
 	"io"
 	"net/http"
 
+	"github.com/spf13/pflag"
+
+	"github.com/ctimill/ctimill/cmd/ctimill/internal/share"
 	"github.com/ctimill/ctimill/export"
 	"github.com/ctimill/ctimill/store"
 )
@@ -31,15 +34,21 @@ func (w *Workbench) export(rw http.ResponseWriter, r *http.Request) {
 
 func (w *Workbench) write(out io.Writer, r *http.Request) (format export.Format, notices []string, err error) {
 	query := r.URL.Query()
-	opts, err := export.ParseOptions(query.Get)
-	if err != nil {
-		return format, nil, invalid("%w", err)
+	var opts export.Options
+	var parameters pflag.FlagSet
+	share.AddOptions(&parameters, &opts)
+	for name := range query {
+		if parameter := parameters.Lookup(name); parameter != nil {
+			if err := parameter.Value.Set(query.Get(name)); err != nil {
+				return format, nil, invalid("%s: %w", name, err)
+			}
+		}
 	}
 	switch name := cmp.Or(query.Get("format"), "json"); name {
 	case "triples":
 		return export.Format{Extension: ".triples.csv", MediaType: "text/csv; charset=utf-8"}, nil, w.writeTriples(r.Context(), out)
 	case "training":
-		_, _, err = export.WriteTraining(r.Context(), out, w.store, selection(r), opts.MaxTLP)
+		_, _, err = share.WriteTraining(r.Context(), out, w.store, selection(r), opts.MaxTLP)
 		return export.Format{Extension: ".training.jsonl", MediaType: "application/jsonl"}, nil, err
 	default:
 		if format, err = export.ParseFormat(name); err != nil {

@@ -1,4 +1,4 @@
-package export
+package share
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 
 	"github.com/ctimill/ctimill/action"
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/export"
 	"github.com/ctimill/ctimill/internal/terminal"
 	"github.com/ctimill/ctimill/store"
 )
@@ -22,7 +23,7 @@ type markedRow struct {
 func WriteTraining(ctx context.Context, w io.Writer, s *store.Store, q store.Query, maxTLP document.TLP) (rows, withheld int, err error) {
 	q.Reviewed = true
 	err = s.Each(ctx, q, func(summary store.Summary, review *store.Review) error {
-		if !Allows(maxTLP, summary.TLP) {
+		if !export.Allows(maxTLP, summary.TLP) {
 			withheld++
 			return nil
 		}

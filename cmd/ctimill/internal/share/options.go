@@ -1,0 +1,100 @@
+// Package share takes reports out of a store for the export command and the
+// server, which so have the same formats, options and limits.
+package share
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/export"
+	"github.com/ctimill/ctimill/ioc"
+)
+
+// AddOptions declares the options of an export, as flags of a command or as
+// parameters of a request.
+func AddOptions(flags *pflag.FlagSet, opts *export.Options) {
+	flags.BoolVar(&opts.All, "all", false, "text: shorten no list, and show all evidence and the rejected values")
+	flags.BoolVar(&opts.IncludeExpired, "include-expired", false, "blocklist, misp: treat expired addresses as current")
+	AddLifetime(flags, &opts.Lifetime)
+	AddMaxTLP(flags, &opts.MaxTLP)
+	flags.Func("type", "write only indicators of these `types`, such as domain,ipv4", func(s string) error {
+		names := strings.Fields(strings.ReplaceAll(s, ",", " "))
+		if len(names) == 0 {
+			return errEmpty
+		}
+		for _, name := range names {
+			t, err := ioc.ParseType(name)
+			if err != nil {
+				return err
+			}
+			opts.Types = append(opts.Types, t)
+		}
+		return nil
+	})
+	flags.Func("layer-domain", "navigator: the layer's `domain`: enterprise, mobile or ics", func(s string) error {
+		name := strings.TrimSuffix(strings.ToLower(s), "-attack")
+		if !slices.Contains([]string{"enterprise", "mobile", "ics"}, name) {
+			return fmt.Errorf("unknown domain %q: use enterprise, mobile or ics", s)
+		}
+		opts.LayerDomain = name + "-attack"
+		return nil
+	})
+}
+
+// errEmpty refuses a limit without a value, as a script with an unset variable gives.
+var errEmpty = errors.New("it is empty")
+
+// AddMaxTLP declares max-tlp. What limit holds now is its default.
+func AddMaxTLP(flags *pflag.FlagSet, limit *document.TLP) {
+	flags.Var(&tlpValue{limit: limit}, "max-tlp", "leave out reports marked stricter than this `level`: clear, green, amber, amber+strict, red")
+}
+
+type tlpValue struct {
+	limit *document.TLP
+	given bool
+}
+
+func (v *tlpValue) String() string { return strings.ToLower(string(*v.limit)) }
+func (v *tlpValue) Type() string   { return "string" }
+
+func (v *tlpValue) Set(s string) error {
+	if strings.TrimSpace(s) == "" {
+		return errEmpty
+	}
+	limit, err := document.ParseTLP(s)
+	if err != nil {
+		return err
+	}
+	if v.given && limit != *v.limit {
+		return errors.New("it is given twice")
+	}
+	*v.limit, v.given = limit, true
+	return nil
+}
+
+// AddLifetime declares lifetime.
+func AddLifetime(flags *pflag.FlagSet, days *int) {
+	*days = export.DefaultLifetime
+	flags.Var((*lifetimeValue)(days), "lifetime", "`days` after its report's date at which an address expires")
+}
+
+type lifetimeValue int
+
+func (v *lifetimeValue) String() string { return strconv.Itoa(int(*v)) }
+func (v *lifetimeValue) Type() string   { return "int" }
+
+func (v *lifetimeValue) Set(s string) error {
+	const longest = 36500
+	days, err := strconv.Atoi(s)
+	if err != nil || days < 1 || days > longest {
+		return fmt.Errorf("give from 1 to %d days", longest)
+	}
+	*v = lifetimeValue(days)
+	return nil
+}
