@@ -180,7 +180,7 @@ func (b *builder) link(start int, target string) {
 		end--
 	}
 	if start < end && target != "" {
-		b.links = append(b.links, Link{Span{start, end}, target})
+		b.links = append(b.links, Link{Span{Start: start, End: end}, target})
 	}
 }
 
@@ -188,7 +188,7 @@ func (b *builder) link(start int, target string) {
 func (b *builder) document(meta Document) *Document {
 	d := &meta
 	d.Text, d.Root, d.Links = string(b.text), b.root, b.links
-	d.Root.End = len(d.Text)
+	d.Root.End, d.split = len(d.Text), new(splitOnce)
 	d.describe()
 	return d
 }

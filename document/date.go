@@ -50,13 +50,13 @@ func findDate(line string) (date time.Time, at Span, exact bool) {
 	if group(2) != "" {
 		day := cmp.Or(group(3), group(1))
 		date, _ = time.Parse("2 Jan 2006", cmp.Or(day, "1")+" "+group(2)[:3]+" "+group(4))
-		return date, Span{m[0], m[1]}, day != ""
+		return date, Span{Start: m[0], End: m[1]}, day != ""
 	}
 	if date, err := time.Parse("2.1.2006", group(0)); err == nil { // dots put the day first
-		return date, Span{m[0], m[1]}, true
+		return date, Span{Start: m[0], End: m[1]}, true
 	}
 	date, _ = ParseDate(strings.NewReplacer(".", "/", "-", "/").Replace(group(0)))
-	return date, Span{m[0], m[1]}, true
+	return date, Span{Start: m[0], End: m[1]}, true
 }
 
 // dateInText returns the date of a byline or a cover: one that is labelled as

@@ -8,6 +8,8 @@ package document
 import (
 	"sort"
 	"time"
+
+	"github.com/ctimill/ctimill/internal/segment"
 )
 
 // A Document is a report as read. Every [Span] in it points into Text.
@@ -17,7 +19,8 @@ type Document struct {
 	Title     string    `json:"title"`
 	Publisher string    `json:"publisher,omitempty"` // the publisher's name, if the document gives it
 	URL       string    `json:"url,omitempty"`       // the document's own address, if known
-	Date      time.Time `json:"date,omitzero"`       // of publication; zero if unknown
+	Date      time.Time `json:"date,omitzero"`       // of publication, or the best guess at it; zero if unknown
+	DateKind  DateKind  `json:"date_kind,omitempty"`
 	TLP       TLP       `json:"tlp,omitempty"`
 
 	// Text is the content in reading order, as valid UTF-8. A line feed ends
@@ -28,8 +31,13 @@ type Document struct {
 	Pages []Span `json:"pages,omitempty"` // of a paged format, in order; a page without text is empty
 	Links []Link `json:"-"`               // in order
 
+	// Declarations are what a structured file says for certain of its values, in order.
+	Declarations []Declaration `json:"-"`
+
 	// Notes say what Text lacks, such as the pages that yield no text.
 	Notes []string `json:"notes,omitempty"`
+
+	split *splitOnce // nil in a document that was built by hand
 }
 
 // Page returns the number, from 1, of the page that holds the byte at offset.
@@ -39,11 +47,10 @@ func (d *Document) Page(offset int) int {
 	return min(i+1, len(d.Pages))
 }
 
-// A Span is the half-open range of bytes [Start, End).
-type Span struct {
-	Start int `json:"start"`
-	End   int `json:"end"`
-}
+// A Span is the half-open range of bytes [Start, End):
+//
+//	struct{ Start, End int }
+type Span = segment.Span
 
 // A Link is a piece of text that the author made a hyperlink.
 type Link struct {
@@ -64,14 +71,16 @@ const (
 	Text     Format = "text"
 )
 
-// TLP is a Traffic Light Protocol marking. The empty string means unmarked.
-type TLP string
+// DateKind says where a document's date comes from.
+type DateKind string
 
-// The markings of TLP 2.0, loosest first. TLP 1.0's WHITE is read as TLPClear.
+// The kinds of date, surest first.
 const (
-	TLPClear       TLP = "clear"
-	TLPGreen       TLP = "green"
-	TLPAmber       TLP = "amber"
-	TLPAmberStrict TLP = "amber+strict"
-	TLPRed         TLP = "red"
+	DateGiven     DateKind = "given"     // by the user, a side file or a row's field
+	DatePublished DateKind = "published" // stated in a byline, on a cover or in metadata
+	DateAddress   DateKind = "address"   // part of the document's URL or file name
+	DateUpdated   DateKind = "updated"   // of a revision; the document may be older
+	DateLastSeen  DateKind = "last-seen" // the latest in a list's own column of dates
+	DateFile      DateKind = "file"      // when the file was made; the document may be older
+	DateMentioned DateKind = "mentioned" // the latest that the text tells of; the document may be newer
 )

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/ctimill/ctimill/internal/segment"
 )
 
 // The limits on one document. [Read] refuses a document past any of them.
@@ -23,7 +25,7 @@ const (
 
 // MaxSentence is the length in bytes at which a sentence is ended at the next
 // white space, if it has not ended by itself.
-const MaxSentence = 2000
+const MaxSentence = segment.MaxSentence
 
 // The errors of [Read] wrap one of these, unless the reader or the context failed.
 var (

@@ -37,7 +37,7 @@ type Node struct {
 // a leaf or an Item.
 func (n *Node) Own() Span {
 	if len(n.Children) > 0 {
-		return Span{n.Start, max(n.Start, n.Children[0].Start-1)}
+		return Span{Start: n.Start, End: max(n.Start, n.Children[0].Start-1)}
 	}
 	return n.Span
 }

@@ -175,7 +175,7 @@ func (w *pageWriter) lines(tag Tag, lines []layout.Line, label string) *Node {
 func (w *pageWriter) spans(count int) []Span {
 	spans, end := make([]Span, count), len(w.text)
 	for i := count - 1; i >= 0; i-- {
-		if spans[i] = (Span{end, end}); i < len(w.starts) {
+		if spans[i] = (Span{Start: end, End: end}); i < len(w.starts) {
 			end = min(end, w.starts[i])
 			spans[i].Start = end
 		}

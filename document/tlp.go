@@ -92,7 +92,7 @@ func (d *Document) tlpMentions() (mentions []tlpMention) {
 			if m == nil || from+m[0] != i || n.Tag == Pre && d.Text[i] == 't' { // or the field of a rule
 				continue
 			}
-			at := Span{i, from + m[1]}
+			at := Span{Start: i, End: from + m[1]}
 			before, after := d.around(at)
 			stated := statementPattern().MatchString(before) && !hasWord(before, "if", "when", "whether", "example")
 			mentions = append(mentions, tlpMention{at, parseTLP(d.Text[from+m[2] : at.End]), n.Tag == Margin || stated, standsAlone(before, after)})

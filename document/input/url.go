@@ -1,4 +1,4 @@
-package ctimill
+package input
 
 import (
 	"context"
@@ -13,7 +13,7 @@ import (
 // credentials matches the user and password of a URL, even of one that does not parse.
 var credentials = regexp.MustCompile(`^(\w+://)[^/?#]*@`)
 
-func (o InputOptions) fetch(ctx context.Context, address string) (*document.Document, error) {
+func (o Options) fetch(ctx context.Context, address string) (*document.Document, error) {
 	if o.Client == nil {
 		return nil, errors.New("not fetched: working offline")
 	}

@@ -1,4 +1,4 @@
-package ctimill
+package input
 
 import (
 	"bufio"
@@ -48,7 +48,7 @@ func holdsRows(name string, r io.Reader) bool {
 func rows(name string, r io.Reader, yield func(Input) bool) bool {
 	text, err := plaintext.NewReader(r)
 	if err != nil {
-		return yield(failedInput(name, err))
+		return yield(failed(name, err))
 	}
 	lines, number, found := plaintext.Lines(text, document.MaxTextSize), 0, false
 	for lines.Scan() {
@@ -64,11 +64,11 @@ func rows(name string, r io.Reader, yield func(Input) bool) bool {
 	}
 	switch err := lines.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return yield(failedInput(name, fmt.Errorf("line %d is %w of %d MiB; the rest is not read", number+1, document.ErrLimit, document.MaxTextSize>>20)))
+		return yield(failed(name, fmt.Errorf("line %d is %w of %d MiB; the rest is not read", number+1, document.ErrLimit, document.MaxTextSize>>20)))
 	case err != nil:
-		return yield(failedInput(name, fmt.Errorf("after line %d: %w", number, err)))
+		return yield(failed(name, fmt.Errorf("after line %d: %w", number, err)))
 	case !found:
-		return yield(failedInput(name, fmt.Errorf("%w: the file has no rows", document.ErrNoText)))
+		return yield(failed(name, fmt.Errorf("%w: the file has no rows", document.ErrNoText)))
 	}
 	return true
 }

@@ -1,4 +1,4 @@
-package ctimill
+package input
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package ctimill
+package input
 
 import (
 	"fmt"
@@ -12,7 +12,7 @@ import (
 // folder yields the documents below dir in the order of their names. It leaves
 // out hidden files, Word's lock files and the parts of a saved page, and follows
 // no link to another folder.
-func (o InputOptions) folder(dir string, yield func(Input) bool) bool {
+func (o Options) folder(dir string, yield func(Input) bool) bool {
 	found, more := false, true
 	// The callback returns no error but the two that steer the walk.
 	_ = filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
@@ -20,7 +20,7 @@ func (o InputOptions) folder(dir string, yield func(Input) bool) bool {
 		hidden := path != filepath.Clean(dir) && (strings.HasPrefix(filepath.Base(path), ".") || strings.HasPrefix(filepath.Base(path), "~$") || holdsPageParts(path))
 		switch {
 		case err != nil:
-			found, more = true, yield(failedInput(path, err))
+			found, more = true, yield(failed(path, err))
 		case hidden && entry.IsDir():
 			return fs.SkipDir
 		case !hidden && !entry.IsDir() && slices.Contains(documentExtensions, extension(path)):
@@ -34,7 +34,7 @@ func (o InputOptions) folder(dir string, yield func(Input) bool) bool {
 		return nil
 	})
 	if !found {
-		return yield(failedInput(dir, fmt.Errorf("no documents in the folder (%s)", strings.Join(documentExtensions, " "))))
+		return yield(failed(dir, fmt.Errorf("no documents in the folder (%s)", strings.Join(documentExtensions, " "))))
 	}
 	return more
 }

@@ -1,4 +1,4 @@
-package ctimill
+package input
 
 import (
 	"context"
@@ -10,10 +10,10 @@ import (
 	"github.com/ctimill/ctimill/document"
 )
 
-// maxWorkers bounds the queues of [MapInputs], which grow with the workers.
+// maxWorkers bounds the queues of [Map], which grow with the workers.
 const maxWorkers = 1024
 
-// MapInputs reads each input and calls f on it, on up to workers goroutines
+// Map reads each input and calls f on it, on up to workers goroutines
 // (GOMAXPROCS if workers is not positive). It yields the results in the order
 // of the inputs and runs only a few inputs ahead of its consumer, so memory does
 // not grow with their number.
@@ -21,7 +21,7 @@ const maxWorkers = 1024
 // An input that fails yields an error that starts with its source, and the
 // rest go on. If ctx ends, its cause is the last thing yielded. No call of f is
 // running once the loop is over.
-func MapInputs[T any](ctx context.Context, inputs iter.Seq[Input], workers int,
+func Map[T any](ctx context.Context, inputs iter.Seq[Input], workers int,
 	f func(ctx context.Context, source string, d *document.Document) (T, error),
 ) iter.Seq2[T, error] {
 	if workers <= 0 {

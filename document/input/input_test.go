@@ -1,4 +1,4 @@
-package ctimill
+package input
 
 import (
 	"context"
@@ -23,28 +23,28 @@ func TestInputsFromAServer(t *testing.T) {
 		fmt.Fprint(w, "<p>\xc4\xc1</p>")
 	}))
 	defer server.Close()
-	inputs := slices.Collect(Inputs([]string{server.URL + "/post", server.URL + "/gone"}, InputOptions{Client: server.Client()}))
+	inputs := slices.Collect(All([]string{server.URL + "/post", server.URL + "/gone"}, Options{Client: server.Client()}))
 	if d, err := inputs[0].Read(t.Context()); err != nil || d.Text != "да\n" || d.URL != server.URL+"/post" {
 		t.Error(d, err)
 	}
 	if _, err := inputs[1].Read(t.Context()); err == nil || !strings.Contains(err.Error(), "404") {
 		t.Error(err)
 	}
-	for in := range Inputs([]string{server.URL + "/post"}, InputOptions{}) {
+	for in := range All([]string{server.URL + "/post"}, Options{}) {
 		if _, err := in.Read(t.Context()); err == nil || !strings.Contains(err.Error(), "offline") {
 			t.Errorf("without a client: %v", err)
 		}
 	}
 }
 
-func TestMapInputsKeepsOrder(t *testing.T) {
+func TestMapKeepsOrder(t *testing.T) {
 	var rows strings.Builder
 	for i := range 50 {
 		fmt.Fprintf(&rows, "{\"text\": \"%d\"}\n", i)
 	}
 	second, failure := make(chan struct{}), errors.New("no")
 	i := 0
-	for text, err := range MapInputs(t.Context(), Inputs([]string{"-"}, InputOptions{Stdin: strings.NewReader(rows.String())}), 4,
+	for text, err := range Map(t.Context(), All([]string{"-"}, Options{Stdin: strings.NewReader(rows.String())}), 4,
 		func(_ context.Context, _ string, d *document.Document) (string, error) {
 			switch d.Text {
 			case "0\n":
@@ -74,7 +74,7 @@ func TestCredentialsOpenTheURLAndGoNoFurther(t *testing.T) {
 	}))
 	defer server.Close()
 	private := strings.Replace(server.URL, "//", "//me:hunter2@", 1)
-	inputs := slices.Collect(Inputs([]string{private + "/post", private + "/%zz"}, InputOptions{Client: server.Client()}))
+	inputs := slices.Collect(All([]string{private + "/post", private + "/%zz"}, Options{Client: server.Client()}))
 	if d, err := inputs[0].Read(t.Context()); err != nil || inputs[0].Source != server.URL+"/post" || d.URL != inputs[0].Source {
 		t.Error(inputs[0].Source, d, err)
 	}
