@@ -14,6 +14,7 @@ import (
 // holds either a tensor that replaces the encoder's, or one of the two LoRA
 // factors of a linear map: NAME.lora_in (inputs × rank) and NAME.lora_out
 // (outputs × rank, with alpha/rank multiplied in), which add out·inᵀ to its weight.
+// It may also hold a table of feature embeddings: see [TrainConfig].
 type Adapter struct {
 	tensors map[string]tensor.Matrix
 }
@@ -58,9 +59,11 @@ func (a *Adapter) fits(c checkpoint) error {
 			outputs, inputs := c.shape(linear + ".weight")
 			in, out := a.tensors[linear+loraIn], a.tensors[linear+loraOut]
 			ok = in.Rows == inputs && out.Rows == outputs && in.Cols == out.Cols
+		} else if name == featureTable {
+			ok = m.Cols == c.get(wordTable).Cols
 		} else if c[name] != nil {
 			rows, cols := c.shape(name)
-			ok = m.Rows == rows && m.Cols == cols
+			ok = (m.Rows == rows || firstSegmentOnly(name, m)) && m.Cols == cols
 		}
 		if !ok {
 			return fmt.Errorf("the adapter is for another encoder: its %s (%d×%d) does not fit", name, m.Rows, m.Cols)
@@ -69,6 +72,10 @@ func (a *Adapter) fits(c checkpoint) error {
 	return nil
 }
 
+// firstSegmentOnly reports whether m is a table of segments with the first alone,
+// as the adapters in version 1 of the technique model have it.
+func firstSegmentOnly(name string, m tensor.Matrix) bool { return name == typeTable && m.Rows == 1 }
+
 // merged returns one of an encoder's tensors as the adapter, which may be nil,
 // has it. It must not be modified.
 func (a *Adapter) merged(c checkpoint, name string) tensor.Matrix {
@@ -76,6 +83,11 @@ func (a *Adapter) merged(c checkpoint, name string) tensor.Matrix {
 		return c.get(name)
 	}
 	if m, ok := a.tensors[name]; ok {
+		if firstSegmentOnly(name, m) {
+			all := c.clone(name)
+			copy(all.Data, m.Data)
+			return all
+		}
 		return m
 	}
 	linear := strings.TrimSuffix(name, ".weight")

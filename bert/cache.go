@@ -19,11 +19,11 @@ func (m *Model) cachePath() string {
 	if m.options.CacheDir == "" || m.Precision() != Int8 {
 		return ""
 	}
-	path, err := filepath.Abs(m.path)
+	path, err := filepath.Abs(m.path())
 	if err != nil {
 		return ""
 	}
-	info, err := os.Stat(m.path)
+	info, err := os.Stat(path)
 	if err != nil {
 		return ""
 	}

@@ -1,7 +1,6 @@
 package bert
 
 import (
-	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -13,7 +12,7 @@ import (
 // A checkpoint holds an encoder's weights under this package's names, whatever
 // the architecture:
 //
-//	embeddings.{words,positions,type}   a row for each token or position; one row
+//	embeddings.{words,positions,type}   a row for each token, position or segment
 //	embeddings.norm.{gain,bias}
 //	layer.N.{qkv,output,up,down}.{weight,bias}
 //	layer.N.{attention_norm,output_norm}.{gain,bias}
@@ -22,9 +21,12 @@ import (
 // parts, to be stacked, so that all can stay in the mapped file.
 type checkpoint map[string][]tensor.Matrix
 
-// get returns a tensor, which must not be modified.
+// get returns a tensor, which must not be modified. It is empty if the encoder has none.
 func (c checkpoint) get(name string) tensor.Matrix {
-	if len(c[name]) == 1 {
+	switch len(c[name]) {
+	case 0:
+		return tensor.Matrix{}
+	case 1:
 		return c[name][0]
 	}
 	return c.clone(name)
@@ -66,31 +68,33 @@ func normName(layer, which int) string {
 	return fmt.Sprintf("layer.%d.%s", layer, [2]string{"attention_norm", "output_norm"}[which])
 }
 
-// newCheckpoint collects the tensors of an architecture. read is given their
-// published names and shapes; with no rows, it is to return a table's first.
-func newCheckpoint(c Config, arch architecture, read func(name string, rows, cols int) tensor.Matrix) checkpoint {
-	all := checkpoint{}
-	add := func(name string, m tensor.Matrix) { all[name] = append(all[name], m) }
+// A part is a published tensor, and its place in a [checkpoint].
+type part struct {
+	name, published string
+	rows, cols      int
+	skip            int // first rows that the encoder never uses
+}
+
+// parts lists the tensors of an architecture.
+func parts(c Config, arch *architecture) (all []part) {
+	add := func(name, published string, rows, cols int) { all = append(all, part{name, published, rows, cols, 0}) }
 	norm := func(name, published string) {
-		add(name+".gain", read(published+".weight", 1, c.Hidden))
-		add(name+".bias", read(published+".bias", 1, c.Hidden))
+		add(name+".gain", published+".weight", 1, c.Hidden)
+		add(name+".bias", published+".bias", 1, c.Hidden)
 	}
 
-	add("embeddings.words", read("embeddings.word_embeddings.weight", c.Vocab, c.Hidden))
-	positions := read("embeddings.position_embeddings.weight", arch.firstPosition+c.MaxLength, c.Hidden)
-	add("embeddings.positions", positions.Slice(min(arch.firstPosition, positions.Rows), positions.Rows))
-	if arch.tokenTypes {
-		add("embeddings.type", read("embeddings.token_type_embeddings.weight", 0, c.Hidden))
-	} else {
-		add("embeddings.type", tensor.New(1, c.Hidden))
+	add(wordTable, "embeddings.word_embeddings.weight", c.Vocab, c.Hidden)
+	all = append(all, part{positionTable, "embeddings.position_embeddings.weight", arch.firstPosition + c.MaxLength, c.Hidden, arch.firstPosition})
+	if c.Segments > 0 {
+		add(typeTable, "embeddings.token_type_embeddings.weight", c.Segments, c.Hidden)
 	}
 	norm("embeddings.norm", "embeddings.LayerNorm")
 
 	for i := range c.Layers {
 		prefix := fmt.Sprintf(arch.layer, i)
 		linear := func(which int, published string, outputs, inputs int) {
-			add(linearName(i, which)+".weight", read(prefix+published+".weight", outputs, inputs))
-			add(linearName(i, which)+".bias", read(prefix+published+".bias", 1, outputs))
+			add(linearName(i, which)+".weight", prefix+published+".weight", outputs, inputs)
+			add(linearName(i, which)+".bias", prefix+published+".bias", 1, outputs)
 		}
 		linear(qkv, arch.query, c.Hidden, c.Hidden)
 		linear(qkv, arch.key, c.Hidden, c.Hidden)
@@ -104,33 +108,44 @@ func newCheckpoint(c Config, arch architecture, read func(name string, rows, col
 	return all
 }
 
+// newCheckpoint collects the tensors of an architecture. read is given their
+// published names and shapes.
+func newCheckpoint(c Config, arch *architecture, read func(name string, rows, cols int) (tensor.Matrix, error)) (checkpoint, error) {
+	all := checkpoint{}
+	for _, p := range parts(c, arch) {
+		m, err := read(p.published, p.rows, p.cols)
+		if err != nil {
+			return nil, err
+		}
+		all[p.name] = append(all[p.name], m.Slice(p.skip, m.Rows))
+	}
+	if c.Segments == 0 {
+		all[typeTable] = []tensor.Matrix{tensor.New(1, c.Hidden)}
+	}
+	return all, nil
+}
+
 // oldNames are what the checkpoints converted from TensorFlow call a norm's tensors.
 var oldNames = strings.NewReplacer("LayerNorm.weight", "LayerNorm.gamma", "LayerNorm.bias", "LayerNorm.beta")
 
-func readCheckpoint(file *weights.File, c Config, arch architecture) (checkpoint, error) {
-	var first error
-	all := newCheckpoint(c, arch, func(name string, rows, cols int) tensor.Matrix {
-		for _, prefix := range []string{"", arch.prefix} {
-			for _, spelling := range []string{name, oldNames.Replace(name)} {
-				t, ok := file.Tensor(prefix + spelling)
-				if !ok {
-					continue
-				}
-				m, err := toMatrix(t)
-				switch {
-				case err != nil:
-					first = cmp.Or(first, fmt.Errorf("%s: %w", name, err))
-				case m.Cols != cols || m.Rows != cmp.Or(rows, m.Rows):
-					first = cmp.Or(first, fmt.Errorf("%s is %d×%d, but config.json implies %d×%d", name, m.Rows, m.Cols, rows, cols))
-				default:
-					return m.Slice(0, max(rows, 1))
-				}
-			}
+// read returns a tensor of the checkpoint's file, which must not be modified.
+func (m *Model) read(name string, rows, cols int) (tensor.Matrix, error) {
+	name = strings.TrimPrefix(name, m.arch.prefix)
+	for _, spelling := range []string{name, m.arch.prefix + name, oldNames.Replace(name), m.arch.prefix + oldNames.Replace(name)} {
+		t, ok := m.Tensor(spelling)
+		if !ok {
+			continue
 		}
-		first = cmp.Or(first, fmt.Errorf("no tensor %s", name))
-		return tensor.Matrix{}
-	})
-	return all, first
+		values, err := toMatrix(t)
+		if err != nil {
+			return values, fmt.Errorf("%s: %w", name, err)
+		}
+		if values.Rows != rows || values.Cols != cols {
+			return values, fmt.Errorf("%s is %d×%d, but config.json implies %d×%d", name, values.Rows, values.Cols, rows, cols)
+		}
+		return values, nil
+	}
+	return tensor.Matrix{}, fmt.Errorf("no tensor %s", name)
 }
 
 // toMatrix returns a matrix, or a vector as one row. It may share t's memory.
@@ -146,19 +161,34 @@ func toMatrix(t weights.Tensor) (tensor.Matrix, error) {
 	return tensor.Matrix{Rows: len(values) / cols, Cols: cols, Stride: cols, Data: values}, nil
 }
 
-// randomCheckpoint draws weights of the size that BERT's training starts from.
-func randomCheckpoint(c Config, seed uint64) checkpoint {
+func asRow(values []float32) tensor.Matrix {
+	return tensor.Matrix{Rows: 1, Cols: len(values), Stride: len(values), Data: values}
+}
+
+func cloneMatrix(m tensor.Matrix) tensor.Matrix {
+	clone := tensor.New(m.Rows, m.Cols)
+	clone.Copy(m)
+	return clone
+}
+
+// randomMatrix draws weights of the size that BERT's training starts from.
+func randomMatrix(random *rand.Rand, rows, cols int) tensor.Matrix {
+	m := tensor.New(rows, cols)
+	for i := range m.Data {
+		m.Data[i] = 0.02 * float32(random.NormFloat64())
+	}
+	return m
+}
+
+func randomCheckpoint(c Config, seed uint64) (checkpoint, error) {
 	random := rand.New(rand.NewPCG(seed, 0))
-	return newCheckpoint(c, bertNames, func(name string, rows, cols int) tensor.Matrix {
-		m := tensor.New(max(rows, 1), cols)
-		for i := range m.Data {
-			m.Data[i] = 0.02 * float32(random.NormFloat64())
-		}
+	return newCheckpoint(c, &bertArchitecture, func(name string, rows, cols int) (tensor.Matrix, error) {
+		m := randomMatrix(random, rows, cols)
 		if strings.HasSuffix(name, "LayerNorm.weight") {
 			for i := range m.Data {
 				m.Data[i]++
 			}
 		}
-		return m
+		return m, nil
 	})
 }

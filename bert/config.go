@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 
 	"github.com/ctimill/ctimill/tensor"
 )
@@ -18,6 +19,8 @@ type Config struct {
 	Layers    int
 	Heads     int
 	Epsilon   float32 // of the layer norms; zero means 1e-12
+	Segments  int     // token types; with none, as with one, every token is of segment 0
+	Features  int     // rows of the feature table, which only an [Adapter] brings
 }
 
 func (c Config) epsilon() float32 { return cmp.Or(c.Epsilon, 1e-12) }
@@ -26,7 +29,7 @@ const maxLayers = 256
 
 func (c Config) check() error {
 	switch {
-	case min(c.Vocab, c.Hidden, c.Inner, c.Layers, c.Heads) <= 0 || c.MaxLength < 3 || c.Epsilon < 0:
+	case min(c.Vocab, c.Hidden, c.Inner, c.Layers, c.Heads) <= 0 || c.MaxLength < 3 || c.Epsilon < 0 || c.Segments < 0:
 		return fmt.Errorf("a size is missing or too small in %+v", c)
 	case max(c.Hidden, c.Inner) > tensor.MaxInt8Inputs || c.Layers > maxLayers:
 		return fmt.Errorf("a size is too large in %+v", c)
@@ -35,33 +38,6 @@ func (c Config) check() error {
 	}
 	return nil
 }
-
-// An architecture says how a kind of checkpoint names and uses its tensors.
-type architecture struct {
-	prefix string // of every name, if the checkpoint has a task's head too
-	layer  string // a format for a layer's number
-
-	query, key, value, output, up, down string
-	attentionNorm, outputNorm           string
-
-	tokenTypes    bool
-	firstPosition int // row of the position table
-}
-
-var (
-	bertNames = architecture{
-		prefix: "bert.", layer: "encoder.layer.%d.", tokenTypes: true,
-		query: "attention.self.query", key: "attention.self.key", value: "attention.self.value",
-		output: "attention.output.dense", attentionNorm: "attention.output.LayerNorm",
-		up: "intermediate.dense", down: "output.dense", outputNorm: "output.LayerNorm",
-	}
-	distilBERTNames = architecture{
-		prefix: "distilbert.", layer: "transformer.layer.%d.",
-		query: "attention.q_lin", key: "attention.k_lin", value: "attention.v_lin",
-		output: "attention.out_lin", attentionNorm: "sa_layer_norm",
-		up: "ffn.lin1", down: "ffn.lin2", outputNorm: "output_layer_norm",
-	}
-)
 
 // configFile is config.json as transformers writes it.
 type configFile struct {
@@ -77,46 +53,57 @@ type configFile struct {
 	Epsilon      float32 `json:"layer_norm_eps"`
 	Padding      int     `json:"pad_token_id"`
 	Decoder      bool    `json:"is_decoder"`
+	Segments     int     `json:"type_vocab_size"`
+
+	Classes []string       `json:"architectures"`
+	Labels  map[int]string `json:"id2label"`
+	Problem string         `json:"problem_type"`
 
 	DistilHidden     int    `json:"dim"`
 	DistilInner      int    `json:"hidden_dim"`
 	DistilLayers     int    `json:"n_layers"`
 	DistilHeads      int    `json:"n_heads"`
 	DistilActivation string `json:"activation"`
+
+	text []byte
 }
 
-func readConfig(path string) (Config, architecture, error) {
+// readConfig sets what config.json says of the model.
+func (m *Model) readConfig() error {
+	path := filepath.Join(m.dir, configName)
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return Config{}, architecture{}, err
+		return err
 	}
-	c, arch, err := parseConfig(data)
+	m.declared = &configFile{text: data}
+	config, arch, err := m.declared.parse()
 	if err != nil {
-		err = fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %w", path, err)
 	}
-	return c, arch, err
+	m.config, m.arch = config, &arch
+	return nil
 }
 
-func parseConfig(data []byte) (c Config, arch architecture, err error) {
-	f := configFile{Padding: 1}
-	if err := json.Unmarshal(data, &f); err != nil {
+// parse sets f's fields from its text.
+func (f *configFile) parse() (c Config, arch architecture, err error) {
+	f.Padding, f.Segments = 1, 2
+	if err := json.Unmarshal(f.text, f); err != nil {
 		return c, arch, err
 	}
-	c = Config{f.Vocab, f.Positions, f.Hidden, f.Inner, f.Layers, f.Heads, f.Epsilon}
+	c = Config{Vocab: f.Vocab, MaxLength: f.Positions, Hidden: f.Hidden, Inner: f.Inner, Layers: f.Layers, Heads: f.Heads, Epsilon: f.Epsilon}
 	switch f.Type {
 	case "bert", "": // the first checkpoints name no type
-		arch = bertNames
+		arch, c.Segments = bertArchitecture, f.Segments
 	case "roberta":
-		arch = bertNames
-		arch.prefix, arch.firstPosition = "roberta.", max(f.Padding+1, 0)
-		c.MaxLength -= arch.firstPosition
+		arch, c.Segments = roBERTaArchitecture(f.Padding), f.Segments
 	case "distilbert":
-		arch = distilBERTNames
+		arch = distilBERTArchitecture
 		c.Hidden, c.Inner, c.Layers, c.Heads = f.DistilHidden, f.DistilInner, f.DistilLayers, f.DistilHeads
 		f.Activation = f.DistilActivation
 	default:
 		return c, arch, fmt.Errorf("the architecture %q is not supported, only bert, roberta and distilbert", f.Type)
 	}
+	c.MaxLength -= arch.firstPosition
 	switch {
 	case cmp.Or(f.Activation, "gelu") != "gelu":
 		err = fmt.Errorf("the activation %q is not supported, only gelu", f.Activation)

@@ -60,14 +60,9 @@ func (m *Model) Embed(ctx context.Context, texts []string) ([][]float32, error) 
 
 // windows returns a text as one or more sequences.
 func (m *Model) windows(text string) (seqs []Sequence) {
-	start, end := m.tokenizer.Delimiters()
 	for tokens := m.tokenizer.Tokenize(text); len(seqs) == 0 || len(tokens) > 0; {
-		n := min(len(tokens), min(m.config.MaxLength, MaxTokens)-2)
-		ids := append(make([]int32, 0, n+2), start)
-		for _, token := range tokens[:n] {
-			ids = append(ids, token.ID)
-		}
-		seqs, tokens = append(seqs, Sequence{IDs: append(ids, end)}), tokens[n:]
+		s := m.Sequence(tokens)
+		seqs, tokens = append(seqs, s), tokens[len(s.IDs)-2:]
 	}
 	return seqs
 }

@@ -2,7 +2,6 @@ package bert
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"runtime"
 	"sync"
@@ -51,7 +50,7 @@ var (
 // encode sets dst to the states after the given number of layers.
 func (m *Model) encode(ctx context.Context, dst tensor.Matrix, seqs []Sequence, layers int) error {
 	if m.layers == nil {
-		return errors.New("the encoder is closed")
+		return errClosed
 	}
 	if err := checkSequences(seqs, m.config); err != nil {
 		return err
@@ -74,7 +73,7 @@ func (m *Model) encode(ctx context.Context, dst tensor.Matrix, seqs []Sequence, 
 	for i := range dst.Rows {
 		// A norm spreads what is not a number over the whole row.
 		if x := dst.Row(i)[0]; x != x {
-			return fmt.Errorf("%s: the states are not numbers: the weights are damaged", m.path)
+			return fmt.Errorf("%s: the states are not numbers: the weights are damaged", m.path())
 		}
 	}
 	return nil
@@ -105,7 +104,7 @@ func (e *pass) Run(chunk int) {
 	w.middle.Resize(w.tokens(), m.config.Hidden)
 
 	m.embeddings.sum(w.state.Matrix, &w.batch)
-	m.embeddings.norm.Apply(w.state.Matrix, w.state.Matrix, tensor.Matrix{})
+	m.embeddingNorm.Apply(w.state.Matrix, w.state.Matrix, tensor.Matrix{})
 	w.state.round(&m.layers[0].linears[qkv])
 	for i := 0; i < e.layers && e.ctx.Err() == nil; i++ {
 		m.layers[i].forward(w, m.config)

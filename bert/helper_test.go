@@ -8,7 +8,7 @@ import (
 	"github.com/ctimill/ctimill/tensor"
 )
 
-var small = bert.Config{Vocab: 50, MaxLength: 40, Hidden: 32, Inner: 48, Layers: 2, Heads: 2}
+var small = bert.Config{Vocab: 50, MaxLength: 40, Hidden: 32, Inner: 48, Layers: 2, Heads: 2, Segments: 2}
 
 // randomSequences returns sequences of which every other has soft positions and a mask.
 func randomSequences(random *rand.Rand, count int) []bert.Sequence {
@@ -19,6 +19,7 @@ func randomSequences(random *rand.Rand, count int) []bert.Sequence {
 			s.IDs = append(s.IDs, random.Int32N(int32(small.Vocab)))
 			if i%2 == 0 {
 				s.Positions = append(s.Positions, random.Int32N(int32(small.MaxLength)))
+				s.Segments = append(s.Segments, random.Int32N(2))
 				s.Mask = append(s.Mask, []bert.Range{{Start: 0, End: random.IntN(n)}, {Start: j, End: j + 1}})
 			}
 		}

@@ -8,6 +8,7 @@ package bert
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"path/filepath"
@@ -45,42 +46,61 @@ type Options struct {
 
 // A Model is an encoder. It is safe for concurrent use.
 type Model struct {
-	config     Config
-	tokenizer  Tokenizer
-	checkpoint checkpoint
-	path       string // of the checkpoint's file, if it has one
-	options    Options
+	source
+	options Options
 
-	embeddings embeddings
-	layers     []layer
-	files      []*weights.File
+	embeddings    embeddings
+	embeddingNorm tensor.Norm
+	layers        []layer
+	files         []*weights.File // that this model mapped
 }
 
+// A source is what models of one encoder share, whatever their options.
+type source struct {
+	config     Config
+	arch       *architecture
+	declared   *configFile
+	tokenizer  Tokenizer
+	checkpoint checkpoint
+	dir        string
+	file       *weights.File // nil if the weights are random
+}
+
+// The files of an encoder's folder.
+const (
+	configName  = "config.json"
+	weightsFile = "model.safetensors"
+)
+
+func (s *source) path() string { return filepath.Join(s.dir, weightsFile) }
+
+var errClosed = errors.New("the encoder is closed")
+
 // Load reads the encoder in a folder as Hugging Face publishes it: config.json,
-// model.safetensors and the tokenizer's files.
+// model.safetensors and the tokenizer's files. If the checkpoint is a classifier's,
+// its head is in [Model.Head].
 func Load(dir string, opts Options) (*Model, error) {
-	config, arch, err := readConfig(filepath.Join(dir, "config.json"))
+	m := &Model{source: source{dir: dir}, options: opts}
+	err := m.readConfig()
 	if err != nil {
 		return nil, err
 	}
-	m := &Model{config: config, path: filepath.Join(dir, "model.safetensors"), options: opts}
 	if m.tokenizer, err = LoadTokenizer(dir); err != nil {
 		return nil, err
 	}
-	if m.tokenizer.Len() > config.Vocab {
-		return nil, fmt.Errorf("%s: the tokenizer has %d tokens, and the encoder only %d", dir, m.tokenizer.Len(), config.Vocab)
+	if m.tokenizer.Len() > m.config.Vocab {
+		return nil, fmt.Errorf("%s: the tokenizer has %d tokens, and the encoder only %d", dir, m.tokenizer.Len(), m.config.Vocab)
 	}
-	file, err := weights.Open(m.path)
-	if err != nil {
+	if m.file, err = weights.Open(m.path()); err != nil {
 		return nil, err
 	}
-	m.files = append(m.files, file)
-	if m.checkpoint, err = readCheckpoint(file, config, arch); err == nil {
+	m.files = append(m.files, m.file)
+	if m.checkpoint, err = newCheckpoint(m.config, m.arch, m.read); err == nil {
 		err = m.build()
 	}
 	if err != nil {
 		_ = m.Close()
-		return nil, fmt.Errorf("%s: %w", m.path, err)
+		return nil, fmt.Errorf("%s: %w", m.path(), err)
 	}
 	return m, nil
 }
@@ -88,11 +108,15 @@ func Load(dir string, opts Options) (*Model, error) {
 // Random returns a float32 encoder with random weights and no tokenizer, for
 // tests and benchmarks. It panics if the config is no encoder's.
 func Random(config Config, seed uint64) *Model {
-	if err := config.check(); err != nil {
-		panic("bert: " + err.Error())
+	m := &Model{source: source{config: config, arch: &bertArchitecture, declared: new(configFile)}}
+	err := config.check()
+	if err == nil {
+		m.checkpoint, err = randomCheckpoint(config, seed)
 	}
-	m := &Model{config: config, checkpoint: randomCheckpoint(config, seed)}
-	if err := m.build(); err != nil {
+	if err == nil {
+		err = m.build()
+	}
+	if err != nil {
 		panic("bert: " + err.Error())
 	}
 	return m
@@ -101,7 +125,7 @@ func Random(config Config, seed uint64) *Model {
 // With returns the same encoder under other options, which replace m's. It
 // shares m's files, and can be used until m is closed.
 func (m *Model) With(opts Options) (*Model, error) {
-	other := &Model{config: m.config, tokenizer: m.tokenizer, checkpoint: m.checkpoint, path: m.path, options: opts}
+	other := &Model{source: m.source, options: opts}
 	if err := other.build(); err != nil {
 		return nil, err
 	}
@@ -135,10 +159,10 @@ func (m *Model) build() error {
 	if err := m.options.Adapter.fits(m.checkpoint); err != nil {
 		return err
 	}
-	m.embeddings = embeddings{
-		words: m.merged("embeddings.words"), positions: m.merged("embeddings.positions"),
-		tokenType: m.merged("embeddings.type").Data, norm: m.norm("embeddings.norm"),
+	for i, name := range tableNames {
+		m.embeddings[i] = m.merged(name)
 	}
+	m.embeddingNorm, m.config.Features = m.norm("embeddings.norm"), m.merged(featureTable).Rows
 	m.layers = make([]layer, m.config.Layers)
 	for i := range m.layers {
 		l := &m.layers[i]

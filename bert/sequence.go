@@ -3,6 +3,7 @@ package bert
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/ctimill/ctimill/tensor"
 )
@@ -19,16 +20,70 @@ type Sequence struct {
 	// Mask[i] holds the tokens that token i sees, at least one. It need not be
 	// symmetric. If Mask is nil, each token sees all.
 	Mask [][]Range
+	// Segments are the token type ids, which tell the texts of a pair apart. Nil
+	// stands for zeros.
+	Segments []int32
+	// Features give each token a row of the feature table: see [TrainConfig]. Nil
+	// stands for zeros.
+	Features []int32
+	// Outputs, unless zero, says that only so many of the first tokens' states are
+	// wanted, which spares the others the last layer. Their rows are zero. A
+	// [Trainer] computes all.
+	Outputs int
 }
 
 // MaxTokens is the length of the longest sequence, whatever its positions.
 const MaxTokens = 4096
 
-func (s Sequence) position(i int) int {
-	if s.Positions == nil {
-		return i
+// Sequence returns the tokens of a text between their delimiters. It leaves out
+// those that the encoder has no room for.
+func (m *Model) Sequence(tokens []Token) Sequence {
+	start, end := m.tokenizer.Delimiters()
+	tokens = tokens[:min(len(tokens), m.room()-2)]
+	return Sequence{IDs: append(appendIDs(append(make([]int32, 0, len(tokens)+2), start), tokens), end)}
+}
+
+// Pair returns two texts as one sequence, with the separators and segments that the
+// architecture was trained on. If they are too long, the longer loses its end first.
+func (m *Model) Pair(first, second []Token) Sequence {
+	start, end := m.tokenizer.Delimiters()
+	separators := []int32{end}
+	if m.arch.twoSeparators {
+		separators = append(separators, end)
 	}
-	return int(s.Positions[i])
+	room := max(m.room()-2-len(separators), 0)
+	shorter, longer := &first, &second
+	if len(first) > len(second) {
+		shorter, longer = longer, shorter
+	}
+	*shorter = (*shorter)[:min(len(*shorter), room/2)]
+	*longer = (*longer)[:min(len(*longer), room-len(*shorter))]
+
+	ids := append(appendIDs([]int32{start}, first), separators...)
+	s := Sequence{IDs: append(appendIDs(ids, second), end)}
+	if m.config.Segments > 1 && !m.arch.twoSeparators {
+		s.Segments = append(make([]int32, len(ids)), slices.Repeat([]int32{1}, len(second)+1)...)
+	}
+	return s
+}
+
+// room returns the length of the longest sequence without soft positions.
+func (m *Model) room() int { return min(m.config.MaxLength, MaxTokens) }
+
+func appendIDs(ids []int32, tokens []Token) []int32 {
+	for _, token := range tokens {
+		ids = append(ids, token.ID)
+	}
+	return ids
+}
+
+func (s Sequence) position(i int) int { return elementOr(s.Positions, i, i) }
+
+func elementOr(values []int32, i, otherwise int) int {
+	if values == nil {
+		return otherwise
+	}
+	return int(values[i])
 }
 
 func (s Sequence) check(c Config) error {
@@ -38,13 +93,18 @@ func (s Sequence) check(c Config) error {
 		return fmt.Errorf("%d tokens, want 1 to %d", n, MaxTokens)
 	case s.Positions != nil && len(s.Positions) != n, s.Mask != nil && len(s.Mask) != n:
 		return errors.New("the positions or the mask are not as long as the ids")
+	case s.Segments != nil && len(s.Segments) != n, s.Features != nil && len(s.Features) != n:
+		return errors.New("the segments or the features are not as long as the ids")
+	case s.Outputs < 0 || s.Outputs > n:
+		return fmt.Errorf("%d outputs of %d tokens", s.Outputs, n)
 	}
-	for i, id := range s.IDs {
-		if id < 0 || int(id) >= c.Vocab {
-			return fmt.Errorf("token %d has the id %d, outside the vocabulary of %d", i, id, c.Vocab)
-		}
-		if p := s.position(i); p < 0 || p >= c.MaxLength {
-			return fmt.Errorf("token %d has the position %d, outside the encoder's %d", i, p, c.MaxLength)
+	sizes := [...]int{c.Vocab, max(c.Segments, 1), c.MaxLength, max(c.Features, 1)}
+	for i := range n {
+		for table, row := range s.tableRows(i) {
+			if row < 0 || row >= sizes[table] {
+				what := [...]string{"id", "segment", "position", "feature"}[table]
+				return fmt.Errorf("token %d has the %s %d, outside the encoder's %d", i, what, row, sizes[table])
+			}
 		}
 	}
 	for i, ranges := range s.Mask {

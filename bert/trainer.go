@@ -26,9 +26,16 @@ type TrainConfig struct {
 	// Frozen is how many of the lowest layers stay as they are. If any do, so do
 	// the embeddings. They run as in inference, in the model's precision.
 	Frozen int
-	Seed   uint64
+	// Features, unless zero, also trains a table with so many rows, from zeros. Each
+	// token's row, which [Sequence.Features] chooses, is added to its embedding. It
+	// tells the encoder what the tokenizer drops, such as letter case. No layer may
+	// then be frozen.
+	Features int
+	// Precision is that of the products. So far it can only be Float32.
+	Precision Precision
+	Seed      uint64
 	// From, unless nil, is where training starts: an adapter made with the same
-	// Rank and Frozen.
+	// Rank, Frozen and Features.
 	From *Adapter
 }
 
@@ -45,7 +52,7 @@ type Trainer struct {
 	config TrainConfig
 	params []*Param
 
-	embeddings, embeddingGrads *embeddings // nil unless they are trained
+	embeddings, embeddingGrads embeddings // a table that is not trained has no gradient
 	embeddingNorm              trainedNorm
 	layers                     []trainedLayer
 
@@ -66,12 +73,15 @@ func NewTrainer(m *Model, config TrainConfig) (*Trainer, error) {
 		return nil, fmt.Errorf("the dropout is %v, want at least 0 and less than 1", config.Dropout)
 	case config.Frozen < 0 || config.Frozen > m.config.Layers:
 		return nil, fmt.Errorf("%d layers are frozen, of %d", config.Frozen, m.config.Layers)
+	case config.Features < 0 || config.Features > 0 && config.Frozen > 0:
+		return nil, fmt.Errorf("%d features with %d frozen layers: features need every layer trained", config.Features, config.Frozen)
 	}
 	t := &Trainer{model: m, config: config, layers: make([]trainedLayer, m.config.Layers-config.Frozen)}
-	if config.Rank == 0 && config.Frozen == 0 {
-		words, positions, tokenType := t.param("embeddings.words"), t.param("embeddings.positions"), t.param("embeddings.type")
-		t.embeddings = &embeddings{words: words.Value, positions: positions.Value, tokenType: tokenType.Value.Data}
-		t.embeddingGrads = &embeddings{words: words.Grad, positions: positions.Grad, tokenType: tokenType.Grad.Data}
+	if t.trainsEmbeddings() {
+		for i, name := range tableNames {
+			p := t.param(name)
+			t.embeddings[i], t.embeddingGrads[i] = p.Value, p.Grad
+		}
 		t.embeddingNorm = t.newNorm("embeddings.norm")
 	}
 	random := rand.New(rand.NewPCG(config.Seed, 0))
@@ -90,9 +100,18 @@ func NewTrainer(m *Model, config TrainConfig) (*Trainer, error) {
 	return t, nil
 }
 
+// trainsEmbeddings reports whether the gradient must go below the first layer.
+func (t *Trainer) trainsEmbeddings() bool {
+	return t.config.Rank == 0 && t.config.Frozen == 0 || t.config.Features > 0
+}
+
 // param returns one of the encoder's tensors. It has a Grad if it is trained.
 func (t *Trainer) param(name string) *Param {
-	if t.config.Rank > 0 {
+	if name == featureTable && t.config.Features > 0 {
+		t.params = append(t.params, NewParam(name, tensor.New(t.config.Features, t.model.config.Hidden)))
+		return t.params[len(t.params)-1]
+	}
+	if t.config.Rank > 0 || t.model.checkpoint[name] == nil {
 		return &Param{Name: name, Value: t.model.checkpoint.get(name)}
 	}
 	p := NewParam(name, t.model.checkpoint.clone(name))
@@ -128,6 +147,9 @@ func (t *Trainer) restore(a *Adapter) error {
 	}
 	for _, p := range t.params {
 		m := a.tensors[p.Name]
+		if firstSegmentOnly(p.Name, m) {
+			m = a.merged(t.model.checkpoint, p.Name)
+		}
 		if m.Rows != p.Value.Rows || m.Cols != p.Value.Cols {
 			return fmt.Errorf("the adapter has no %s of %d×%d", p.Name, p.Value.Rows, p.Value.Cols)
 		}
@@ -139,13 +161,15 @@ func (t *Trainer) restore(a *Adapter) error {
 // Forward returns the states as [Model.Encode] does, but with dropout. They and
 // seqs must not be modified before Backward, and the next Forward overwrites them.
 func (t *Trainer) Forward(seqs []Sequence) ([]tensor.Matrix, error) {
-	if err := checkSequences(seqs, t.model.config); err != nil {
+	config := t.model.config
+	config.Features = t.config.Features
+	if err := checkSequences(seqs, config); err != nil {
 		return nil, err
 	}
 	t.Passes++
 	t.set(seqs)
 	t.input.Resize(t.tokens(), t.model.config.Hidden)
-	if t.embeddings != nil {
+	if t.trainsEmbeddings() {
 		t.embeddingNorm.input.Resize(t.input.Rows, t.input.Cols)
 		t.embeddings.sum(t.embeddingNorm.input, &t.batch)
 		t.embeddingNorm.forward(t.input)
@@ -173,9 +197,9 @@ func (t *Trainer) Backward(grads []tensor.Matrix) {
 		t.rows(*grad, i).Copy(g)
 	}
 	for i := len(t.layers) - 1; i >= 0; i-- {
-		t.layers[i].backward(t, i, i > 0 || t.embeddings != nil)
+		t.layers[i].backward(t, i, i > 0 || t.trainsEmbeddings())
 	}
-	if t.embeddings != nil {
+	if t.trainsEmbeddings() {
 		t.dropout(0).apply(*grad, *grad, tensor.Matrix{})
 		t.embeddingNorm.backward(*grad)
 		t.embeddingGrads.sumBackward(*grad, &t.batch)

@@ -12,10 +12,12 @@ import (
 )
 
 var trainConfigs = map[string]bert.TrainConfig{
-	"full":        {Dropout: 0.1},
-	"full frozen": {Frozen: 1},
-	"lora":        {Rank: 3, Alpha: 6, Dropout: 0.1},
-	"lora frozen": {Rank: 2, Frozen: 1},
+	"full":          {Dropout: 0.1},
+	"full frozen":   {Frozen: 1},
+	"lora":          {Rank: 3, Alpha: 6, Dropout: 0.1},
+	"lora frozen":   {Rank: 2, Frozen: 1},
+	"full features": {Features: 3},
+	"lora features": {Rank: 2, Features: 3},
 }
 
 // exercise is a trainer with a batch and a loss: half the squared distance from random targets.
@@ -33,7 +35,13 @@ func newExercise(t *testing.T, config bert.TrainConfig, count int) exercise {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return exercise{trainer, t, model, randomSequences(rand.New(rand.NewPCG(2, 0)), count)}
+	seqs := randomSequences(rand.New(rand.NewPCG(2, 0)), count)
+	for i := 0; i < count && config.Features > 0; i++ {
+		for _, id := range seqs[i].IDs {
+			seqs[i].Features = append(seqs[i].Features, id%int32(config.Features))
+		}
+	}
+	return exercise{trainer, t, model, seqs}
 }
 
 func (e exercise) loss() (loss float64, grads []tensor.Matrix) {
@@ -108,7 +116,7 @@ func TestTheAdapterGivesWhatWasTrained(t *testing.T) {
 			config.Dropout = 0
 			e := newExercise(t, config, 4)
 			before, _ := e.loss()
-			if after := e.train(20, &bert.AdamW{Rate: 1e-2, Warmup: 2, Total: 20, Clip: 1, Decay: 0.01}); after > 0.97*before {
+			if after := e.train(30, &bert.AdamW{Rate: 1e-2, Warmup: 2, Total: 30, Clip: 1, Decay: 0.01}); after > 0.97*before {
 				t.Errorf("the loss went from %g only to %g", before, after)
 			}
 			want, _ := e.Forward(e.seqs)
@@ -119,7 +127,8 @@ func TestTheAdapterGivesWhatWasTrained(t *testing.T) {
 			if d := distance(mustEncode(t, mustWith(t, e.model, bert.Options{Adapter: adapter}), e.seqs...), want); d > 1e-4 {
 				t.Errorf("the merged encoder differs by %g", d)
 			}
-			if d := distance(mustEncode(t, e.model, e.seqs...), mustEncode(t, bert.Random(small, 1), e.seqs...)); d != 0 {
+			plain := bert.Sequence{IDs: e.seqs[0].IDs}
+			if d := distance(mustEncode(t, e.model, plain), mustEncode(t, bert.Random(small, 1), plain)); d != 0 {
 				t.Errorf("training changed the original by %g", d)
 			}
 

@@ -55,9 +55,8 @@ def train(name, rank, alpha):
     model, cases = load(FOLDER), sequences(FOLDER)
     params = add_lora(model, rank, alpha) if rank else dict(model.named_parameters())
     tensors = {key: value.detach().clone() for key, value in params.items() if rank}
-    # The one token type in use is a bias in all but name.
-    groups = [{"params": [p], "weight_decay": ADAMW["Decay"] if p.dim() > 1 and "token_type" not in key else 0}
-              for key, p in params.items()]
+    groups = [{"params": [p], "weight_decay": ADAMW["Decay"] if p.dim() > 1 else 0}
+              for p in params.values()]
     optimizer = torch.optim.AdamW(groups, lr=ADAMW["Rate"])
     warmup, total = ADAMW["Warmup"], ADAMW["Total"]
     schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, lambda done: min((done + 1) / warmup, (total - done) / (total - warmup)))
