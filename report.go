@@ -21,6 +21,8 @@ type Report struct {
 	Analyzed  time.Time       `json:"analyzed"`
 	// FirstAnalyzed is set by a store that has analysed an undated report again.
 	FirstAnalyzed time.Time `json:"first_analyzed,omitzero"`
+	// History is set on the reports that a store yields for an export.
+	History *History `json:"-"`
 
 	Threat      bool     `json:"threat"` // whether this is a threat article
 	ThreatScore float64  `json:"threat_score"`

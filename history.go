@@ -1,0 +1,64 @@
+package ctimill
+
+import (
+	"time"
+
+	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/ioc"
+	"github.com/ctimill/ctimill/stix"
+)
+
+// A History is what a store knows of a report beyond its analysis: what an
+// export needs so that a platform can tell a change from a repetition. Its
+// times of change are in milliseconds, and no two changes of a store share one.
+type History struct {
+	// Origin is the SHA256 of the report's first version, and so stays the same
+	// when a later version supersedes it.
+	Origin string
+	// Created is when the store got the first version, and never changes.
+	// Modified is when the report, as verdicts leave it, last changed.
+	Created, Modified time.Time
+	// Sightings has an entry for the value of each of the report's indicators.
+	Sightings map[string]Sighting
+	// Withdrawn lists the values that were indicators of this report, or of an
+	// earlier version, and no longer are.
+	Withdrawn []Withdrawal
+}
+
+// A Sighting sums up a value over all the stored reports that have it as an
+// indicator, and are within the marking that the reader may see.
+type Sighting struct {
+	// First and Last are the dates of the oldest and the newest report. The day
+	// of its first analysis stands for the date of a report that has none.
+	First, Last time.Time
+	// Created is when the store first had the value, and never changes. Modified
+	// is when a report last gained or lost it, or said something else of it.
+	Created, Modified time.Time
+	Reports           int
+}
+
+// A Withdrawal says that a report, or one of its indicators, could be shared
+// under a marking and no longer can: it was rejected, removed or marked stricter.
+type Withdrawal struct {
+	Report string       // the report's SHA256
+	Origin string       // as in its [History]
+	TLP    document.TLP // the marking that it had
+	// Created is that of the [History] or the [Sighting], and Time is when it was withdrawn.
+	Created, Time time.Time
+
+	// The rest is empty if it is the report that is withdrawn.
+
+	Type ioc.Type
+	Key  string // see [IndicatorKey]
+	// Value is empty once the report is removed or marked stricter.
+	Value string
+	// Standing is set if a stored report still has the value as an indicator
+	// under this marking, so that only this report's word for it is withdrawn.
+	Standing bool
+}
+
+// IndicatorKey names an indicator under a marking without giving its value
+// away. It is all that a store keeps of the values of a removed report.
+func IndicatorKey(t ioc.Type, value string, marking document.TLP) string {
+	return stix.NewID(stix.TypeIndicator, string(t), value, string(marking)).UUID()
+}
