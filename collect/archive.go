@@ -1,6 +1,7 @@
 package collect
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -39,6 +40,7 @@ type record struct {
 	Threat      bool      `json:"threat"`
 	Score       float64   `json:"score"`
 	Unreadable  string    `json:"unreadable,omitempty"` // why a PDF has no verdict
+	Wall        bool      `json:"wall,omitempty"`       // another address gave the same few words
 	LinkedFrom  string    `json:"linked_from,omitempty"`
 	PDFs        []string  `json:"pdfs,omitempty"`
 	Fetched     time.Time `json:"fetched"`
@@ -51,7 +53,8 @@ type record struct {
 	Stamps map[string]map[string]string `json:"stamps"`
 
 	path  string
-	brief bool // its text is short enough to be a notice
+	brief bool   // its text is short enough to be a notice
+	text  string // of a download, until it is put
 }
 
 // owns reports whether key names the article itself, and not another address
@@ -181,22 +184,25 @@ const (
 	unchanged outcome = iota
 	added
 	updated
-	walled // the notice that another address gave too, in place of the article
+	walled  // the notice that another address gave too, in place of the article
+	reduced // a page that lacks much of the saved article's text
 )
 
 // put keeps a download, unless the archive has its text already. r.path is the
 // name that it gets if it is new, and final the key of its address after redirects.
-func (a *archive) put(r *record, final string, body []byte, source, stamp string) (outcome, error) {
+func (a *archive) put(ctx context.Context, r *record, final string, body []byte, source, stamp string) (outcome, error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	key, old := r.Key, a.byKey[r.Key]
+	key, old, text := r.Key, a.byKey[r.Key], r.text
+	r.text = ""
 	if old == nil || !old.owns(key) {
 		if old = a.byKey[final]; old != nil && !old.owns(final) {
 			old = nil
 		}
 	}
 	if same := a.byText[r.TextHash]; same != nil && same != old && r.brief {
-		return walled, nil
+		same.Wall = true
+		return walled, writeJSON(same.path+sidecarSuffix, same)
 	} else if same != nil && old == nil {
 		return unchanged, a.stamp(same, key, source, stamp)
 	}
@@ -208,7 +214,14 @@ func (a *archive) put(r *record, final string, body []byte, source, stamp string
 		old.validators = r.validators
 		return unchanged, a.stamp(old, key, source, stamp)
 	}
-	return updated, a.replace(old, r, body, source, stamp)
+	earlier, err := os.ReadFile(old.path)
+	if err != nil {
+		return unchanged, err
+	}
+	if !supersedes(ctx, r.Threat, text, old, earlier) {
+		return reduced, atomicfile.WriteBytes(filepath.Join(a.dir, stateFolder, "declined-"+filepath.Base(old.path)), body)
+	}
+	return updated, a.replace(old, r, earlier, body, source, stamp)
 }
 
 // add writes the sidecar first: one without its article counts for nothing.
@@ -224,13 +237,9 @@ func (a *archive) add(r *record, final string, body []byte, source, stamp string
 	return atomicfile.WriteBytes(r.path, body)
 }
 
-// replace keeps the earlier bytes, since a page may have been emptied. It writes
-// the sidecar last: until then the article is still due.
-func (a *archive) replace(old, r *record, body []byte, source, stamp string) error {
-	earlier, err := os.ReadFile(old.path)
-	if err != nil {
-		return err
-	}
+// replace keeps the earlier bytes aside. It writes the sidecar last: until then
+// the article is still due.
+func (a *archive) replace(old, r *record, earlier, body []byte, source, stamp string) error {
 	if err := atomicfile.WriteBytes(filepath.Join(a.dir, stateFolder, "earlier-"+shortHash(string(earlier))+"-"+filepath.Base(old.path)), earlier); err != nil {
 		return err
 	}

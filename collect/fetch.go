@@ -113,7 +113,7 @@ func (f *fetcher) get(ctx context.Context, r request) (*response, error) {
 			if !rules.allows(r.url) {
 				return nil, lasting{errDisallowed}
 			}
-			delay = max(delay, rules.delay())
+			delay = max(delay, rules.delay)
 		}
 		answer, err := f.persist(ctx, r, delay)
 		if err != nil || answer.location == "" {

@@ -56,8 +56,38 @@ func TestRobotsAsSitesWriteThem(t *testing.T) {
 		"User-agent: *\nDisallow: /\n\nUser-agent: CTImill\nDisallow:":          true,
 		"User-agent: *\nDisallow: /\nAllow: /caf\nSitemap: http://a.example/ x": true,
 	} {
-		if rules, err := parseRobots(text); err != nil || rules.allows(&url.URL{Path: "/café/"}) != want {
-			t.Errorf("%q: want %v; error %v", text, want, err)
+		if parseRobots(text).allows(&url.URL{Path: "/café/"}) != want {
+			t.Errorf("%q: want %v", text, want)
+		}
+	}
+}
+
+func TestRobotsByRFC9309(t *testing.T) {
+	const anyone = "User-agent: *\n"
+	for _, c := range []struct{ rules, allowed, refused string }{
+		{anyone + "Disallow: /$", "/blog/post/ /?a", "/"},
+		{anyone + "Allow: /$\nDisallow: /", "/ /robots.txt", "/blog/ /blog/post/"},
+		{anyone + "Disallow: /a\nAllow: /a", "/a", ""},
+		{anyone + "Allow: /a\nDisallow: /a", "/a", ""},
+		{anyone + "Allow: /page\nDisallow: /*.html", "/page", "/page.html"},
+		{anyone + "Disallow: /*.pdf$", "/a.pdf?x /a.pdfs", "/a.pdf /a.pdf/b.pdf"},
+		{anyone + "Disallow: /ab*b$", "/ab", "/abb"},
+		{anyone + "Disallow: /a$b", "/a", "/a$b /a%24b"},
+		{anyone + "Disallow: /%62%61z\nDisallow: /~me\nDisallow: /caf%c3%a9", "/Baz", "/baz /%7Eme /café"},
+		{anyone + "Disallow: /a%2Fb\nDisallow: /star-%2A", "/a/b /star-x", "/a%2fb /star-*"},
+		{anyone + "Disallow: /go?to=https://a.example", "/go", "/go?to=https%3A%2F%2Fa.example"},
+		{"User-agent: cti\nUser-agent: ctimill-images\nDisallow: /", "/a", ""},
+		{"User-agent: CTIMILL/1.0\nDisallow: /a\n" + anyone + "Disallow: /", "/b", "/a"},
+		{"User-agent: ctimill\nDisallow: /a\nUser-agent: b\nDisallow: /b\nUser-agent: ctimill\nDisallow: /c", "/b", "/a /c"},
+		{"User-agent: ctimill\nSitemap: /s.xml\n\nUser-agent: other\nDisallow: /a", "/b", "/a"},
+		{anyone + "Disallow: /\nUser-agent: ctimill", "/a", ""},
+	} {
+		for want, paths := range map[bool]string{true: c.allowed, false: c.refused} {
+			for path := range strings.FieldsSeq(paths) {
+				if parseRobots(c.rules).allows(resolve(&url.URL{Scheme: "http", Host: "a.example"}, path)) != want {
+					t.Errorf("%q: allows(%s) is not %v", c.rules, path, want)
+				}
+			}
 		}
 	}
 }
@@ -82,8 +112,8 @@ func FuzzParsers(f *testing.F) {
 	s, _ := Source{URL: blog.URL, Links: "h2"}.compile()
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, _ = parseSources(data)
-		if _, err := parseRobots(string(data)); err != nil {
-			t.Errorf("robots.txt is refused: %v", err)
+		if rules := parseRobots(string(data)); rules.delay < 0 || rules.delay > maxWait || !rules.allows(&url.URL{Path: "/robots.txt"}) {
+			t.Errorf("rules %+v", rules)
 		}
 		l, _ := s.parseListing(&response{url: s.root, body: data}, 1<<20)
 		for _, e := range l.entries {

@@ -5,24 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/temoto/robotstxt"
+	"unicode"
 )
 
 const maxRobots = 500 << 10 // bytes that RFC 9309 asks a crawler to read
 
 var errDisallowed = errors.New("disallowed by robots.txt")
-
-// robotsRules are the part of a robots.txt that is for us.
-type robotsRules struct{ group *robotstxt.Group }
-
-func (r robotsRules) allows(u *url.URL) bool { return r.group.Test(u.RequestURI()) }
-func (r robotsRules) delay() time.Duration   { return min(r.group.CrawlDelay, maxWait) }
 
 // robotsOf reads the rules of u's origin, once in a run. As RFC 9309 has it, a
 // file that is absent allows everything, and one that is out of reach nothing.
@@ -35,11 +28,11 @@ func (f *fetcher) robotsOf(ctx context.Context, u *url.URL) (robotsRules, error)
 			_, absent := errors.AsType[lasting](err)
 			switch {
 			case err == nil:
-				return parseRobots(string(answer.body))
+				return parseRobots(string(answer.body)), nil
 			case errors.Is(err, errPrivate):
 				return robotsRules{}, err
 			case absent:
-				return parseRobots("")
+				return robotsRules{}, nil
 			}
 			return robotsRules{}, fmt.Errorf("robots.txt: %w", err)
 		})
@@ -49,38 +42,126 @@ func (f *fetcher) robotsOf(ctx context.Context, u *url.URL) (robotsRules, error)
 	return read()
 }
 
-var robotsLine = regexp.MustCompile(`(?im)(?:^|\r)[ \t]*((?:user-agent|allow|disallow)[ \t]*:[ \t]*[!"$-~]*|crawl-delay[ \t]*:[ \t]*\d{1,6}(?:\.\d+)?)`)
-
-// parseRobots hands the library only the lines that it accepts, because it
-// drops a whole file for one that it does not.
-func parseRobots(text string) (robotsRules, error) {
-	var lines []string
-	for _, match := range robotsLine.FindAllStringSubmatch(escapeNonASCII(strings.TrimPrefix(text, "\ufeff")), -1) {
-		field, value, _ := strings.Cut(match[1], ":")
-		field, value = strings.ToLower(strings.TrimSpace(field)), strings.TrimSpace(value)
-		if field == "user-agent" && value == "" {
-			value = "-"
-		} else if value == "" {
-			field, value = "allow", "/\x7f" // a rule that ends the list of agents and matches nothing
-		}
-		lines = append(lines, field+": "+value+"\n")
-	}
-	first := slices.IndexFunc(lines, func(line string) bool { return strings.HasPrefix(line, "user-agent") })
-	if first < 0 {
-		first = len(lines)
-	}
-	data, err := robotstxt.FromString(strings.Join(lines[first:], ""))
-	if err != nil {
-		return robotsRules{}, fmt.Errorf("robots.txt: %w", err)
-	}
-	return robotsRules{data.FindGroup(agent)}, nil
+// robotsRules are the part of a robots.txt that is for us. The zero value
+// allows everything.
+type robotsRules struct {
+	paths []pathRule
+	delay time.Duration
 }
 
-// escapeNonASCII writes text as the paths of requests are written.
-func escapeNonASCII(text string) string {
+// A pathRule is an Allow or a Disallow line.
+type pathRule struct {
+	allow    bool
+	pieces   []string // the pattern between its stars, in canonical form
+	anchored bool     // it ends in $
+	octets   int
+}
+
+// parseRobots reads a robots.txt by section 2.2 of RFC 9309. The groups that
+// name us are joined; those for "*" count only if there are none.
+func parseRobots(text string) robotsRules {
+	var (
+		ours, anyones robotsRules
+		named         bool           // some group names us
+		group         []*robotsRules // what the current group's lines add to
+		inRules       bool           // the current group's list of agents has ended
+	)
+	isLineEnd := func(r rune) bool { return r == '\n' || r == '\r' }
+	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(text, "\ufeff"), isLineEnd) {
+		line, _, _ = strings.Cut(line, "#")
+		field, value, ok := strings.Cut(line, ":")
+		if !ok {
+			continue
+		}
+		field, value = strings.ToLower(strings.TrimSpace(field)), strings.TrimSpace(value)
+		switch field {
+		case "user-agent":
+			if inRules {
+				group, inRules = nil, false
+			}
+			if isUs := strings.EqualFold(productToken(value), agent); isUs && !slices.Contains(group, &ours) {
+				group, named = append(group, &ours), true
+			} else if value == "*" && !slices.Contains(group, &anyones) {
+				group = append(group, &anyones)
+			}
+		case "allow", "disallow":
+			inRules = true
+			for _, rules := range group {
+				if value != "" {
+					rules.paths = append(rules.paths, newPathRule(field == "allow", value))
+				}
+			}
+		case "crawl-delay": // not in the RFC, so it must not end a list of agents
+			if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
+				for _, rules := range group {
+					rules.delay = max(rules.delay, time.Duration(min(seconds, maxWait.Seconds())*float64(time.Second)))
+				}
+			}
+		}
+	}
+	if named {
+		return ours
+	}
+	return anyones
+}
+
+// productToken returns the name that an agent starts with: "bot" of "bot/1.2".
+func productToken(agent string) string {
+	rest := strings.TrimLeftFunc(agent, func(r rune) bool { return r == '-' || r == '_' || unicode.IsLetter(r) })
+	return strings.TrimSuffix(agent, rest)
+}
+
+func newPathRule(allow bool, pattern string) pathRule {
+	r := pathRule{allow: allow}
+	if pattern, r.anchored = strings.CutSuffix(pattern, "$"); r.anchored {
+		r.octets++
+	}
+	for piece := range strings.SplitSeq(pattern, "*") {
+		r.pieces = append(r.pieces, canonicalPath(piece))
+	}
+	r.octets += len(strings.Join(r.pieces, "*"))
+	return r
+}
+
+// allows applies the longest rule that matches. Allow wins a tie.
+func (r robotsRules) allows(u *url.URL) bool {
+	path, best := canonicalPath(u.RequestURI()), pathRule{allow: true}
+	for _, rule := range r.paths {
+		if outranks := rule.octets > best.octets || rule.octets == best.octets && rule.allow; outranks && rule.matches(path) {
+			best = rule
+		}
+	}
+	return best.allow || path == "/robots.txt"
+}
+
+func (r pathRule) matches(path string) bool {
+	path, ok := strings.CutPrefix(path, r.pieces[0])
+	for i, piece := range r.pieces[1:] {
+		if isLast := i == len(r.pieces)-2; !ok || isLast && r.anchored {
+			return ok && strings.HasSuffix(path, piece)
+		}
+		_, path, ok = strings.Cut(path, piece)
+	}
+	return ok && (!r.anchored || path == "")
+}
+
+// canonicalPath spells a path and its query so that equal ones are equal bytes.
+// Only unreserved characters and separators stand as themselves. An escaped
+// separator stays escaped, but for "/" in a query, where it separates nothing.
+func canonicalPath(s string) string {
+	const unreserved = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~"
 	var b strings.Builder
-	for _, c := range []byte(text) {
-		if c < 0x80 {
+	inQuery := false
+	for i := 0; i < len(s); i++ {
+		c, escaped := s[i], false
+		if c == '%' && i+2 < len(s) {
+			if n, err := strconv.ParseUint(s[i+1:i+3], 16, 8); err == nil {
+				c, escaped, i = byte(n), true, i+2
+			}
+		}
+		isSeparator := !escaped && strings.IndexByte("/?&=;", c) >= 0
+		if isSeparator || inQuery && c == '/' || strings.IndexByte(unreserved, c) >= 0 {
+			inQuery = inQuery || c == '?'
 			b.WriteByte(c)
 		} else {
 			fmt.Fprintf(&b, "%%%02X", c)

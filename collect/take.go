@@ -44,7 +44,7 @@ func (v *visit) take(ctx context.Context, e entry) (failure, err error) {
 			return lasting{failure}, nil
 		} else {
 			s.url, s.pdfs = r.URL, r.PDFs
-			if failure, err = v.keep(r, e, answer); failure != nil {
+			if failure, err = v.keep(ctx, r, e, answer); failure != nil {
 				return failure, nil
 			}
 		}
@@ -55,14 +55,16 @@ func (v *visit) take(ctx context.Context, e entry) (failure, err error) {
 	return nil, err
 }
 
-func (v *visit) keep(r *record, e entry, answer *response) (failure, err error) {
+func (v *visit) keep(ctx context.Context, r *record, e entry, answer *response) (failure, err error) {
 	threat := r.Threat // r is the archive's from here on
-	outcome, err := v.archive.put(r, keyOf(answer.url), answer.body, v.source.id, e.Stamp)
+	outcome, err := v.archive.put(ctx, r, keyOf(answer.url), answer.body, v.source.id, e.Stamp)
 	switch {
 	case err != nil || outcome == unchanged:
 		return nil, err
 	case outcome == walled:
 		return lasting{errors.New("has the same few words as another page: perhaps it needs a login or JavaScript")}, nil
+	case outcome == reduced:
+		return lasting{errors.New("lacks much of the saved article, which is kept: perhaps it needs a login or JavaScript. To take the page as it is now, move the saved file away")}, nil
 	case outcome == added:
 		v.result.New++
 	default:
@@ -104,7 +106,7 @@ func (v *visit) describe(ctx context.Context, e entry, asked *url.URL, answer *r
 	}
 	r.Title, r.Publisher, r.Date = cmp.Or(e.Title, d.Title), cmp.Or(v.source.Name, d.Publisher), cmp.Or(e.Date, d.Date)
 	r.SHA256, r.TextHash = d.SHA256, shortHash(cmp.Or(d.Text, d.SHA256))
-	r.path = fileName(answer.url, r.Key) + extensions[d.Format]
+	r.path, r.text = fileName(answer.url, r.Key)+extensions[d.Format], d.Text
 	if d.Format != document.PDF {
 		r.PDFs, r.brief = linkedPDFs(d, answer.url), len(d.Text) < maxNotice
 	}

@@ -141,6 +141,34 @@ func TestAWallHidesNoArticleForGood(t *testing.T) {
 	}
 }
 
+func TestAWallReplacesNoArticle(t *testing.T) {
+	var paragraphs []string
+	for i := range 12 {
+		paragraphs = append(paragraphs, "Stage "+shortHash(fmt.Sprint(i))+" of the loader has the key "+shortHash(fmt.Sprint(-i-1))+".")
+	}
+	whole := strings.Join(paragraphs, "</p><p>")
+	for name, page := range map[string]string{
+		"teaser":      post("A loader", strings.Join(paragraphs[:6], "</p><p>")+" Abonnez-vous pour lire la suite."),
+		"long teaser": post("A loader", paragraphs[0]+strings.Repeat(" Members read on.", 60)),
+		"challenge":   post("Just a moment", "Checking your browser."),
+	} {
+		w := newWeb(t)
+		w.serve("blog.example/feed", rss("/a"))
+		w.serve("blog.example/a", post("A loader", whole))
+		w.run(blog)
+		w.opts.Recheck = true
+		w.serve("blog.example/a", page)
+		w.wantFailures(w.run(blog)[0], "lacks much of the saved article")
+		if w.files("*/a-*.html") != post("A loader", whole) || w.files(".collect/declined-*") != page {
+			t.Errorf("%s: the article or the download is lost", name)
+		}
+		w.serve("blog.example/a", post("A loader", whole+" An update names a second server."))
+		if r := w.run(blog)[0]; r.Changed != 1 {
+			t.Errorf("%s: a later revision is not taken: %+v", name, r)
+		}
+	}
+}
+
 func TestFollowsOnlyPDFsOfTheSameSite(t *testing.T) {
 	w := newWeb(t)
 	w.serve("blog.example/feed", rss("/a"))
