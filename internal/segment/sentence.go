@@ -1,4 +1,4 @@
-// Package segment cuts text into ranges of bytes: sentences and lines.
+// Package segment cuts text into sentences, lines and words, and folds names.
 package segment
 
 import (
