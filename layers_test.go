@@ -14,6 +14,7 @@ var layers = [][]string{
 	{"tensor", "weights", "tfidf", "ioc", "stix", "correlate"},
 	{"bert", "mlp", "kg", "document"},
 	{"action", "hbksl", "article", "document/input"},
+	{"entity"},
 	{"weights/hub", "weights/builtin"},
 	{""},
 	{"dataset", "internal"},

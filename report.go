@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/entity"
 	"github.com/ctimill/ctimill/hbksl"
 )
 
@@ -49,93 +50,39 @@ type Report struct {
 	Pages    []document.Span `json:"pages,omitempty"`
 }
 
-// An Entity is a group, campaign, malware or tool that a report names, under
-// all the names that the text gives it.
-type Entity struct {
-	// ID is the knowledge graph's id. For a name that the graph lacks it is made
-	// of the type and the name, and so is the same in every report.
-	ID   string     `json:"id"`
-	Type EntityType `json:"type"`
-	Name string     `json:"name"` // as the report writes it
-	// OtherNames are the further names that the text gives it.
-	OtherNames []string `json:"other_names,omitempty"`
-	// KnownAs is the graph's name for it, and Aliases are the graph's other
-	// names. Both are empty if the graph lacks it.
-	KnownAs string   `json:"known_as,omitempty"`
-	Aliases []string `json:"aliases,omitempty"`
-
-	Role       Role             `json:"role,omitempty"`
-	Confidence float64          `json:"confidence,omitempty"` // the probability that it is involved
-	Mentions   []document.Span  `json:"mentions"`
-	Evidence   document.Passage `json:"evidence"`
-}
-
-// Role says what part an [Entity] has in a report. It is empty in a stored
-// report whose analysis gave no roles.
-type Role string
-
-// The roles.
-const (
-	Involved  Role = "involved"  // in the activity that the report describes
-	Mentioned Role = "mentioned" // only compared, or named in passing
+// The parts of a report's brief, which package entity describes.
+type (
+	Entity     = entity.Entity     // a group, campaign, malware or tool that the report names
+	EntityType = entity.Type       // what an Entity is
+	Role       = entity.Role       // what part an Entity has
+	Target     = entity.Target     // a targeted sector or country
+	TargetType = entity.TargetType // what a Target is
+	Claim      = entity.Claim      // a link between two findings
+	Relation   = entity.Relation   // what a Claim claims
 )
 
-// A Target is a sector or a country that the described activity aims at or has hit.
-type Target struct {
-	Type TargetType `json:"type"`
-	// Value is a term of STIX's industry-sector-ov, or an ISO 3166-1 alpha-2 code.
-	Value      string           `json:"value"`
-	Name       string           `json:"name"` // in English, such as "Ukraine"
-	Confidence float64          `json:"confidence"`
-	Evidence   document.Passage `json:"evidence"`
-}
-
-// TargetType says what a [Target] is.
-type TargetType string
-
-// The types of target.
+// The types of entity and of target, the roles and the relations.
 const (
-	Sector  TargetType = "sector"
-	Country TargetType = "country"
-)
+	Group    = entity.Group
+	Campaign = entity.Campaign
+	Malware  = entity.Malware
+	Tool     = entity.Tool
 
-// EntityType says what an [Entity] is.
-type EntityType string
+	Sector  = entity.Sector
+	Country = entity.Country
 
-// The types of entity.
-const (
-	Group    EntityType = "group"
-	Campaign EntityType = "campaign"
-	Malware  EntityType = "malware"
-	Tool     EntityType = "tool"
-)
+	Involved  = entity.Involved
+	Mentioned = entity.Mentioned
 
-// A Claim is a link between two findings. Its ends are the ids of entities and
-// techniques, the values of indicators, and the values of targets.
-type Claim struct {
-	Source   string   `json:"source"`
-	Relation Relation `json:"relation"`
-	Target   string   `json:"target"`
-	// Inferred is set if the evidence does not state the link, and it follows
-	// from what the report as a whole is about.
-	Inferred   bool             `json:"inferred"`
-	Confidence float64          `json:"confidence,omitempty"` // the probability that it is true
-	Evidence   document.Passage `json:"evidence"`
-}
-
-// Relation says what a [Claim] claims. The names are those of STIX.
-type Relation string
-
-// The relations.
-const (
-	Uses         Relation = "uses"          // from an entity to a technique, malware or tool
-	Targets      Relation = "targets"       // from an entity to a target
-	Exploits     Relation = "exploits"      // from an entity to a CVE
-	AttributedTo Relation = "attributed-to" // from a campaign or a group to a group
-	Drops        Relation = "drops"         // from software to software
-	Downloads    Relation = "downloads"     // from software to software
-	VariantOf    Relation = "variant-of"    // from malware to malware
-	Indicates    Relation = "indicates"     // from an indicator to an entity
+	Uses         = entity.Uses
+	Targets      = entity.Targets
+	Exploits     = entity.Exploits
+	AttributedTo = entity.AttributedTo
+	Drops        = entity.Drops
+	Downloads    = entity.Downloads
+	VariantOf    = entity.VariantOf
+	Indicates    = entity.Indicates
+	RelatedTo    = entity.RelatedTo
 )
 
 // An Action is something that the attacker does: a verb with its object, and
