@@ -10,7 +10,19 @@ import (
 
 func (g generator) attention() (a Attention, qkv Matrix) {
 	n := g.size(40)
+	if g.IntN(10) == 0 {
+		n += maxWidth
+	}
 	a.Heads = 1 + g.IntN(2)
+	if g.bool() {
+		a.Window = g.IntN(10)
+	}
+	if g.bool() {
+		a.Bias = g.matrix(a.Heads, 1+2*g.IntN(8), 1)
+	}
+	for i, soft := 0, g.bool(); soft && i < n; i++ {
+		a.Positions = append(a.Positions, g.Int32N(30))
+	}
 	if g.bool() {
 		a.Visible = make([][]Range, n)
 		for i := range n {
@@ -35,7 +47,18 @@ func naiveAttention(a Attention, qkv, direction Matrix, shift float64) [][]float
 				if a.Visible != nil && !slices.ContainsFunc(a.Visible[i], func(r Range) bool { return r.Start <= key && key < r.End }) {
 					continue
 				}
+				distance := key - i
+				if a.Positions != nil {
+					distance = int(a.Positions[key] - a.Positions[i])
+				}
+				if a.Window > 0 && max(distance, -distance) > a.Window {
+					continue
+				}
 				var score float64
+				if r := a.Bias.Cols / 2; a.Bias.Rows > 0 {
+					// The bias moves in the direction of its own values.
+					score = (1 + shift) * at(a.Bias, first/d, r+min(max(distance, -r), r), false) * math.Sqrt(float64(d))
+				}
 				for j := first; j < first+d; j++ {
 					score += value(i, j) * value(key, h+j)
 				}
@@ -57,7 +80,11 @@ func TestAttention(t *testing.T) {
 	eachKernels(t, func(t *rapid.T, g generator) {
 		a, qkv := g.attention()
 		want := naiveAttention(a, qkv, qkv, 0)
-		checkBoth(t, g.matrix(qkv.Rows, qkv.Cols/3, 1), 1e-5,
+		tolerance := 1e-5
+		if a.BFloat16 = g.bool(); a.BFloat16 && FastBFloat16() {
+			tolerance = 2e-2
+		}
+		checkBoth(t, g.matrix(max(0, qkv.Rows-g.IntN(2)*g.IntN(9)), qkv.Cols/3, 1), tolerance,
 			func(dst Matrix) { a.Forward(dst, qkv) }, func(i, j int) float64 { return want[i][j] })
 	})
 }
@@ -66,11 +93,15 @@ func TestAttentionBackwardEqualsFiniteDifferences(t *testing.T) {
 	eachKernels(t, func(t *rapid.T, g generator) {
 		a, qkv := g.attention()
 		grad, direction, dqkv := g.matrix(qkv.Rows, qkv.Cols/3, 1), g.matrix(qkv.Rows, qkv.Cols, 1), g.matrix(qkv.Rows, qkv.Cols, 1)
+		a.BiasGrad = New(a.Bias.Rows, a.Bias.Cols)
 		a.Backward(dqkv, grad, qkv)
 
 		const h = 1e-5
 		above, below := naiveAttention(a, qkv, direction, h), naiveAttention(a, qkv, direction, -h)
 		var got, want float64
+		for i, x := range a.BiasGrad.Data {
+			got += float64(x) * at(a.Bias, i/a.Bias.Cols, i%a.Bias.Cols, false)
+		}
 		for i := range qkv.Rows {
 			for j := range grad.Cols {
 				want += at(grad, i, j, false) * (above[i][j] - below[i][j]) / (2 * h)

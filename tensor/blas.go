@@ -28,7 +28,7 @@ func (BLAS) Sgemm(tA, tB blas.Transpose, m, n, k int, alpha float32, a []float32
 		left, right, op.TransA, op.TransB = Matrix{Rows: m}, Matrix{Cols: n}, false, false
 	}
 	w := newWorker(active())
-	w.pack(&w.packed, right, op.TransB)
+	w.pack(&w.packed, right, op)
 	scale(w.packed.data, alpha)
 	for i := 0; i < m && op.Add; i++ {
 		scale(result.Row(i), beta)

@@ -10,18 +10,23 @@ var floatAVX2 = floatKernels{
 		{tile1x1AVX2, tile2x1AVX2, tile3x1AVX2, tile4x1AVX2, tile5x1AVX2, tile6x1AVX2},
 		{tile1x2AVX2, tile2x2AVX2, tile3x2AVX2, tile4x2AVX2, tile5x2AVX2, tile6x2AVX2},
 	},
-	gelu:      geluAVX2,
-	geluGrad:  geluGradAVX2,
-	softmax:   softmaxAVX2,
-	addSum:    addSumAVX2,
-	deviation: deviationAVX2,
-	normalize: normalizeAVX2,
-	bounds:    boundsAVX2,
-	quantize:  quantizeAVX2,
-	transpose: transposeAVX2,
+	gelu:        geluAVX2,
+	geluGrad:    geluGradAVX2,
+	softmax:     softmaxAVX2,
+	softmaxGrad: softmaxGradAVX2,
+	addSum:      addSumAVX2,
+	deviation:   deviationAVX2,
+	normalize:   normalizeAVX2,
+	rotate:      rotateAVX2,
+	adam:        adamAVX2,
+	bounds:      boundsAVX2,
+	quantize:    quantizeAVX2,
+	transpose:   transposeAVX2,
 }
 
 var groupedAVX2 = [tileRows]kernel{grouped1AVX2, grouped2AVX2, grouped3AVX2, grouped4AVX2, grouped5AVX2, grouped6AVX2}
+
+var dotAVX2 = [tileRows]kernel{dot1AVX2, dot2AVX2, dot3AVX2, dot4AVX2, dot5AVX2, dot6AVX2}
 
 func tile1x1AVX2(p *params)
 func tile2x1AVX2(p *params)
@@ -38,9 +43,12 @@ func tile6x2AVX2(p *params)
 func geluAVX2(p *params)
 func geluGradAVX2(p *params)
 func softmaxAVX2(p *params)
+func softmaxGradAVX2(p *params)
 func addSumAVX2(p *params)
 func deviationAVX2(p *params)
 func normalizeAVX2(p *params)
+func rotateAVX2(p *params)
+func adamAVX2(p *params)
 func boundsAVX2(p *params)
 func quantizeAVX2(p *params)
 func transposeAVX2(p *params)
@@ -50,6 +58,12 @@ func grouped3AVX2(p *params)
 func grouped4AVX2(p *params)
 func grouped5AVX2(p *params)
 func grouped6AVX2(p *params)
+func dot1AVX2(p *params)
+func dot2AVX2(p *params)
+func dot3AVX2(p *params)
+func dot4AVX2(p *params)
+func dot5AVX2(p *params)
+func dot6AVX2(p *params)
 
 var floatAVX512 = floatKernels{
 	lanes: 16,
@@ -59,15 +73,31 @@ var floatAVX512 = floatKernels{
 		{tile1x3AVX512, tile2x3AVX512, tile3x3AVX512, tile4x3AVX512, tile5x3AVX512, tile6x3AVX512},
 		{tile1x4AVX512, tile2x4AVX512, tile3x4AVX512, tile4x4AVX512, tile5x4AVX512, tile6x4AVX512},
 	},
-	gelu:      geluAVX512,
-	geluGrad:  geluGradAVX512,
-	softmax:   softmaxAVX512,
-	addSum:    addSumAVX512,
-	deviation: deviationAVX512,
-	normalize: normalizeAVX512,
-	bounds:    boundsAVX512,
-	quantize:  quantizeAVX512,
-	transpose: transposeAVX512,
+	gelu:        geluAVX512,
+	geluGrad:    geluGradAVX512,
+	softmax:     softmaxAVX512,
+	softmaxGrad: softmaxGradAVX512,
+	addSum:      addSumAVX512,
+	deviation:   deviationAVX512,
+	normalize:   normalizeAVX512,
+	rotate:      rotateAVX512,
+	adam:        adamAVX512,
+	bounds:      boundsAVX512,
+	quantize:    quantizeAVX512,
+	transpose:   transposeAVX512,
+	roughGELU:   roughGELUAVX512,
+}
+
+var pairsAVX512 = pairKernels{
+	tile: [][tileRows]kernel{
+		{pairTile1x1AVX512, pairTile2x1AVX512, pairTile3x1AVX512, pairTile4x1AVX512, pairTile5x1AVX512, pairTile6x1AVX512},
+		{pairTile1x2AVX512, pairTile2x2AVX512, pairTile3x2AVX512, pairTile4x2AVX512, pairTile5x2AVX512, pairTile6x2AVX512},
+		{pairTile1x3AVX512, pairTile2x3AVX512, pairTile3x3AVX512, pairTile4x3AVX512, pairTile5x3AVX512, pairTile6x3AVX512},
+		{pairTile1x4AVX512, pairTile2x4AVX512, pairTile3x4AVX512, pairTile4x4AVX512, pairTile5x4AVX512, pairTile6x4AVX512},
+	},
+	pairColumns:  pairColumnsAVX512,
+	pairRows:     pairRowsAVX512,
+	softmaxPairs: softmaxPairsAVX512,
 }
 
 var groupedAVX512 = [tileRows]kernel{grouped1AVX512, grouped2AVX512, grouped3AVX512, grouped4AVX512, grouped5AVX512, grouped6AVX512}
@@ -101,12 +131,43 @@ func tile6x4AVX512(p *params)
 func geluAVX512(p *params)
 func geluGradAVX512(p *params)
 func softmaxAVX512(p *params)
+func softmaxGradAVX512(p *params)
 func addSumAVX512(p *params)
 func deviationAVX512(p *params)
 func normalizeAVX512(p *params)
+func rotateAVX512(p *params)
+func adamAVX512(p *params)
 func boundsAVX512(p *params)
 func quantizeAVX512(p *params)
 func transposeAVX512(p *params)
+func roughGELUAVX512(p *params)
+func pairTile1x1AVX512(p *params)
+func pairTile2x1AVX512(p *params)
+func pairTile3x1AVX512(p *params)
+func pairTile4x1AVX512(p *params)
+func pairTile5x1AVX512(p *params)
+func pairTile6x1AVX512(p *params)
+func pairTile1x2AVX512(p *params)
+func pairTile2x2AVX512(p *params)
+func pairTile3x2AVX512(p *params)
+func pairTile4x2AVX512(p *params)
+func pairTile5x2AVX512(p *params)
+func pairTile6x2AVX512(p *params)
+func pairTile1x3AVX512(p *params)
+func pairTile2x3AVX512(p *params)
+func pairTile3x3AVX512(p *params)
+func pairTile4x3AVX512(p *params)
+func pairTile5x3AVX512(p *params)
+func pairTile6x3AVX512(p *params)
+func pairTile1x4AVX512(p *params)
+func pairTile2x4AVX512(p *params)
+func pairTile3x4AVX512(p *params)
+func pairTile4x4AVX512(p *params)
+func pairTile5x4AVX512(p *params)
+func pairTile6x4AVX512(p *params)
+func pairColumnsAVX512(p *params)
+func pairRowsAVX512(p *params)
+func softmaxPairsAVX512(p *params)
 func grouped1AVX512(p *params)
 func grouped2AVX512(p *params)
 func grouped3AVX512(p *params)

@@ -12,15 +12,18 @@ var floatNEON = floatKernels{
 		{tile1x3NEON, tile2x3NEON, tile3x3NEON, tile4x3NEON, tile5x3NEON, tile6x3NEON},
 		{tile1x4NEON, tile2x4NEON, tile3x4NEON, tile4x4NEON, tile5x4NEON, tile6x4NEON},
 	},
-	gelu:      geluNEON,
-	geluGrad:  geluGradNEON,
-	softmax:   softmaxNEON,
-	addSum:    addSumNEON,
-	deviation: deviationNEON,
-	normalize: normalizeNEON,
-	bounds:    boundsNEON,
-	quantize:  quantizeNEON,
-	transpose: transposeNEON,
+	gelu:        geluNEON,
+	geluGrad:    geluGradNEON,
+	softmax:     softmaxNEON,
+	softmaxGrad: softmaxGradNEON,
+	addSum:      addSumNEON,
+	deviation:   deviationNEON,
+	normalize:   normalizeNEON,
+	rotate:      rotateNEON,
+	adam:        adamNEON,
+	bounds:      boundsNEON,
+	quantize:    quantizeNEON,
+	transpose:   transposeNEON,
 }
 
 var dotNEON = [tileRows]kernel{dot1NEON, dot2NEON, dot3NEON, dot4NEON, dot5NEON, dot6NEON}
@@ -52,9 +55,12 @@ func tile6x4NEON(p *params)
 func geluNEON(p *params)
 func geluGradNEON(p *params)
 func softmaxNEON(p *params)
+func softmaxGradNEON(p *params)
 func addSumNEON(p *params)
 func deviationNEON(p *params)
 func normalizeNEON(p *params)
+func rotateNEON(p *params)
+func adamNEON(p *params)
 func boundsNEON(p *params)
 func quantizeNEON(p *params)
 func transposeNEON(p *params)

@@ -35,6 +35,9 @@ func withTwins(f func()) {
 	k := active()
 	twin := portableKernels("twin", k.lanes, len(k.tile))
 	twin.grouped, twin.signed = k.grouped, k.signed
+	if k.pairs != nil {
+		twin.pairs = pairTwins(k.lanes, len(k.tile))
+	}
 	chosen.Store(twin)
 	defer chosen.Store(k)
 	f()

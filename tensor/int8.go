@@ -30,8 +30,8 @@ func (q *Quantized) Set(x Matrix, b *PackedInt8) {
 	rows, cols := x.shape(false)
 	q.resize(k, rows, cols)
 	w := newWorker(k)
-	for i := range rows {
-		w.quantizeRow(q, i, x.Row(i))
+	for first := 0; first < rows; first += rowGroup {
+		w.quantizeRows(q, first, x.Slice(first, min(first+rowGroup, rows)))
 	}
 	w.release()
 }
@@ -41,25 +41,32 @@ func (q *Quantized) resize(k *kernels, rows, cols int) {
 	*q = Quantized{k, rows, cols, stride, grow(q.data, rows*stride), grow(q.scales, 2*rows)}
 }
 
-func (w *worker) quantizeRow(q *Quantized, i int, x []float32) {
+// quantizeRows rounds up to rowGroup rows into those of q from start on.
+func (w *worker) quantizeRows(q *Quantized, start int, x Matrix) {
 	p := &w.p
-	p.a, p.q, p.n = x, q.data[i*q.stride:], len(x)
-	w.pick(w.bounds, boundsGo)(p)
-	// One step is left over, because both ends may round outwards.
-	step := max((p.y-p.x)/254, 1e-30)
-	zero := float32(math.Ceil(float64(-p.x / step)))
-	if w.signed {
-		zero -= 128
+	p.n = x.Cols
+	var factors, zeros [rowGroup]float32
+	for i := range x.Rows {
+		p.a = x.Row(i)
+		w.pick(w.bounds, boundsGo)(p)
+		// One step is left over, because both ends may round outwards.
+		step := max((p.y-p.x)/254, 1e-30)
+		factors[i], zeros[i] = 1/step, float32(math.Ceil(float64(-p.x/step)))
+		if w.signed {
+			zeros[i] -= 128
+		}
+		q.scales[2*(start+i)], q.scales[2*(start+i)+1] = step, -zeros[i]*step
 	}
-	p.x, p.y = 1/step, rounder+zero
-	w.pick(w.quantize, quantizeGo)(p)
-	q.scales[2*i], q.scales[2*i+1] = step, -zero*step
+	for i := range x.Rows {
+		p.a, p.q, p.x, p.y = x.Row(i), q.data[(start+i)*q.stride:], factors[i], rounder+zeros[i]
+		w.pick(w.quantize, quantizeGo)(p)
+	}
 }
 
 // multiplyInt8 sets c = init + a·b, for the rows of a from start on.
 func (w *worker) multiplyInt8(c, init Matrix, a *Quantized, start int, b *PackedInt8) {
 	p, layout := &w.p, w.int8Layout(b.rows)
-	p.n, p.cols = layout.depth, layout.width
+	p.n, p.cols, p.aStride = layout.depth, layout.width, 2
 	steps := layout.depth / 4
 	if w.grouped {
 		steps /= groupSteps
@@ -68,8 +75,7 @@ func (w *worker) multiplyInt8(c, init Matrix, a *Quantized, start int, b *Packed
 	for col := 0; col < b.cols; col += layout.width {
 		p.w = b.panel(layout, col)
 		p.ahead = uintptr(unsafe.Pointer(unsafe.SliceData(p.w))) + uintptr(len(p.w))
-		w.runTiles(&w.int8Tile, &c, &init, col, steps, func(row int) {
-			p.q, p.a = a.data[(start+row)*a.stride:], a.scales[2*(start+row):]
-		})
+		c, init := c.from(col), init.from(col)
+		w.runTiles(&w.int8Tile, &c, &init, steps, a.scales[2*start:], a.data[start*a.stride:])
 	}
 }

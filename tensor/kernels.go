@@ -14,14 +14,14 @@ const tileRows = 6
 // params is the argument of every kernel. What a field means to each is plain
 // from its Go twin in portable.go. Strides count elements.
 type params struct {
-	a, b, c, init []float32
-	q, w          []byte
-	sums          []int32
+	a, b, c, d, init []float32
+	q, w             []byte
+	sums             []int32
 
-	n                                   int
-	rows, cols                          int // of a tile; an assembly kernel is made for one shape
-	aStride, aStep, cStride, initStride int
-	x, y                                float32
+	n                                            int
+	rows, cols                                   int // of a tile; an assembly kernel is made for one shape
+	aStride, aStep, bStride, cStride, initStride int
+	x, y                                         float32
 
 	// A tile prefetches from the address ahead, and aheadStep bytes on in each step.
 	ahead, aheadStep uintptr
@@ -35,7 +35,10 @@ type floatKernels struct {
 	lanes int
 	tile  [][tileRows]kernel // by vectors and rows, less one each
 
-	gelu, geluGrad, softmax, addSum, deviation, normalize, bounds, quantize, transpose kernel
+	gelu, geluGrad, softmax, softmaxGrad, addSum, deviation, normalize kernel
+	rotate, adam, bounds, quantize, transpose                          kernel
+
+	roughGELU kernel // within 2e-4; nil if there is none
 }
 
 // width returns the columns of a full tile.
@@ -45,6 +48,7 @@ func (k *floatKernels) width() int { return k.lanes * len(k.tile) }
 type kernels struct {
 	name string
 	floatKernels
+	pairs *pairKernels // nil without bfloat16
 
 	int8Tile [tileRows]kernel // by rows, less one
 	grouped  bool             // weights are rounded in groups: see [PackedInt8]
@@ -68,8 +72,8 @@ func active() *kernels {
 func Kernels() string { return active().name }
 
 // AvailableKernels returns the names of the kernels that this machine can run,
-// best first, out of "avx512vnni", "avx512", "avx2", "neon-dot", "neon" and
-// "portable". The first is the default.
+// best first, out of "avx512bf16", "avx512vnni", "avx512", "avxvnni", "avx2",
+// "neon-dot", "neon" and "portable". The first is the default.
 func AvailableKernels() []string {
 	names := make([]string, len(available))
 	for i, k := range available {
@@ -101,27 +105,32 @@ type worker struct {
 
 	edge                     []float32 // a tile, for columns that do not fill one
 	zeroRow                  []float32 // never written
-	packed                   Packed
+	packed, packedGrad       Packed
+	operands                 [3]Matrix
 	left, scores, mask, grad Matrix
 }
 
 // maxWidth is the greatest width of a tile.
 const maxWidth = 64
 
-var (
-	zeros   [maxWidth]float32
-	workers = sync.Pool{New: func() any {
-		return &worker{
-			p:    params{sums: grow[int32](nil, tileRows*maxWidth)},
-			edge: grow[float32](nil, tileRows*maxWidth),
-		}
-	}}
-)
+var workers = sync.Pool{New: func() any {
+	return &worker{
+		p:       params{sums: grow[int32](nil, tileRows*maxWidth)},
+		edge:    grow[float32](nil, tileRows*maxWidth),
+		zeroRow: grow[float32](nil, maxWidth),
+	}
+}}
 
 func newWorker(k *kernels) *worker {
 	w := workers.Get().(*worker)
 	w.kernels = k
 	return w
+}
+
+// zeros returns a row of zeros, which must not be written.
+func (w *worker) zeros(n int) []float32 {
+	w.zeroRow = grow(w.zeroRow, max(n, maxWidth))
+	return w.zeroRow[:n]
 }
 
 func (w *worker) release() {

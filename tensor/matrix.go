@@ -1,9 +1,9 @@
-// Package tensor has the float32 and int8 arithmetic of a transformer: matrix
+// Package tensor has the float32, bfloat16 and int8 arithmetic of a transformer: matrix
 // products, softmax, layer normalisation, GELU and attention, on all cores.
 //
 // Most users need [Gemm], or [Mul] where the right operand is used again and
-// again. [MulInt8] trades a little accuracy for speed, and [BLAS] brings the
-// products to gonum.
+// again. [Op.BFloat16] and [MulInt8] trade a little accuracy for speed, and
+// [BLAS] brings the products to gonum.
 //
 // The kernels are Go assembly for AVX2, AVX-512 and NEON, chosen at run time.
 // Other machines, and the build tag purego, get portable ones on gonum. With

@@ -18,6 +18,8 @@ TEXT ·tile1x1NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	MOVD params_b(R16), R2
 	MOVD params_ahead(R16), R5
@@ -31,7 +33,7 @@ l1:
 	FMOVQ 0(R2), F6
 	VLD1R (R8), [V7.S4]
 	VFMLA V6.S4, V7.S4, V0.S4
-	ADD $16, R2
+	ADD R7, R2
 	ADD R4, R8
 	SUBS $1, R3
 	BGE l1
@@ -58,6 +60,8 @@ TEXT ·tile2x1NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	MOVD params_b(R16), R2
@@ -74,7 +78,7 @@ l1:
 	VFMLA V6.S4, V7.S4, V0.S4
 	VLD1R (R9), [V7.S4]
 	VFMLA V6.S4, V7.S4, V1.S4
-	ADD $16, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	SUBS $1, R3
@@ -106,6 +110,8 @@ TEXT ·tile3x1NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -125,7 +131,7 @@ l1:
 	VFMLA V6.S4, V7.S4, V1.S4
 	VLD1R (R10), [V7.S4]
 	VFMLA V6.S4, V7.S4, V2.S4
-	ADD $16, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	ADD R4, R10
@@ -162,6 +168,8 @@ TEXT ·tile4x1NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -184,7 +192,7 @@ l1:
 	VFMLA V6.S4, V7.S4, V2.S4
 	VLD1R (R11), [V7.S4]
 	VFMLA V6.S4, V7.S4, V3.S4
-	ADD $16, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	ADD R4, R10
@@ -226,6 +234,8 @@ TEXT ·tile5x1NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -251,7 +261,7 @@ l1:
 	VFMLA V6.S4, V7.S4, V3.S4
 	VLD1R (R12), [V7.S4]
 	VFMLA V6.S4, V7.S4, V4.S4
-	ADD $16, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	ADD R4, R10
@@ -298,6 +308,8 @@ TEXT ·tile6x1NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -326,7 +338,7 @@ l1:
 	VFMLA V6.S4, V7.S4, V4.S4
 	VLD1R (R13), [V7.S4]
 	VFMLA V6.S4, V7.S4, V5.S4
-	ADD $16, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	ADD R4, R10
@@ -367,6 +379,8 @@ TEXT ·tile1x2NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	MOVD params_b(R16), R2
 	MOVD params_ahead(R16), R5
@@ -382,7 +396,7 @@ l1:
 	VLD1R (R8), [V14.S4]
 	VFMLA V12.S4, V14.S4, V0.S4
 	VFMLA V13.S4, V14.S4, V1.S4
-	ADD $32, R2
+	ADD R7, R2
 	ADD R4, R8
 	SUBS $1, R3
 	BGE l1
@@ -412,6 +426,8 @@ TEXT ·tile2x2NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	MOVD params_b(R16), R2
@@ -431,7 +447,7 @@ l1:
 	VLD1R (R9), [V14.S4]
 	VFMLA V12.S4, V14.S4, V2.S4
 	VFMLA V13.S4, V14.S4, V3.S4
-	ADD $32, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	SUBS $1, R3
@@ -468,6 +484,8 @@ TEXT ·tile3x2NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -491,7 +509,7 @@ l1:
 	VLD1R (R10), [V14.S4]
 	VFMLA V12.S4, V14.S4, V4.S4
 	VFMLA V13.S4, V14.S4, V5.S4
-	ADD $32, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	ADD R4, R10
@@ -535,6 +553,8 @@ TEXT ·tile4x2NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -562,7 +582,7 @@ l1:
 	VLD1R (R11), [V14.S4]
 	VFMLA V12.S4, V14.S4, V6.S4
 	VFMLA V13.S4, V14.S4, V7.S4
-	ADD $32, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	ADD R4, R10
@@ -613,6 +633,8 @@ TEXT ·tile5x2NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -644,7 +666,7 @@ l1:
 	VLD1R (R12), [V14.S4]
 	VFMLA V12.S4, V14.S4, V8.S4
 	VFMLA V13.S4, V14.S4, V9.S4
-	ADD $32, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	ADD R4, R10
@@ -702,6 +724,8 @@ TEXT ·tile6x2NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -737,7 +761,7 @@ l1:
 	VLD1R (R13), [V14.S4]
 	VFMLA V12.S4, V14.S4, V10.S4
 	VFMLA V13.S4, V14.S4, V11.S4
-	ADD $32, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	ADD R4, R10
@@ -785,6 +809,8 @@ TEXT ·tile1x3NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	MOVD params_b(R16), R2
 	MOVD params_ahead(R16), R5
@@ -802,7 +828,7 @@ l1:
 	VFMLA V18.S4, V21.S4, V0.S4
 	VFMLA V19.S4, V21.S4, V1.S4
 	VFMLA V20.S4, V21.S4, V2.S4
-	ADD $48, R2
+	ADD R7, R2
 	ADD R4, R8
 	SUBS $1, R3
 	BGE l1
@@ -835,6 +861,8 @@ TEXT ·tile2x3NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	MOVD params_b(R16), R2
@@ -857,7 +885,7 @@ l1:
 	VFMLA V18.S4, V21.S4, V3.S4
 	VFMLA V19.S4, V21.S4, V4.S4
 	VFMLA V20.S4, V21.S4, V5.S4
-	ADD $48, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	SUBS $1, R3
@@ -899,6 +927,8 @@ TEXT ·tile3x3NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -926,7 +956,7 @@ l1:
 	VFMLA V18.S4, V21.S4, V6.S4
 	VFMLA V19.S4, V21.S4, V7.S4
 	VFMLA V20.S4, V21.S4, V8.S4
-	ADD $48, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	ADD R4, R10
@@ -977,6 +1007,8 @@ TEXT ·tile4x3NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -1009,7 +1041,7 @@ l1:
 	VFMLA V18.S4, V21.S4, V9.S4
 	VFMLA V19.S4, V21.S4, V10.S4
 	VFMLA V20.S4, V21.S4, V11.S4
-	ADD $48, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	ADD R4, R10
@@ -1069,6 +1101,8 @@ TEXT ·tile5x3NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -1106,7 +1140,7 @@ l1:
 	VFMLA V18.S4, V21.S4, V12.S4
 	VFMLA V19.S4, V21.S4, V13.S4
 	VFMLA V20.S4, V21.S4, V14.S4
-	ADD $48, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	ADD R4, R10
@@ -1175,6 +1209,8 @@ TEXT ·tile6x3NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -1217,7 +1253,7 @@ l1:
 	VFMLA V18.S4, V21.S4, V15.S4
 	VFMLA V19.S4, V21.S4, V16.S4
 	VFMLA V20.S4, V21.S4, V17.S4
-	ADD $48, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	ADD R4, R10
@@ -1272,6 +1308,8 @@ TEXT ·tile1x4NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	MOVD params_b(R16), R2
 	MOVD params_ahead(R16), R5
@@ -1291,7 +1329,7 @@ l1:
 	VFMLA V25.S4, V28.S4, V1.S4
 	VFMLA V26.S4, V28.S4, V2.S4
 	VFMLA V27.S4, V28.S4, V3.S4
-	ADD $64, R2
+	ADD R7, R2
 	ADD R4, R8
 	SUBS $1, R3
 	BGE l1
@@ -1327,6 +1365,8 @@ TEXT ·tile2x4NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	MOVD params_b(R16), R2
@@ -1352,7 +1392,7 @@ l1:
 	VFMLA V25.S4, V28.S4, V5.S4
 	VFMLA V26.S4, V28.S4, V6.S4
 	VFMLA V27.S4, V28.S4, V7.S4
-	ADD $64, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	SUBS $1, R3
@@ -1399,6 +1439,8 @@ TEXT ·tile3x4NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -1430,7 +1472,7 @@ l1:
 	VFMLA V25.S4, V28.S4, V9.S4
 	VFMLA V26.S4, V28.S4, V10.S4
 	VFMLA V27.S4, V28.S4, V11.S4
-	ADD $64, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	ADD R4, R10
@@ -1488,6 +1530,8 @@ TEXT ·tile4x4NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -1525,7 +1569,7 @@ l1:
 	VFMLA V25.S4, V28.S4, V13.S4
 	VFMLA V26.S4, V28.S4, V14.S4
 	VFMLA V27.S4, V28.S4, V15.S4
-	ADD $64, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	ADD R4, R10
@@ -1594,6 +1638,8 @@ TEXT ·tile5x4NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -1637,7 +1683,7 @@ l1:
 	VFMLA V25.S4, V28.S4, V17.S4
 	VFMLA V26.S4, V28.S4, V18.S4
 	VFMLA V27.S4, V28.S4, V19.S4
-	ADD $64, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	ADD R4, R10
@@ -1717,6 +1763,8 @@ TEXT ·tile6x4NEON(SB), NOSPLIT, $0-8
 	LSL $2, R1
 	MOVD params_aStep(R16), R4
 	LSL $2, R4
+	MOVD params_bStride(R16), R7
+	LSL $2, R7
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -1766,7 +1814,7 @@ l1:
 	VFMLA V25.S4, V28.S4, V21.S4
 	VFMLA V26.S4, V28.S4, V22.S4
 	VFMLA V27.S4, V28.S4, V23.S4
-	ADD $64, R2
+	ADD R7, R2
 	ADD R4, R8
 	ADD R4, R9
 	ADD R4, R10
@@ -2424,6 +2472,62 @@ l10:
 	ADD $4, R5
 	RET
 
+// func softmaxGradNEON(p *params)
+TEXT ·softmaxGradNEON(SB), NOSPLIT, $0-8
+	MOVD p+0(FP), R16
+	MOVD $constants<>(SB), R17
+	MOVD params_c(R16), R6
+	MOVD params_a(R16), R3
+	MOVD params_cStride(R16), R1
+	LSL $2, R1
+	MOVD params_cStride(R16), R5
+	ADD $params_x, R16, R14
+	VLD1R (R14), [V12.S4]
+	SUBS $4, R5
+	BLT l2
+l1:
+	WORD $0x6e201c00 // eor v0, v0, v0
+	MOVD R6, R2
+	MOVD R3, R0
+	MOVD params_n(R16), R4
+	SUBS $1, R4
+	BLT l4
+l3:
+	FMOVQ 0(R0), F1
+	FMOVQ 0(R2), F2
+	VFMLA V2.S4, V1.S4, V0.S4
+	ADD R1, R0
+	ADD R1, R2
+	SUBS $1, R4
+	BGE l3
+l4:
+	ADD $1, R4
+	MOVD R6, R2
+	MOVD R3, R0
+	MOVD params_n(R16), R4
+	SUBS $1, R4
+	BLT l6
+l5:
+	FMOVQ 0(R0), F1
+	FMOVQ 0(R2), F2
+	WORD $0x4ea0d442 // fsub v2, v2, v0
+	WORD $0x6e21dc42 // fmul v2, v2, v1
+	WORD $0x6e2cdc42 // fmul v2, v2, v12
+	FMOVQ F2, 0(R2)
+	ADD R1, R0
+	ADD R1, R2
+	SUBS $1, R4
+	BGE l5
+l6:
+	ADD $1, R4
+	ADD $16, R6
+	ADD $16, R3
+	SUBS $4, R5
+	BGE l1
+l2:
+	ADD $4, R5
+	RET
+
 // func addSumNEON(p *params)
 TEXT ·addSumNEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
@@ -2609,6 +2713,118 @@ l3:
 	SUBS $4, R4
 	BGE l3
 l4:
+	ADD $4, R4
+	RET
+
+// func rotateNEON(p *params)
+TEXT ·rotateNEON(SB), NOSPLIT, $0-8
+	MOVD p+0(FP), R16
+	MOVD $constants<>(SB), R17
+	ADD $params_x, R16, R14
+	VLD1R (R14), [V12.S4]
+	MOVD params_c(R16), R2
+	MOVD params_rows(R16), R6
+	MOVD params_n(R16), R5
+	LSL $2, R5
+	SUBS $1, R6
+	BLT l2
+l1:
+	MOVD R2, R3
+	ADD R5, R3
+	MOVD params_a(R16), R0
+	MOVD params_b(R16), R1
+	MOVD params_n(R16), R4
+	SUBS $4, R4
+	BLT l4
+l3:
+	FMOVQ 0(R0), F0
+	FMOVQ 0(R1), F1
+	WORD $0x6e2cdc21 // fmul v1, v1, v12
+	FMOVQ 0(R2), F2
+	FMOVQ 0(R3), F3
+	WORD $0x6e20dc44 // fmul v4, v2, v0
+	WORD $0x6e21dc65 // fmul v5, v3, v1
+	WORD $0x4ea5d484 // fsub v4, v4, v5
+	FMOVQ F4, 0(R2)
+	WORD $0x6e20dc64 // fmul v4, v3, v0
+	VFMLA V1.S4, V2.S4, V4.S4
+	FMOVQ F4, 0(R3)
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R0
+	ADD $16, R1
+	SUBS $4, R4
+	BGE l3
+l4:
+	ADD $4, R4
+	MOVD R3, R2
+	SUBS $1, R6
+	BGE l1
+l2:
+	ADD $1, R6
+	RET
+
+// func adamNEON(p *params)
+TEXT ·adamNEON(SB), NOSPLIT, $0-8
+	MOVD p+0(FP), R16
+	MOVD $constants<>(SB), R17
+	MOVD params_a(R16), R0
+	VLD1R (R0), [V8.S4]
+	ADD $4, R0, R14
+	VLD1R (R14), [V9.S4]
+	ADD $8, R0, R14
+	VLD1R (R14), [V10.S4]
+	ADD $12, R0, R14
+	VLD1R (R14), [V11.S4]
+	ADD $16, R0, R14
+	VLD1R (R14), [V12.S4]
+	ADD $20, R0, R14
+	VLD1R (R14), [V13.S4]
+	ADD $24, R0, R14
+	VLD1R (R14), [V14.S4]
+	ADD $28, R0, R14
+	VLD1R (R14), [V15.S4]
+	MOVD params_b(R16), R1
+	MOVD params_c(R16), R2
+	MOVD params_init(R16), R3
+	MOVD params_d(R16), R5
+	MOVD params_n(R16), R4
+	SUBS $4, R4
+	BLT l2
+l1:
+	FMOVQ 0(R1), F1
+	FMOVQ 0(R3), F2
+	WORD $0x6e28dc42 // fmul v2, v2, v8
+	VFMLA V9.S4, V1.S4, V2.S4
+	FMOVQ 368(R17), F4
+	WORD $0x4e24d442 // fadd v2, v2, v4
+	WORD $0x4ea4d442 // fsub v2, v2, v4
+	FMOVQ F2, 0(R3)
+	FMOVQ 0(R5), F3
+	WORD $0x6e2adc63 // fmul v3, v3, v10
+	WORD $0x6e2bdc24 // fmul v4, v1, v11
+	VFMLA V1.S4, V4.S4, V3.S4
+	FMOVQ 384(R17), F4
+	WORD $0x4e24f463 // fmax v3, v3, v4
+	FMOVQ F3, 0(R5)
+	WORD $0x6ea1f863 // fsqrt v3, v3
+	WORD $0x6e2cdc64 // fmul v4, v3, v12
+	WORD $0x4e2dd484 // fadd v4, v4, v13
+	WORD $0x6e2edc45 // fmul v5, v2, v14
+	WORD $0x6e24fca5 // fdiv v5, v5, v4
+	FMOVQ 0(R2), F0
+	WORD $0x6e2fdc00 // fmul v0, v0, v15
+	WORD $0x4ea5d400 // fsub v0, v0, v5
+	FMOVQ F0, 0(R2)
+	WORD $0x6e211c21 // eor v1, v1, v1
+	FMOVQ F1, 0(R1)
+	ADD $16, R1
+	ADD $16, R2
+	ADD $16, R3
+	ADD $16, R5
+	SUBS $4, R4
+	BGE l1
+l2:
 	ADD $4, R4
 	RET
 
@@ -4036,4 +4252,8 @@ DATA constants<>+336(SB)/8, $0xc2700000c2700000
 DATA constants<>+344(SB)/8, $0xc2700000c2700000
 DATA constants<>+352(SB)/8, $0x2180000021800000
 DATA constants<>+360(SB)/8, $0x2180000021800000
-GLOBL constants<>(SB), RODATA|NOPTR, $368
+DATA constants<>+368(SB)/8, $0x1af1c9011af1c901
+DATA constants<>+376(SB)/8, $0x1af1c9011af1c901
+DATA constants<>+384(SB)/8, $0x0da242600da24260
+DATA constants<>+392(SB)/8, $0x0da242600da24260
+GLOBL constants<>(SB), RODATA|NOPTR, $400

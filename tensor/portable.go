@@ -8,21 +8,27 @@ import (
 	"gonum.org/v1/gonum/blas/gonum"
 )
 
-// This file has the Go twin of each assembly kernel.
+// This file has the Go twin of each assembly kernel, but for those in adam.go and bfloat16.go.
 
 // portableKernels returns the twins, for tiles of the given geometry.
 func portableKernels(name string, lanes, vectors int) *kernels {
 	k := &kernels{name: name, floatKernels: floatKernels{
-		lanes: lanes, tile: make([][tileRows]kernel, vectors),
-		gelu: geluGo, geluGrad: geluGradGo, softmax: softmaxGo,
-		addSum: addSumGo, deviation: deviationGo, normalize: normalizeGo,
+		lanes: lanes, tile: everyTile(vectors, tileGo),
+		gelu: geluGo, geluGrad: geluGradGo, softmax: softmaxGo, softmaxGrad: softmaxGradGo,
+		addSum: addSumGo, deviation: deviationGo, normalize: normalizeGo, rotate: rotateGo, adam: adamGo,
 		bounds: boundsGo, quantize: quantizeGo, transpose: transposeGo,
 	}}
-	for i := range vectors * tileRows {
-		k.tile[i/tileRows][i%tileRows] = tileGo
-	}
 	k.useInt8Twin()
 	return k
+}
+
+// everyTile returns a table that has one kernel for tiles of all shapes.
+func everyTile(vectors int, tile kernel) [][tileRows]kernel {
+	table := make([][tileRows]kernel, vectors)
+	for i := range vectors * tileRows {
+		table[i/tileRows][i%tileRows] = tile
+	}
+	return table
 }
 
 func (k *kernels) useInt8Twin() {
@@ -32,7 +38,7 @@ func (k *kernels) useInt8Twin() {
 	}
 }
 
-// tileGo sets c = init + a·b, where b has n rows with no gap between them.
+// tileGo sets c = init + a·b, where b has n rows.
 func tileGo(p *params) {
 	for i := range p.rows {
 		copy(p.c[i*p.cStride:][:p.cols], p.init[i*p.initStride:])
@@ -44,7 +50,7 @@ func tileGo(p *params) {
 	if p.aStep != 1 {
 		trans, stride = blas.Trans, p.aStep
 	}
-	gonum.Implementation{}.Sgemm(trans, blas.NoTrans, p.rows, p.cols, p.n, 1, p.a, stride, p.b, p.cols, 1, p.c, max(p.cStride, p.cols))
+	gonum.Implementation{}.Sgemm(trans, blas.NoTrans, p.rows, p.cols, p.n, 1, p.a, stride, p.b, p.bStride, 1, p.c, max(p.cStride, p.cols))
 }
 
 // int8TileGo sets c = init + q·w, for rows of n bytes in q, their steps and
@@ -103,6 +109,30 @@ func softmaxGo(p *params) {
 		}
 		for i := j; i < len(c); i += p.cStride {
 			c[i] /= sum
+		}
+	}
+}
+
+// softmaxGradGo turns c, the gradient at the softmax a, into x times that at its input.
+func softmaxGradGo(p *params) {
+	for j := range p.cStride {
+		var sum float32
+		for i := j; i < p.n*p.cStride; i += p.cStride {
+			sum += p.a[i] * p.c[i]
+		}
+		for i := j; i < p.n*p.cStride; i += p.cStride {
+			p.c[i] = (p.c[i] - sum) * p.a[i] * p.x
+		}
+	}
+}
+
+// rotateGo turns each of c's rows, 2n long, by the cosines a and the sines x·b.
+func rotateGo(p *params) {
+	for i := range p.rows {
+		first, second := p.c[2*i*p.n:], p.c[(2*i+1)*p.n:]
+		for j, cos := range p.a[:p.n] {
+			sin := p.x * p.b[j]
+			first[j], second[j] = first[j]*cos-second[j]*sin, second[j]*cos+first[j]*sin
 		}
 	}
 }

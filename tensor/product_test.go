@@ -23,14 +23,18 @@ func (g generator) operand(rows, cols int, transposed bool, deviation float64) M
 
 func (g generator) shape() (m, k, n int) {
 	if g.IntN(10) == 0 {
-		return g.size(20), blockDepth + g.size(450), g.size(20)
+		return g.size(20), blockDepth + g.size(900), g.size(20)
 	}
 	return g.size(30), g.size(50), g.size(150)
 }
 
 func dotAt(a, b Matrix, op Op, depth, i, j int) (sum float64) {
 	for k := range depth {
-		sum += at(a, i, k, op.TransA) * at(b, k, j, op.TransB)
+		x, y := float32(at(a, i, k, op.TransA)), float32(at(b, k, j, op.TransB))
+		if op.BFloat16 && FastBFloat16() {
+			x, y = unpair(pair(x, y))
+		}
+		sum += float64(x) * float64(y)
 	}
 	return sum
 }
@@ -38,7 +42,7 @@ func dotAt(a, b Matrix, op Op, depth, i, j int) (sum float64) {
 func TestGemm(t *testing.T) {
 	eachKernels(t, func(t *rapid.T, g generator) {
 		m, k, n := g.shape()
-		op := Op{g.bool(), g.bool(), g.bool()}
+		op := Op{g.bool(), g.bool(), g.bool(), g.bool()}
 		a, b, c := g.operand(m, k, op.TransA, 1), g.operand(k, n, op.TransB, 0.1), g.matrix(m, n, 1)
 		checkBoth(t, c, 1e-5, func(dst Matrix) { Gemm(dst, a, b, op) }, func(i, j int) float64 {
 			if op.Add {
@@ -79,6 +83,22 @@ func TestEpilogueEqualsItsSteps(t *testing.T) {
 	})
 }
 
+func TestGateAndKeptSum(t *testing.T) {
+	eachKernels(t, func(t *rapid.T, g generator) {
+		m, k, n := g.shape()
+		a, b, got, sum := g.matrix(m, k, 1), g.matrix(2*n, k, 0.1), g.matrix(m, 2*n, 1), g.matrix(m, n, 1)
+		before, norm, op := clone(sum), &Norm{g.vector(n), g.vector(n), 1e-5}, Op{TransB: true, BFloat16: true}
+		var packed Packed
+		packed.PackBFloat16(b, true)
+		Mul(got, a, &packed, Epilogue{GELU: true, Gated: true, Norm: norm, Residual: sum, KeepSum: true})
+		check(t, "sum", sum, 2e-3, func(i, j int) float64 {
+			return at(before, i, j, false) + exactGELU(dotAt(a, b, op, k, i, j))*dotAt(a, b, op, k, i, n+j)
+		})
+		norm.Apply(sum, sum, Matrix{})
+		check(t, "norm", sum, 0, func(i, j int) float64 { return at(got, i, j, false) })
+	})
+}
+
 func TestSgemmEqualsGonum(t *testing.T) {
 	eachKernels(t, func(t *rapid.T, g generator) {
 		m, k, n := g.shape()
@@ -105,8 +125,9 @@ func TestRowsDependOnNothingElse(t *testing.T) {
 	var q Quantized
 	b8 := PackInt8(b)
 	for name, multiply := range map[string]func(c, a Matrix){
-		"float32": func(c, a Matrix) { Gemm(c, a, b, Op{TransB: true}) },
-		"int8":    func(c, a Matrix) { q.Set(a, b8); MulInt8(c, &q, b8, Epilogue{}) },
+		"float32":  func(c, a Matrix) { Gemm(c, a, b, Op{TransB: true}) },
+		"bfloat16": func(c, a Matrix) { Gemm(c, a, b, Op{TransB: true, BFloat16: true}) },
+		"int8":     func(c, a Matrix) { q.Set(a, b8); MulInt8(c, &q, b8, Epilogue{}) },
 	} {
 		want := New(a.Rows, b.Rows)
 		for i := range a.Rows {

@@ -17,14 +17,21 @@ func GELU(dst, x Matrix) {
 	dst.mustBe(x.shape(false))
 	w := newWorker(active())
 	for i := range x.Rows {
-		w.geluRow(dst.Row(i), x.Row(i))
+		w.geluRow(w.gelu, dst.Row(i), x.Row(i))
 	}
 	w.release()
 }
 
-func (w *worker) geluRow(dst, x []float32) {
+func (w *worker) geluRow(gelu kernel, dst, x []float32) {
 	w.p.c, w.p.a, w.p.n = dst, x, len(x)
-	w.pick(w.gelu, geluGo)(&w.p)
+	w.pick(gelu, geluGo)(&w.p)
+}
+
+func (k *floatKernels) quickestGELU() kernel {
+	if k.roughGELU != nil {
+		return k.roughGELU
+	}
+	return k.gelu
 }
 
 // GELUBackward turns grad, the gradient at the output of [GELU], into that at
@@ -39,50 +46,72 @@ func GELUBackward(grad, x Matrix) {
 	w.release()
 }
 
-// Norm is layer normalisation. It turns a row x into
-//
-//	(x − mean(x)) / √(variance(x) + Epsilon) · Gain + Bias.
-type Norm struct {
-	Gain, Bias []float32
-	Epsilon    float32
-}
-
-// Apply sets each row of dst to the normalised sum of those of x and residual.
-// residual may be empty, and dst may be either.
-func (n *Norm) Apply(dst, x, residual Matrix) {
-	dst.mustBe(x.shape(false))
-	n.check(x, residual)
+// AddRows adds each row of x to sum.
+func AddRows(sum []float32, x Matrix) {
+	x.mustBe(x.Rows, len(sum))
 	w := newWorker(active())
 	for i := range x.Rows {
-		w.normRow(dst.Row(i), x.Row(i), residual, i, n)
+		w.addRow(sum, sum, x.Row(i))
 	}
 	w.release()
 }
 
-func (n *Norm) check(x, residual Matrix) {
-	if len(n.Gain) != x.Cols || len(n.Bias) != x.Cols {
-		panic("tensor: a norm of the wrong length")
-	}
-	if residual.Rows > 0 {
-		residual.mustBe(x.Rows, x.Cols)
-	}
+// addRow sets dst = a + b, and returns its sum.
+func (w *worker) addRow(dst, a, b []float32) float32 {
+	w.p.c, w.p.a, w.p.b, w.p.n = dst, a, b, len(a)
+	w.pick(w.addSum, addSumGo)(&w.p)
+	return w.p.x
 }
 
-func (w *worker) normRow(dst, x []float32, residual Matrix, row int, n *Norm) {
-	p := &w.p
-	p.c, p.a, p.n = dst, x, len(x)
-	if residual.Rows > 0 {
-		p.b = residual.Row(row)
-	} else {
-		w.zeroRow = grow(w.zeroRow, len(x))
-		p.b = w.zeroRow
+// MulAdd sets dst = a·b + c, element by element. c may be empty, and dst may be any of them.
+func MulAdd(dst, a, b, c Matrix) {
+	rows, cols := dst.shape(false)
+	a.mustBe(rows, cols)
+	b.mustBe(rows, cols)
+	if c.Rows > 0 {
+		c.mustBe(rows, cols)
 	}
-	w.pick(w.addSum, addSumGo)(p)
-	p.a, p.x = dst, p.x/float32(len(x))
-	w.pick(w.deviation, deviationGo)(p)
-	p.y = float32(1 / math.Sqrt(float64(p.y/float32(len(x))+n.Epsilon)))
-	p.b, p.init = n.Gain, n.Bias
+	w := newWorker(active())
+	for i := range rows {
+		w.affineRow(dst.Row(i), a.Row(i), 0, 1, b.Row(i), w.rowOrZeros(c, i, cols))
+	}
+	w.release()
+}
+
+// affineRow sets dst = (x − shift)·scale·gain + bias.
+func (w *worker) affineRow(dst, x []float32, shift, scale float32, gain, bias []float32) {
+	p := &w.p
+	p.c, p.a, p.x, p.y, p.b, p.init, p.n = dst, x, shift, scale, gain, bias, len(x)
 	w.pick(w.normalize, normalizeGo)(p)
+}
+
+func (w *worker) rowOrZeros(m Matrix, i, cols int) []float32 {
+	if m.Rows == 0 {
+		return w.zeros(cols)
+	}
+	return m.Row(i)
+}
+
+// Rotate applies rotary position embeddings (Su et al., 2021) to x. Row i of turns
+// has the cosines and then the sines of token i's angles, and is as long as a head.
+// In each head, element j of the first half turns with element j of the second. With
+// back, they turn the other way, which is also the backward pass.
+func Rotate(x, turns Matrix, back bool) {
+	rows, cols := x.shape(false)
+	if turns.mustBe(rows, turns.Cols); turns.Cols == 0 || turns.Cols%2 != 0 || cols%turns.Cols != 0 {
+		panic("tensor: the angles do not fit the heads")
+	}
+	w := newWorker(active())
+	p := &w.p
+	p.n, p.rows, p.x = turns.Cols/2, cols/turns.Cols, 1
+	if back {
+		p.x = -1
+	}
+	for i := range rows {
+		p.c, p.a, p.b = x.Row(i), turns.Row(i), turns.Row(i)[p.n:]
+		w.pick(w.rotate, rotateGo)(p)
+	}
+	w.release()
 }
 
 // Softmax replaces each row of x by exp(x) / Σexp(x). What would be less than
@@ -97,7 +126,7 @@ func Softmax(x Matrix) {
 		w.scores.Resize(x.Cols, w.lanes)
 		clear(w.scores.Data)
 		w.copyTransposed(w.scores, part)
-		w.softmaxColumns(w.scores, 1)
+		w.softmaxColumns(w.softmax, w.scores, 1)
 		w.copyTransposed(part, w.scores.Columns(0, part.Rows))
 	}
 	w.release()
@@ -105,7 +134,7 @@ func Softmax(x Matrix) {
 
 // softmaxColumns takes the softmax of scale·x down each column, so that a lane
 // is a column and nothing is summed across lanes. x is whole vectors wide.
-func (w *worker) softmaxColumns(x Matrix, scale float32) {
+func (w *worker) softmaxColumns(softmax kernel, x Matrix, scale float32) {
 	w.p.c, w.p.cStride, w.p.n, w.p.x = x.Data, x.Stride, x.Rows, scale*math.Log2E
-	w.softmax(&w.p)
+	softmax(&w.p)
 }

@@ -52,6 +52,7 @@ type machine interface {
 	do(o op, dst, a, b vec)
 	fma(acc, a, b vec) // acc += a·b
 	dot(acc, a, b vec) // acc += the dot product of the four bytes of each lane
+	root(v vec)
 	toFloat(v vec)
 	toExponent(v vec)            // shifts left by 23
 	reduce(o op, v, scratch vec) // over all lanes, into the first
@@ -71,7 +72,8 @@ type output struct {
 	lanes     int // 32-bit lanes in a vector
 	vectors   int // across a full tile
 	text      strings.Builder
-	constants []uint32 // each is stored four times over
+	constants []uint32   // each is stored four times over
+	tables    [][]uint32 // whole vectors
 	labels    int
 }
 
@@ -112,5 +114,11 @@ func (o *output) assembly() string {
 		}
 	}
 	fmt.Fprintf(&b, "GLOBL constants<>(SB), RODATA|NOPTR, $%d\n", 16*len(o.constants))
+	for i, lanes := range o.tables {
+		for lane, bits := range lanes {
+			fmt.Fprintf(&b, "DATA table%d<>+%d(SB)/4, $0x%08x\n", i, 4*lane, bits)
+		}
+		fmt.Fprintf(&b, "GLOBL table%d<>(SB), RODATA|NOPTR, $%d\n", i, 4*len(lanes))
+	}
 	return b.String()
 }

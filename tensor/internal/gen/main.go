@@ -67,23 +67,38 @@ func emitKernels(m machine) string {
 		return name
 	}
 
-	fmt.Fprintf(&tables, "\nvar float%s = floatKernels{\nlanes: %d,\ntile: [][tileRows]kernel{\n", o.name, o.lanes)
-	for vectors := 1; vectors <= o.vectors; vectors++ {
-		tables.WriteString("{")
-		for rows := 1; rows <= tileRows; rows++ {
-			tables.WriteString(kernel(fmt.Sprintf("tile%dx%d", rows, vectors), func() { floatTile(m, rows, vectors) }) + ", ")
+	tiles := func(name string, multiply func(acc, a, b vec)) {
+		tables.WriteString("tile: [][tileRows]kernel{\n")
+		for vectors := 1; vectors <= o.vectors; vectors++ {
+			tables.WriteString("{")
+			for rows := 1; rows <= tileRows; rows++ {
+				tables.WriteString(kernel(fmt.Sprintf("%s%dx%d", name, rows, vectors), func() { floatTile(m, rows, vectors, multiply) }) + ", ")
+			}
+			tables.WriteString("},\n")
 		}
 		tables.WriteString("},\n")
 	}
-	tables.WriteString("},\n")
+	field := func(name string, body func()) { fmt.Fprintf(&tables, "%s: %s,\n", name, kernel(name, body)) }
+
+	fmt.Fprintf(&tables, "\nvar float%s = floatKernels{\nlanes: %d,\n", o.name, o.lanes)
+	tiles("tile", m.fma)
 	for _, k := range []struct {
 		name string
 		emit func(machine)
 	}{
-		{"gelu", gelu}, {"geluGrad", geluGrad}, {"softmax", softmax}, {"addSum", addSum}, {"deviation", deviation},
-		{"normalize", normalize}, {"bounds", bounds}, {"quantize", quantize}, {"transpose", transpose},
+		{"gelu", gelu}, {"geluGrad", geluGrad}, {"softmax", softmax}, {"softmaxGrad", softmaxGrad},
+		{"addSum", addSum}, {"deviation", deviation}, {"normalize", normalize}, {"rotate", rotate}, {"adam", adam},
+		{"bounds", bounds}, {"quantize", quantize}, {"transpose", transpose},
 	} {
-		fmt.Fprintf(&tables, "%s: %s,\n", k.name, kernel(k.name, func() { k.emit(m) }))
+		field(k.name, func() { k.emit(m) })
+	}
+	if x, ok := m.(*x86); ok && o.name == "AVX512" {
+		field("roughGELU", func() { roughGELU(x) })
+		tables.WriteString("}\n\nvar pairsAVX512 = pairKernels{\n")
+		tiles("pairTile", x.dotPairs)
+		field("pairColumns", func() { pairColumns(x) })
+		field("pairRows", func() { pairRows(x) })
+		field("softmaxPairs", func() { softmaxPairs(x) })
 	}
 	tables.WriteString("}\n")
 
@@ -97,8 +112,6 @@ func emitKernels(m machine) string {
 	if x, ok := m.(*x86); ok {
 		int8Table("grouped", func(rows int) { groupedTile(x, rows) })
 	}
-	if o.name != "AVX2" {
-		int8Table("dot", func(rows int) { dotTile(m, rows) })
-	}
+	int8Table("dot", func(rows int) { dotTile(m, rows) })
 	return tables.String() + "\n" + declarations.String()
 }

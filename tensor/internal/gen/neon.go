@@ -91,6 +91,7 @@ func (n *neon) storeBytes(v, _ vec, r gp, offset int) {
 func (n *neon) do(o op, dst, a, b vec) { n.three(neonOps[o], dst, a, b) }
 func (n *neon) fma(acc, a, b vec)      { n.emit("VFMLA V%d.S4, V%d.S4, V%d.S4", b, a, acc) }
 func (n *neon) dot(acc, a, b vec)      { n.three(encoding{"sdot", 0x4e809400}, acc, a, b) }
+func (n *neon) root(v vec)             { n.inPlace(encoding{"fsqrt", 0x6ea1f800}, v) }
 func (n *neon) toFloat(v vec)          { n.inPlace(encoding{"scvtf", 0x4e21d800}, v) }
 func (n *neon) toExponent(v vec)       { n.emit("VSHL $23, V%d.S4, V%[1]d.S4", v) }
 

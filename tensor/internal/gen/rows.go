@@ -1,5 +1,7 @@
 package main
 
+import "slices"
+
 // The general registers of a kernel over one row. Each but the count points at
 // the field of its name.
 const (
@@ -22,12 +24,12 @@ const (
 // eachVector runs body over params.n elements, a multiple of the lanes, of the
 // rows in the named fields. It is told how many vectors to work on at once.
 func eachVector(m machine, width int, fields string, body func(count vec)) {
-	registers := map[rune]gp{'a': rA, 'b': rB, 'c': rC, 'i': rInit, 'q': rC}
+	registers := map[rune]gp{'a': rA, 'b': rB, 'c': rC, 'd': rOther, 'i': rInit, 'q': rC}
 	for _, f := range fields {
-		m.field(registers[f], map[rune]string{'a': "a", 'b': "b", 'c': "c", 'i': "init", 'q': "q"}[f])
+		m.field(registers[f], map[rune]string{'a': "a", 'b': "b", 'c': "c", 'd': "d", 'i': "init", 'q': "q"}[f])
 	}
 	m.field(rLeft, "n")
-	for _, count := range []int{width, 1} {
+	for _, count := range slices.Compact([]int{width, 1}) {
 		m.repeat(rLeft, count*m.out().lanes, func() {
 			body(vec(count))
 			for _, f := range fields {
@@ -145,5 +147,36 @@ func transpose(m machine) {
 		m.move(rOther, rA)
 		m.transpose4(rC, rInit, rOther, rB)
 		m.advance(rA, 16)
+	})
+}
+
+// rotate emits a turn of each of the rows of c, which are 2n long and follow each
+// other: element j with element n+j, by the angle with the cosine a[j] and the sine x·b[j].
+func rotate(m machine) {
+	const cos, sin, first, second, t, u vec = 0, 1, 2, 3, 4, 5
+	m.splatField(shared, "x")
+	m.field(rC, "c")
+	m.field(rOuter, "rows")
+	m.stride(rOther, "n")
+	m.repeat(rOuter, 1, func() {
+		m.move(rInit, rC)
+		m.advanceBy(rInit, rOther)
+		eachVector(m, 1, "ab", func(vec) {
+			m.load(cos, rA, 0)
+			m.load(sin, rB, 0)
+			m.do(mul, sin, sin, shared)
+			m.load(first, rC, 0)
+			m.load(second, rInit, 0)
+			m.do(mul, t, first, cos)
+			m.do(mul, u, second, sin)
+			m.do(sub, t, t, u)
+			m.store(t, rC, 0)
+			m.do(mul, t, second, cos)
+			m.fma(t, first, sin)
+			m.store(t, rInit, 0)
+			m.advance(rC, at(m, 1))
+			m.advance(rInit, at(m, 1))
+		})
+		m.move(rC, rInit)
 	})
 }

@@ -68,8 +68,8 @@ func (t tileRegisters) store(m machine) {
 	})
 }
 
-// floatTile emits c = init + a·b.
-func floatTile(m machine, rows, vectors int) {
+// floatTile emits c = init + a·b, where multiply takes a lane of each.
+func floatTile(m machine, rows, vectors int, multiply func(acc, a, b vec)) {
 	t, size := tileRegisters{rows, vectors}, m.out().size()
 	t.eachRow(m, "init", func(row int) {
 		for j := range vectors {
@@ -79,9 +79,10 @@ func floatTile(m machine, rows, vectors int) {
 	m.field(rPointer, "a")
 	m.stride(rStride, "aStride")
 	m.stride(rStep, "aStep")
+	m.stride(rExtra, "bStride")
 	t.loop(m, "b", 1, func() {
-		t.step(m, 0, m.fma)
-		m.advance(rWeights, vectors*size)
+		t.step(m, 0, multiply)
+		m.advanceBy(rWeights, rExtra)
 		m.advanceRowsBy(rows, rStep)
 	})
 	t.store(m)

@@ -92,9 +92,19 @@ func (x *x86) three(name string, dst, a, b vec) {
 
 func (x *x86) do(o op, dst, a, b vec) { x.three(x86Ops[o], dst, a, b) }
 func (x *x86) fma(acc, a, b vec)      { x.three("VFMADD231PS", acc, a, b) }
-func (x *x86) dot(acc, a, b vec)      { x.three("VPDPBUSD", acc, a, b) }
+func (x *x86) root(v vec)             { x.emit("VSQRTPS %s, %[1]s", x.v(v)) }
 func (x *x86) toFloat(v vec)          { x.emit("VCVTDQ2PS %s, %[1]s", x.v(v)) }
 func (x *x86) toExponent(v vec)       { x.emit("VPSLLD $23, %s, %[1]s", x.v(v)) }
+
+func (x *x86) dot(acc, a, b vec) {
+	if x.lanes == 16 {
+		x.three("VPDPBUSD", acc, a, b)
+		return
+	}
+	// Go's assembler knows only the EVEX form, which AVX-VNNI lacks.
+	d, v, m := int(acc), int(a), int(b)
+	x.emit("LONG $0x50%02x%02xc4; BYTE $0x%02x // {vex} VPDPBUSD Y%d, Y%d, Y%d", ^v&15<<3|5, ^d>>3&1<<7|0x40|^m>>3&1<<5|2, 0xc0|d&7<<3|m&7, m, v, d)
+}
 
 func (x *x86) reduce(o op, v, scratch vec) {
 	fold := func(size string) { x.emit("%s %s%d, %[2]s%[4]d, %[2]s%[4]d", x86Ops[o], size, scratch, v) }
