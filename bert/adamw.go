@@ -17,6 +17,19 @@ type Param struct {
 	Mean, Variance tensor.Matrix
 	// RateScale multiplies the learning rate. Zero means 1.
 	RateScale float32
+	// Used, unless nil, marks the rows that have a gradient. A step passes over the
+	// others, as PyTorch's SparseAdam does, and clears the marks. A [Trainer] has it
+	// for the table of words, of which a batch uses few.
+	Used []bool
+}
+
+func (p *Param) trained() bool { return p.Grad.Rows > 0 }
+
+// addGrads adds the rows of x to the gradient of a vector, if it is trained.
+func (p *Param) addGrads(x tensor.Matrix) {
+	if p.trained() {
+		tensor.AddRows(p.Grad.Data, x)
+	}
 }
 
 // NewParam returns a parameter with that value, and zero gradient and moments.
@@ -53,57 +66,67 @@ func (o *AdamW) rate() float64 {
 // gradients' norm before clipping. If that is not finite, no value changes.
 func (o *AdamW) Step(params []*Param) float64 {
 	const beta1, beta2, epsilon = 0.9, 0.999, 1e-8
-	norm := gradientNorm(params)
-	if math.IsNaN(norm) || math.IsInf(norm, 0) {
+	spans := spansOf(params)
+	defer func() {
 		for _, p := range params {
-			p.Grad.Clear()
+			clear(p.Used)
+		}
+	}()
+	norm := gradientNorm(spans)
+	if math.IsNaN(norm) || math.IsInf(norm, 0) {
+		for _, s := range spans {
+			clear(s.of(s.Grad))
 		}
 		return norm
 	}
-	clip := float32(1)
-	if o.Clip > 0 {
-		clip = min(1, o.Clip/float32(norm+1e-6))
-	}
 	o.Steps++
-	unbias1, unbias2 := 1-math.Pow(beta1, float64(o.Steps)), float32(1/math.Sqrt(1-math.Pow(beta2, float64(o.Steps))))
+	step := tensor.AdamStep{GradScale: 1, Beta1: beta1, Beta2: beta2, Keep: 1, Epsilon: epsilon}
+	if o.Clip > 0 {
+		step.GradScale = min(1, float64(o.Clip)/(norm+1e-6))
+	}
+	unbiasMean := 1 / (1 - math.Pow(beta1, float64(o.Steps)))
+	step.Unbias = 1 / math.Sqrt(1-math.Pow(beta2, float64(o.Steps)))
 
-	inParallel(len(params), func(i int) {
-		p := params[i]
-		rate := o.rate() * float64(cmp.Or(p.RateScale, 1))
-		step, keep := float32(rate/unbias1), float32(1)
-		if p.Value.Rows > 1 {
-			keep -= float32(rate) * o.Decay
+	inParallel(len(spans), func(i int) {
+		s, step := spans[i], step
+		rate := o.rate() * float64(cmp.Or(s.RateScale, 1))
+		step.Rate = rate * unbiasMean
+		if s.Value.Rows > 1 {
+			step.Keep -= rate * float64(o.Decay)
 		}
-		inBlocks(p.Value.Rows, func(start, end int) {
-			for row := start; row < end; row++ {
-				value := p.Value.Row(row)
-				grad, mean, variance := p.Grad.Row(row)[:len(value)], p.Mean.Row(row)[:len(value)], p.Variance.Row(row)[:len(value)]
-				for j := range value {
-					g := grad[j] * clip
-					m, v := beta1*mean[j]+(1-beta1)*g, beta2*variance[j]+(1-beta2)*g*g
-					if math.Float32bits(m)&^(1<<31) < math.Float32bits(1e-30) { // a rare word's mean would decay into slow, subnormal numbers
-						m = 0
-					}
-					value[j] = value[j]*keep - step*m/(float32(math.Sqrt(float64(v)))*unbias2+epsilon)
-					grad[j], mean[j], variance[j] = 0, m, v
-				}
-			}
-		})
+		step.Apply(s.of(s.Value), s.of(s.Grad), s.of(s.Mean), s.of(s.Variance))
 	})
 	return norm
 }
 
-func gradientNorm(params []*Param) float64 {
-	squares := make([]float64, len(params))
-	inParallel(len(params), func(i int) {
-		var sum float64
-		for row := range params[i].Grad.Rows {
-			for _, g := range params[i].Grad.Row(row) {
-				sum += float64(g) * float64(g)
+// A span is rows of a parameter that lie together in memory.
+type span struct {
+	*Param
+	start, end int
+}
+
+func (s span) of(m tensor.Matrix) []float32 { return m.Slice(s.start, s.end).Data }
+
+// spansOf returns the rows that have gradients, in pieces for the threads to share.
+func spansOf(params []*Param) (spans []span) {
+	const size = 1 << 16 // values
+	for _, p := range params {
+		rows := 1
+		if max(p.Value.Stride, p.Grad.Stride, p.Mean.Stride, p.Variance.Stride) == p.Value.Cols && p.Used == nil {
+			rows = size/max(p.Value.Cols, 1) + 1
+		}
+		for start := 0; start < p.Value.Rows; start += rows {
+			if p.Used == nil || p.Used[start] {
+				spans = append(spans, span{p, start, min(start+rows, p.Value.Rows)})
 			}
 		}
-		squares[i] = sum
-	})
+	}
+	return spans
+}
+
+func gradientNorm(spans []span) float64 {
+	squares := make([]float64, len(spans))
+	inParallel(len(spans), func(i int) { squares[i] = tensor.SumSquares(spans[i].of(spans[i].Grad)) })
 	var sum float64
 	for _, s := range squares {
 		sum += s

@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 )
 
-// bpe is RoBERTa's tokenizer, byte-level byte-pair encoding. It parts the text
+// bpe is the tokenizer of RoBERTa and ModernBERT, byte-level byte-pair encoding. It parts the text
 // into words, starts each as one piece a byte, and merges neighbours in the
 // order in which the merges were learned.
 type bpe struct {
@@ -17,13 +17,30 @@ type bpe struct {
 	byteIDs     [256]int32
 	merges      map[[2]int32]bpeMerge
 	prefixSpace bool
+	compose     bool              // the text is put in Unicode's form NFC
+	words       [256][]addedPiece // by first byte, the longest first
 }
 
 type bpeMerge struct{ rank, id int32 }
 
 func newBPE(spec *tokenizerSpec) (Tokenizer, error) {
-	b := &bpe{merges: make(map[[2]int32]bpeMerge, len(spec.merges)), prefixSpace: spec.PrefixSpace}
+	b := &bpe{merges: make(map[[2]int32]bpeMerge, len(spec.merges)), prefixSpace: spec.PrefixSpace, compose: spec.compose}
 	b.pieces = spec.pieces
+	for _, added := range spec.added {
+		if added.ID < 0 || int(added.ID) >= len(spec.pieces)+len(spec.added) || added.Content == "" {
+			return nil, fmt.Errorf("the added piece %q has the id %d, among %d pieces", added.Content, added.ID, len(spec.pieces))
+		}
+		for int(added.ID) >= len(b.pieces) {
+			b.pieces = append(b.pieces, "")
+		}
+		b.pieces[added.ID] = cmp.Or(b.pieces[added.ID], added.Content)
+		if !added.Special {
+			b.words[added.Content[0]] = append(b.words[added.Content[0]], added)
+		}
+	}
+	for _, words := range b.words {
+		slices.SortFunc(words, func(a, b addedPiece) int { return len(b.Content) - len(a.Content) })
+	}
 	ids := make(map[string]int32, len(b.pieces))
 	for id, piece := range b.pieces {
 		ids[piece] = int32(id)
@@ -38,12 +55,16 @@ func newBPE(spec *tokenizerSpec) (Tokenizer, error) {
 	// A byte that prints stands for itself; the others are spelled from U+0100 on.
 	spare := rune(0x100)
 	for r := range rune(256) {
-		if r != ' ' && unicode.IsPrint(r) {
-			b.byteIDs[r] = id(string(r))
-		} else {
-			b.byteIDs[r] = id(string(spare))
+		piece := string(r)
+		if r == ' ' || !unicode.IsPrint(r) {
+			piece = string(spare)
 			spare++
 		}
+		neverInUTF8 := r == 0xc0 || r == 0xc1 || r >= 0xf5
+		if _, known := ids[piece]; !known && neverInUTF8 {
+			piece = string(spec.Unknown)
+		}
+		b.byteIDs[r] = id(piece)
 	}
 	if err != nil {
 		return nil, err
@@ -57,13 +78,11 @@ func newBPE(spec *tokenizerSpec) (Tokenizer, error) {
 	return b, nil
 }
 
-func (b *bpe) Tokenize(text string) []Token {
-	added := 0
-	if b.prefixSpace && text != "" && text[0] != ' ' {
-		text, added = " "+text, 1
+// appendTokens encodes a part of a text that starts at an offset.
+func (m *bpeMerger) appendTokens(tokens []Token, text string, offset int) []Token {
+	if m.prefixSpace && text != "" && text[0] != ' ' {
+		text, offset = " "+text, offset-1
 	}
-	tokens := make([]Token, 0, len(text)/4+1)
-	m := bpeMerger{bpe: b}
 	for at := 0; at < len(text); {
 		word := text[at : at+bpeWordLength(text[at:])]
 		m.merge(word)
@@ -79,9 +98,7 @@ func (b *bpe) Tokenize(text string) []Token {
 			seek(i)
 			start := charStart
 			seek(m.symbols[i].next - 1)
-			span := strings.TrimLeft(word[start:charEnd], " ")
-			start = at + charEnd - len(span) - added
-			tokens = append(tokens, Token{m.symbols[i].id, start, start + len(strings.TrimRight(span, " "))})
+			tokens = append(tokens, trimmedToken(m.symbols[i].id, word[start:charEnd], offset+at+charEnd))
 		}
 		at += len(word)
 	}

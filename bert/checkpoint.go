@@ -14,10 +14,11 @@ import (
 //
 //	embeddings.{words,positions,type}   a row for each token, position or segment
 //	embeddings.norm.{gain,bias}
+//	attention.relative                  MPNet's bias: a row for each bucket
 //	layer.N.{qkv,output,up,down}.{weight,bias}
 //	layer.N.{attention_norm,output_norm}.{gain,bias}
 //
-// A weight has a row for each output, and a vector is one row. A tensor is in
+// An architecture may lack some. A weight has a row for each output, and a vector is one row. A tensor is in
 // parts, to be stacked, so that all can stay in the mapped file.
 type checkpoint map[string][]tensor.Matrix
 
@@ -80,30 +81,39 @@ func parts(c Config, arch *architecture) (all []part) {
 	add := func(name, published string, rows, cols int) { all = append(all, part{name, published, rows, cols, 0}) }
 	norm := func(name, published string) {
 		add(name+".gain", published+".weight", 1, c.Hidden)
-		add(name+".bias", published+".bias", 1, c.Hidden)
+		if !arch.noNormBias {
+			add(name+".bias", published+".bias", 1, c.Hidden)
+		}
 	}
 
-	add(wordTable, "embeddings.word_embeddings.weight", c.Vocab, c.Hidden)
-	all = append(all, part{positionTable, "embeddings.position_embeddings.weight", arch.firstPosition + c.MaxLength, c.Hidden, arch.firstPosition})
+	add(wordTable, arch.words+".weight", c.Vocab, c.Hidden)
+	if arch.rotary == nil {
+		all = append(all, part{positionTable, "embeddings.position_embeddings.weight", arch.firstPosition + c.MaxLength, c.Hidden, arch.firstPosition})
+	}
 	if c.Segments > 0 {
 		add(typeTable, "embeddings.token_type_embeddings.weight", c.Segments, c.Hidden)
 	}
-	norm("embeddings.norm", "embeddings.LayerNorm")
+	norm("embeddings.norm", arch.embeddingNorm)
+	if arch.relativeBias {
+		add(relativeTable, "encoder.relative_attention_bias.weight", relativeBuckets, c.Heads)
+	}
 
 	for i := range c.Layers {
 		prefix := fmt.Sprintf(arch.layer, i)
-		linear := func(which int, published string, outputs, inputs int) {
+		linear := func(which int, published string, outputs, inputs int, noBias bool) {
 			add(linearName(i, which)+".weight", prefix+published+".weight", outputs, inputs)
-			add(linearName(i, which)+".bias", prefix+published+".bias", 1, outputs)
+			if !noBias {
+				add(linearName(i, which)+".bias", prefix+published+".bias", 1, outputs)
+			}
 		}
-		linear(qkv, arch.query, c.Hidden, c.Hidden)
-		linear(qkv, arch.key, c.Hidden, c.Hidden)
-		linear(qkv, arch.value, c.Hidden, c.Hidden)
-		linear(output, arch.output, c.Hidden, c.Hidden)
-		linear(up, arch.up, c.Inner, c.Hidden)
-		linear(down, arch.down, c.Hidden, c.Inner)
+		for _, published := range arch.qkv {
+			linear(qkv, published, 3*c.Hidden/len(arch.qkv), c.Hidden, arch.noAttentionBias)
+		}
+		linear(output, arch.output, c.Hidden, c.Hidden, arch.noAttentionBias)
+		linear(up, arch.up, arch.raised(c), c.Hidden, arch.noFeedForwardBias)
+		linear(down, arch.down, c.Hidden, c.Inner, arch.noFeedForwardBias)
 		norm(normName(i, 0), prefix+arch.attentionNorm)
-		norm(normName(i, 1), prefix+arch.outputNorm)
+		norm(normName(i, 1), arch.outputNormOf(i, c))
 	}
 	return all
 }
@@ -182,7 +192,7 @@ func randomMatrix(random *rand.Rand, rows, cols int) tensor.Matrix {
 
 func randomCheckpoint(c Config, seed uint64) (checkpoint, error) {
 	random := rand.New(rand.NewPCG(seed, 0))
-	return newCheckpoint(c, &bertArchitecture, func(name string, rows, cols int) (tensor.Matrix, error) {
+	return newCheckpoint(c, bertArchitecture(), func(name string, rows, cols int) (tensor.Matrix, error) {
 		m := randomMatrix(random, rows, cols)
 		if strings.HasSuffix(name, "LayerNorm.weight") {
 			for i := range m.Data {

@@ -76,32 +76,43 @@ func (m *Model) readConfig() error {
 		return err
 	}
 	m.declared = &configFile{text: data}
-	config, arch, err := m.declared.parse()
-	if err != nil {
+	if m.config, m.arch, err = m.declared.parse(); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	m.config, m.arch = config, &arch
 	return nil
 }
 
+// ParseConfig returns the shape of the encoder that a config.json describes, or why
+// this package cannot run it.
+func ParseConfig(data []byte) (Config, error) {
+	config, _, err := (&configFile{text: data}).parse()
+	return config, err
+}
+
 // parse sets f's fields from its text.
-func (f *configFile) parse() (c Config, arch architecture, err error) {
+func (f *configFile) parse() (c Config, arch *architecture, err error) {
 	f.Padding, f.Segments = 1, 2
 	if err := json.Unmarshal(f.text, f); err != nil {
-		return c, arch, err
+		return c, nil, err
 	}
 	c = Config{Vocab: f.Vocab, MaxLength: f.Positions, Hidden: f.Hidden, Inner: f.Inner, Layers: f.Layers, Heads: f.Heads, Epsilon: f.Epsilon}
 	switch f.Type {
 	case "bert", "": // the first checkpoints name no type
-		arch, c.Segments = bertArchitecture, f.Segments
+		arch, c.Segments = bertArchitecture(), f.Segments
 	case "roberta":
 		arch, c.Segments = roBERTaArchitecture(f.Padding), f.Segments
 	case "distilbert":
-		arch = distilBERTArchitecture
+		arch = distilBERTArchitecture()
 		c.Hidden, c.Inner, c.Layers, c.Heads = f.DistilHidden, f.DistilInner, f.DistilLayers, f.DistilHeads
 		f.Activation = f.DistilActivation
+	case "mpnet":
+		arch = mpNetArchitecture()
+	case "modernbert":
+		if arch, err = f.parseModernBERT(&c); err != nil {
+			return c, nil, err
+		}
 	default:
-		return c, arch, fmt.Errorf("the architecture %q is not supported, only bert, roberta and distilbert", f.Type)
+		return c, nil, fmt.Errorf("the architecture %q is not supported, only bert, roberta, distilbert, mpnet and modernbert", f.Type)
 	}
 	c.MaxLength -= arch.firstPosition
 	switch {

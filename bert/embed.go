@@ -3,7 +3,8 @@ package bert
 import (
 	"context"
 	"errors"
-	"slices"
+	"math"
+	"strings"
 
 	"github.com/ctimill/ctimill/tensor"
 )
@@ -13,34 +14,40 @@ const embedTokens = 1 << 13
 
 // Embed returns for each text the mean of its tokens' states, the delimiters'
 // included. A text that is too long for the encoder is taken a window at a time,
-// and the mean is over all windows.
+// and the mean is over all windows. With [Options.SentenceTransformers] it follows
+// the encoder's folder instead.
 func (m *Model) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 	if m.tokenizer == nil {
 		return nil, errors.New("the encoder has no tokenizer")
 	}
 	var (
-		sums, counts = make([][]float32, len(texts)), make([]int, len(texts))
-		seqs         []Sequence
-		owners       []int // the text of each pending token
-		states       tensor.Matrix
+		vectors = make([][]float32, len(texts))
+		pending batch
+		shares  []share // of each pending sequence
+		states  tensor.Matrix
 	)
+	pending.set(nil)
 	flush := func() error {
-		states.Resize(len(owners), m.config.Hidden)
-		if err := m.EncodeInto(ctx, states, seqs); err != nil {
+		states.Resize(pending.tokens(), m.config.Hidden)
+		if err := m.EncodeInto(ctx, states, pending.seqs); err != nil {
 			return err
 		}
-		for row, text := range owners {
-			add(sums[text], states.Row(row))
-			counts[text]++
+		for i, s := range shares {
+			pooled := m.recipe.pooling.Pool(pending.rows(states, i))
+			scaleInto(pooled, pooled, s.weight)
+			add(vectors[s.text], pooled)
 		}
-		seqs, owners = seqs[:0], owners[:0]
+		pending.set(pending.seqs[:0])
+		shares = shares[:0]
 		return nil
 	}
 	for i, text := range texts {
-		sums[i] = make([]float32, m.config.Hidden)
-		for _, s := range m.windows(text) {
-			seqs, owners = append(seqs, s), append(owners, slices.Repeat([]int{i}, len(s.IDs))...)
-			if len(owners) >= embedTokens {
+		vectors[i] = make([]float32, m.config.Hidden)
+		windows, tokens := m.windows(text)
+		for _, s := range windows {
+			pending.add(s)
+			shares = append(shares, share{i, float32(len(s.IDs)) / float32(tokens)})
+			if pending.tokens() >= embedTokens {
 				if err := flush(); err != nil {
 					return nil, err
 				}
@@ -50,19 +57,34 @@ func (m *Model) Embed(ctx context.Context, texts []string) ([][]float32, error) 
 	if err := flush(); err != nil {
 		return nil, err
 	}
-	for i, sum := range sums {
-		for j := range sum {
-			sum[j] /= float32(counts[i])
-		}
+	for i := 0; i < len(vectors) && m.recipe.normalize; i++ {
+		scaleInto(vectors[i], vectors[i], float32(1/max(math.Sqrt(tensor.SumSquares(vectors[i])), 1e-12)))
 	}
-	return sums, nil
+	return vectors, nil
 }
 
-// windows returns a text as one or more sequences.
-func (m *Model) windows(text string) (seqs []Sequence) {
+// A share is a window's part in the vector of a text.
+type share struct {
+	text   int
+	weight float32
+}
+
+// windows returns a text as one or more sequences, and their length together.
+func (m *Model) windows(text string) (seqs []Sequence, length int) {
+	if r := m.recipe; m.options.SentenceTransformers {
+		if text = strings.TrimSpace(r.prompt + text); r.lowercase {
+			text = strings.ToLower(text)
+		}
+		tokens := m.tokenizer.Tokenize(text)
+		s := m.Sequence(tokens[:min(len(tokens), r.maxLength-2)])
+		if r.pooling == CLSPooling {
+			s.Outputs = 1
+		}
+		return []Sequence{s}, len(s.IDs)
+	}
 	for tokens := m.tokenizer.Tokenize(text); len(seqs) == 0 || len(tokens) > 0; {
 		s := m.Sequence(tokens)
-		seqs, tokens = append(seqs, s), tokens[len(s.IDs)-2:]
+		seqs, tokens, length = append(seqs, s), tokens[len(s.IDs)-2:], length+len(s.IDs)
 	}
-	return seqs
+	return seqs, length
 }

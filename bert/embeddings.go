@@ -46,9 +46,4 @@ func (e *embeddings) each(b *batch, visit func(token, table, row int)) {
 	}
 }
 
-func add(dst, x []float32) {
-	dst = dst[:len(x)]
-	for i, v := range x {
-		dst[i] += v
-	}
-}
+func add(dst, x []float32) { tensor.AddRows(dst, asRow(x)) }

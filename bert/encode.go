@@ -25,20 +25,27 @@ func (m *Model) Encode(ctx context.Context, seqs []Sequence) ([]tensor.Matrix, e
 // EncodeInto is like Encode, but writes the states of all sequences one below
 // the other into dst, and allocates nothing in the steady state.
 func (m *Model) EncodeInto(ctx context.Context, dst tensor.Matrix, seqs []Sequence) error {
-	return m.encode(ctx, dst, seqs, m.config.Layers)
+	return m.encode(ctx, seqs, goal{dst: dst, layers: m.config.Layers, outputsOnly: true})
 }
 
 // chunkTokens is how many tokens a goroutine takes through the layers together:
 // enough to repay reading the weights, and few enough to stay in its cache.
 const chunkTokens = 384
 
+// A goal is what a pass is to compute.
+type goal struct {
+	layers      int           // to go through
+	dst         tensor.Matrix // for the states after them
+	stream      tensor.Matrix // unless empty, for the sum that the architecture keeps
+	outputsOnly bool          // heed the sequences' Outputs
+}
+
 // A pass is a call of encode under way.
 type pass struct {
 	batch
-	ctx    context.Context
-	model  *Model
-	layers int
-	dst    tensor.Matrix
+	ctx   context.Context
+	model *Model
+	goal
 	chunks []int // the first sequence of each, and the one after the last
 }
 
@@ -47,8 +54,8 @@ var (
 	workspaces = sync.Pool{New: func() any { return new(workspace) }}
 )
 
-// encode sets dst to the states after the given number of layers.
-func (m *Model) encode(ctx context.Context, dst tensor.Matrix, seqs []Sequence, layers int) error {
+func (m *Model) encode(ctx context.Context, seqs []Sequence, g goal) error {
+	dst := g.dst
 	if m.layers == nil {
 		return errClosed
 	}
@@ -57,14 +64,14 @@ func (m *Model) encode(ctx context.Context, dst tensor.Matrix, seqs []Sequence, 
 	}
 	e := passes.Get().(*pass)
 	defer func() {
-		e.ctx, e.model, e.dst, e.seqs = nil, nil, tensor.Matrix{}, nil
+		e.ctx, e.model, e.goal, e.seqs = nil, nil, goal{}, nil
 		passes.Put(e)
 	}()
 	e.set(seqs)
 	if dst.Rows != e.tokens() || dst.Cols != m.config.Hidden {
 		return fmt.Errorf("the states are %d×%d, and the matrix for them %d×%d", e.tokens(), m.config.Hidden, dst.Rows, dst.Cols)
 	}
-	e.ctx, e.model, e.layers, e.dst = ctx, m, layers, dst
+	e.ctx, e.model, e.goal = ctx, m, g
 	e.divide()
 	tensor.Parallel(len(e.chunks)-1, e)
 	if ctx.Err() != nil {
@@ -98,17 +105,29 @@ func (e *pass) Run(chunk int) {
 		return
 	}
 	w := workspaces.Get().(*workspace)
+	states := e.dst.Slice(e.starts[first], e.starts[end])
+	w.model, w.state.Matrix = m, states
 	w.set(e.seqs[first:end])
-	w.heads, w.state.Matrix = m.config.Heads, e.dst.Slice(e.starts[first], e.starts[end])
-	w.attended.Resize(w.tokens(), m.config.Hidden)
-	w.middle.Resize(w.tokens(), m.config.Hidden)
+	w.wanted.set(w.seqs)
+	w.turns.set(&m.source, &w.batch)
 
-	m.embeddings.sum(w.state.Matrix, &w.batch)
-	m.embeddingNorm.Apply(w.state.Matrix, w.state.Matrix, tensor.Matrix{})
+	m.embeddings.sum(states, &w.batch)
+	m.embeddingNorm.Apply(states, states, tensor.Matrix{})
 	w.state.round(&m.layers[0].linears[qkv])
-	for i := 0; i < e.layers && e.ctx.Err() == nil; i++ {
-		m.layers[i].forward(w, m.config)
+	if m.arch.keepsSum {
+		w.stream.Resize(states.Rows, states.Cols)
+		w.stream.Copy(states)
 	}
-	w.seqs, w.state.Matrix = nil, tensor.Matrix{}
+	for w.layer = 0; w.layer < e.layers && e.ctx.Err() == nil; w.layer++ {
+		if e.outputsOnly && w.layer == e.layers-1 {
+			w.wanted.setOutputs(w.seqs)
+		}
+		m.layers[w.layer].forward(w)
+	}
+	w.scatter(states, &w.wanted)
+	if e.stream.Rows > 0 {
+		e.stream.Slice(e.starts[first], e.starts[end]).Copy(w.stream)
+	}
+	w.model, w.seqs, w.wanted.seqs, w.state.Matrix = nil, nil, nil, tensor.Matrix{}
 	workspaces.Put(w)
 }

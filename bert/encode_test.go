@@ -15,7 +15,7 @@ import (
 )
 
 func eachPrecision(t *testing.T, test func(t *testing.T, m *bert.Model)) {
-	for _, precision := range []bert.Precision{bert.Float32, bert.Int8} {
+	for _, precision := range []bert.Precision{bert.Float32, bert.BFloat16, bert.Int8} {
 		t.Run(string(precision), func(t *testing.T) {
 			test(t, mustWith(t, bert.Random(small, 1), bert.Options{Precision: precision}))
 		})

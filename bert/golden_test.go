@@ -121,6 +121,7 @@ func TestTrainingEqualsPyTorch(t *testing.T) {
 	for _, name := range []string{"full", "lora"} {
 		t.Run(name, func(t *testing.T) {
 			m, g := loadGoldenEncoder(t, "testdata/tiny/bert"), readGolden(t, "testdata/golden/training-"+name)
+			g.Train.Precision = bert.Float32
 			trainer, err := bert.NewTrainer(m, g.Train)
 			if err != nil {
 				t.Fatal(err)

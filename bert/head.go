@@ -80,6 +80,9 @@ func (m *Model) Head() (*Head, error) {
 		return nil, fmt.Errorf("%s: a head for %s is not supported, only for %s and %s", m.dir, kind, SequenceClassification, TokenClassification)
 	}
 	h := m.NewHead(kind, m.declared.labels(), 0)
+	if !slices.Contains([]Activation{"", Tanh, ReLU, GELU}, h.Activation) {
+		return nil, fmt.Errorf("%s: a head with the activation %q is not supported", m.dir, h.Activation)
+	}
 	h.MultiLabel = m.declared.Problem == multiLabelProblem
 	for name, values := range h.tensors(m.arch) {
 		stored, err := m.read(name, values.Rows, values.Cols)
@@ -103,8 +106,8 @@ func (f *configFile) labels() []string {
 }
 
 // NewHead returns an untrained head in the form that transformers has for this
-// architecture, so that [Model.Save] can write it. BERT's pooler starts from the
-// checkpoint's.
+// architecture, so that [Model.Save] can write it. Dense and Norm start from the
+// checkpoint's, if it has them.
 func (m *Model) NewHead(kind HeadKind, labels []string, seed uint64) *Head {
 	random, hidden, form := rand.New(rand.NewPCG(seed, 0)), m.config.Hidden, m.arch.head(kind)
 	linear := func(outputs int) Linear {
@@ -112,13 +115,19 @@ func (m *Model) NewHead(kind HeadKind, labels []string, seed uint64) *Head {
 	}
 	h := &Head{Kind: kind, Labels: slices.Clone(labels), Activation: form.activation, Classifier: linear(len(labels))}
 	if kind == SequenceClassification {
-		h.Pooling = CLSPooling
+		h.Pooling = cmp.Or(form.pooling, CLSPooling)
 	}
 	if form.dense != "" {
 		h.Dense = new(linear(hidden))
+		if form.noDenseBias {
+			h.Dense.Bias = nil
+		}
+	}
+	if form.norm != "" {
+		h.Norm = new(m.newNorm(asRow(slices.Repeat([]float32{1}, hidden)), tensor.Matrix{}))
 	}
 	for name, values := range h.tensors(m.arch) {
-		if stored, err := m.read(name, values.Rows, values.Cols); err == nil && strings.Contains(name, pooler) {
+		if stored, err := m.read(name, values.Rows, values.Cols); err == nil && !strings.HasPrefix(name, form.classifier) {
 			values.Copy(stored)
 		}
 	}
@@ -141,6 +150,12 @@ func (h *Head) tensors(arch *architecture) map[string]tensor.Matrix {
 		}
 		if l != nil && l.Bias != nil {
 			all[name+".bias"] = asRow(l.Bias)
+		}
+	}
+	if h.Norm != nil {
+		all[form.norm+".weight"] = asRow(h.Norm.Gain)
+		if !arch.noNormBias {
+			all[form.norm+".bias"] = asRow(h.Norm.Bias)
 		}
 	}
 	return all

@@ -1,9 +1,10 @@
-// Package bert runs and trains BERT, RoBERTa and DistilBERT encoders, with the
-// soft positions and the visibility mask that K-BERT and K-CTIAA need.
+// Package bert runs and trains BERT, RoBERTa, DistilBERT, MPNet and ModernBERT
+// encoders, with the soft positions and the visibility mask that K-BERT and K-CTIAA need.
 //
 // Most users need [Load] and [Model.Embed]. [Model.Encode] gives every token's
-// state for sequences that the caller builds, and [NewTrainer] fine-tunes an
-// encoder, in full or with LoRA.
+// state for sequences that the caller builds, [NewTrainer] fine-tunes an
+// encoder, in full or with LoRA, and [Model.Save] writes it for transformers.
+// Package task has classifiers and taggers on top of it.
 package bert
 
 import (
@@ -17,14 +18,34 @@ import (
 	"github.com/ctimill/ctimill/weights"
 )
 
-// Precision is the arithmetic of an encoder's linear maps. All else is float32.
+// Precision is the arithmetic of an encoder's products. Sums and all else are float32.
 type Precision string
 
 // The precisions.
 const (
 	Float32 Precision = "f32"
-	Int8    Precision = "int8" // two to three times as fast
+	// BFloat16 is nearly twice as fast and nearly as exact. Where the processor
+	// lacks it, it stands for Float32.
+	BFloat16 Precision = "bf16"
+	Int8     Precision = "int8" // two to four times as fast
 )
+
+// or returns the precision that p, or if it is empty the other, comes to on this machine.
+func (p Precision) or(other Precision) Precision {
+	if p = cmp.Or(p, other); p == BFloat16 && !tensor.FastBFloat16() {
+		return Float32
+	}
+	return p
+}
+
+// pack lays a weight out for products in a floating-point precision.
+func (p Precision) pack(dst *tensor.Packed, weight tensor.Matrix, transposed bool) {
+	if p == BFloat16 {
+		dst.PackBFloat16(weight, transposed)
+	} else {
+		dst.Pack(weight, transposed)
+	}
+}
 
 // Fastest returns Int8 where the machine has kernels for it, and else Float32.
 func Fastest() Precision {
@@ -42,6 +63,9 @@ type Options struct {
 	// CacheDir, unless empty, keeps int8 weights, which then load in milliseconds.
 	// A folder that cannot be written is no error.
 	CacheDir string
+	// SentenceTransformers makes [Model.Embed] cut, pool and normalise as the folder's
+	// modules.json declares, and so give the vectors of that library.
+	SentenceTransformers bool
 }
 
 // A Model is an encoder. It is safe for concurrent use.
@@ -51,7 +75,9 @@ type Model struct {
 
 	embeddings    embeddings
 	embeddingNorm tensor.Norm
+	relativeBias  tensor.Matrix // heads × distances; empty but in MPNet
 	layers        []layer
+	recipe        recipe
 	files         []*weights.File // that this model mapped
 }
 
@@ -85,6 +111,9 @@ func Load(dir string, opts Options) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := m.readRecipe(); err != nil {
+		return nil, err
+	}
 	if m.tokenizer, err = LoadTokenizer(dir); err != nil {
 		return nil, err
 	}
@@ -108,7 +137,7 @@ func Load(dir string, opts Options) (*Model, error) {
 // Random returns a float32 encoder with random weights and no tokenizer, for
 // tests and benchmarks. It panics if the config is no encoder's.
 func Random(config Config, seed uint64) *Model {
-	m := &Model{source: source{config: config, arch: &bertArchitecture, declared: new(configFile)}}
+	m := &Model{source: source{config: config, arch: bertArchitecture(), declared: new(configFile)}}
 	err := config.check()
 	if err == nil {
 		m.checkpoint, err = randomCheckpoint(config, seed)
@@ -126,7 +155,7 @@ func Random(config Config, seed uint64) *Model {
 // shares m's files, and can be used until m is closed.
 func (m *Model) With(opts Options) (*Model, error) {
 	other := &Model{source: m.source, options: opts}
-	if err := other.build(); err != nil {
+	if err := cmp.Or(other.readRecipe(), other.build()); err != nil {
 		return nil, err
 	}
 	return other, nil
@@ -136,7 +165,7 @@ func (m *Model) With(opts Options) (*Model, error) {
 func (m *Model) Config() Config { return m.config }
 
 // Precision returns the arithmetic in use.
-func (m *Model) Precision() Precision { return cmp.Or(m.options.Precision, Float32) }
+func (m *Model) Precision() Precision { return m.options.Precision.or(Float32) }
 
 // Tokenizer returns the encoder's tokenizer.
 func (m *Model) Tokenizer() Tokenizer { return m.tokenizer }
@@ -153,8 +182,8 @@ func (m *Model) Close() error {
 
 // build lays the weights out for the kernels.
 func (m *Model) build() error {
-	if p := m.Precision(); p != Float32 && p != Int8 {
-		return fmt.Errorf("unknown precision %q: want %s or %s", p, Float32, Int8)
+	if p := m.Precision(); p != Float32 && p != BFloat16 && p != Int8 {
+		return fmt.Errorf("unknown precision %q: want %s, %s or %s", p, Float32, BFloat16, Int8)
 	}
 	if err := m.options.Adapter.fits(m.checkpoint); err != nil {
 		return err
@@ -163,6 +192,7 @@ func (m *Model) build() error {
 		m.embeddings[i] = m.merged(name)
 	}
 	m.embeddingNorm, m.config.Features = m.norm("embeddings.norm"), m.merged(featureTable).Rows
+	m.relativeBias = biasByDistance(m.merged(relativeTable))
 	m.layers = make([]layer, m.config.Layers)
 	for i := range m.layers {
 		l := &m.layers[i]
@@ -186,7 +216,7 @@ func (m *Model) build() error {
 		case m.Precision() == Int8:
 			l.int8 = tensor.PackInt8(weight)
 		default:
-			l.float32.Pack(weight, true)
+			m.Precision().pack(&l.packed, weight, true)
 		}
 	})
 	if err := cmp.Or(errs...); err != nil {
@@ -203,7 +233,15 @@ func (m *Model) merged(name string) tensor.Matrix {
 }
 
 func (m *Model) norm(name string) tensor.Norm {
-	return tensor.Norm{Gain: m.merged(name + ".gain").Data, Bias: m.merged(name + ".bias").Data, Epsilon: m.config.epsilon()}
+	return m.newNorm(m.merged(name+".gain"), m.merged(name+".bias"))
+}
+
+// newNorm returns a norm that shares the tensors' memory. bias may be empty.
+func (s *source) newNorm(gain, bias tensor.Matrix) tensor.Norm {
+	if bias.Rows == 0 {
+		bias = tensor.New(1, gain.Cols)
+	}
+	return tensor.Norm{Gain: gain.Data, Bias: bias.Data, Epsilon: s.config.epsilon()}
 }
 
 func finite(values []float32) bool {

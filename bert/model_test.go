@@ -60,7 +60,7 @@ func TestUnusableEncodersAreRefusedByName(t *testing.T) {
 		edit func([]byte) []byte
 		want string
 	}{
-		{"config.json", setting(`"model_type": "mpnet"`), `config.json: the architecture "mpnet"`},
+		{"config.json", setting(`"model_type": "t5"`), `config.json: the architecture "t5"`},
 		{"config.json", setting(`"hidden_act": "relu"`), `config.json: the activation "relu"`},
 		{"config.json", setting(`"position_embedding_type": "relative_key"`), `"relative_key" positions`},
 		{"config.json", setting(`"num_attention_heads": 7`), "7 heads do not divide"},

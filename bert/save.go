@@ -35,7 +35,7 @@ var tokenizerFiles = []string{
 
 // Save writes the encoder, with its adapter merged in and in float32, as a folder
 // that [Load] and transformers read: config.json, model.safetensors and the
-// tokenizer's files. They replace those of a model that is there.
+// tokenizer's files, and without a head those of sentence-transformers. They replace those of a model that is there.
 func (m *Model) Save(dir string, opts SaveOptions) error {
 	switch {
 	case m.file == nil:
@@ -62,7 +62,10 @@ func (m *Model) Save(dir string, opts SaveOptions) error {
 	if err != nil {
 		return err
 	}
-	for _, name := range tokenizerFiles {
+	for _, name := range slices.Concat(tokenizerFiles, recipeFiles) {
+		if opts.Head != nil && slices.Contains(recipeFiles, name) {
+			continue
+		}
 		if err := mirror(filepath.Join(dir, name), filepath.Join(m.dir, name)); err != nil {
 			return err
 		}

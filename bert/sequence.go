@@ -1,6 +1,7 @@
 package bert
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -33,7 +34,7 @@ type Sequence struct {
 }
 
 // MaxTokens is the length of the longest sequence, whatever its positions.
-const MaxTokens = 4096
+const MaxTokens = 8192
 
 // Sequence returns the tokens of a text between their delimiters. It leaves out
 // those that the encoder has no room for.
@@ -132,6 +133,41 @@ func (b *batch) set(seqs []Sequence) {
 	b.seqs, b.starts = seqs, append(b.starts[:0], 0)
 	for i, s := range seqs {
 		b.starts = append(b.starts, b.starts[i]+len(s.IDs))
+	}
+}
+
+// setOutputs is like set, for only the tokens whose states are wanted.
+func (b *batch) setOutputs(seqs []Sequence) {
+	b.set(seqs)
+	for i, s := range seqs {
+		b.starts[i+1] = b.starts[i] + cmp.Or(s.Outputs, len(s.IDs))
+	}
+}
+
+func (b *batch) add(s Sequence) {
+	b.seqs, b.starts = append(b.seqs, s), append(b.starts, b.tokens()+len(s.IDs))
+}
+
+// gather moves the rows that part has too to the top of m, and returns them.
+func (b *batch) gather(m tensor.Matrix, part *batch) tensor.Matrix {
+	if part.tokens() == b.tokens() {
+		return m
+	}
+	for i := range b.seqs {
+		kept := part.rows(m, i)
+		kept.Copy(b.rows(m, i).Slice(0, kept.Rows))
+	}
+	return m.Slice(0, part.tokens())
+}
+
+// scatter undoes gather, and clears the other rows.
+func (b *batch) scatter(m tensor.Matrix, part *batch) {
+	for i := len(b.seqs) - 1; i >= 0 && part.tokens() < b.tokens(); i-- {
+		kept, all := part.rows(m, i), b.rows(m, i)
+		for row := kept.Rows - 1; row >= 0; row-- {
+			copy(all.Row(row), kept.Row(row))
+		}
+		all.Slice(kept.Rows, all.Rows).Clear()
 	}
 }
 

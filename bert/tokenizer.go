@@ -36,7 +36,7 @@ type Tokenizer interface {
 }
 
 // LoadTokenizer reads the tokenizer of the encoder in dir: WordPiece, cased or
-// uncased, or RoBERTa's byte-level BPE. It takes vocab.txt, tokenizer.json, or
+// uncased, or byte-level BPE. It takes vocab.txt, tokenizer.json, or
 // vocab.json with merges.txt, and the settings in tokenizer_config.json.
 func LoadTokenizer(dir string) (Tokenizer, error) {
 	t, err := loadTokenizer(os.DirFS(cmp.Or(dir, ".")))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -17,6 +18,8 @@ import (
 // tokenizerSpec is what an encoder's files say about its tokenizer.
 type tokenizerSpec struct {
 	byteLevel bool
+	compose   bool
+	added     []addedPiece
 	pieces    []string
 	merges    []mergeRule
 	tokenizerSettings
@@ -45,15 +48,21 @@ func (s *specialPiece) UnmarshalJSON(data []byte) error {
 }
 
 // addedPiece is matched in the text before the tokenizer proper runs. We match
-// no special piece on purpose, and refuse the others rather than feed the
-// encoder ids that it was not trained on.
+// no special piece on purpose. Of the others, byte-level BPE matches those in
+// tokenizer.json that need no regard for their neighbours. We refuse the rest rather
+// than feed the encoder ids that it was not trained on.
 type addedPiece struct {
-	Content string
-	Special bool
+	ID         int32
+	Content    string
+	Special    bool
+	WholeWord  bool `json:"single_word"`
+	StripLeft  bool `json:"lstrip"`
+	StripRight bool `json:"rstrip"`
 }
 
-func (a addedPiece) check(file string) error {
-	if a.Special {
+func (s *tokenizerSpec) checkAdded(a addedPiece, file string) error {
+	listed := slices.ContainsFunc(s.added, func(other addedPiece) bool { return other.Content == a.Content })
+	if a.Special || listed && !a.WholeWord && !a.StripLeft && !a.StripRight {
 		return nil
 	}
 	return fmt.Errorf("%s: words added to the vocabulary, such as %q, are not supported", file, a.Content)
@@ -84,7 +93,7 @@ func (s *tokenizerSpec) readVocabTxt(dir fs.FS) (err error) {
 
 func (s *tokenizerSpec) readVocabJSON(dir fs.FS) error {
 	var ids map[string]int32
-	if err := readTokenizerObject(dir, "vocab.json", &ids); err != nil {
+	if err := readObject(dir, "vocab.json", &ids); err != nil {
 		return err
 	}
 	lines, err := readTokenizerLines(dir, "merges.txt")
@@ -120,21 +129,22 @@ func (s *tokenizerSpec) readTokenizerJSON(dir fs.FS) error {
 			Merges []mergeRule
 		}
 	}
-	if err := readTokenizerObject(dir, name, &file); err != nil {
+	if err := readObject(dir, name, &file); err != nil {
 		return err
 	}
 	// Old files leave the model's type out.
 	switch kind := [...]string{file.Normalizer.Type, file.Splitter.Type, file.Model.Type}; kind {
 	case [...]string{"BertNormalizer", "BertPreTokenizer", "WordPiece"}, [...]string{"BertNormalizer", "BertPreTokenizer", ""}:
 		s.Lowercase, s.StripAccents, s.SplitChinese = file.Normalizer.Lowercase, file.Normalizer.StripAccents, file.Normalizer.SplitChinese
-	case [...]string{"", "ByteLevel", "BPE"}, [...]string{"", "ByteLevel", ""}:
+	case [...]string{"", "ByteLevel", "BPE"}, [...]string{"", "ByteLevel", ""}, [...]string{"NFC", "ByteLevel", "BPE"}:
+		s.compose, s.added = file.Normalizer.Type == "NFC", file.Added
 		s.byteLevel, s.merges, s.PrefixSpace = true, file.Model.Merges, file.Splitter.PrefixSpace
 	default:
-		return fmt.Errorf("%s: normalizer %q, pre-tokenizer %q and model %q are neither BERT's WordPiece nor RoBERTa's byte-level BPE",
+		return fmt.Errorf("%s: normalizer %q, pre-tokenizer %q and model %q are neither BERT's WordPiece nor byte-level BPE",
 			name, kind[0], kind[1], kind[2])
 	}
 	for _, added := range file.Added {
-		if err := added.check(name); err != nil {
+		if err := s.checkAdded(added, name); err != nil {
 			return err
 		}
 	}
@@ -149,25 +159,25 @@ func (s *tokenizerSpec) readTokenizerJSON(dir fs.FS) error {
 // already known, as transformers does.
 func (s *tokenizerSpec) readSettings(dir fs.FS) error {
 	const name = "tokenizer_config.json"
-	if err := readTokenizerObject(dir, name, &s.tokenizerSettings); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := readOptionalObject(dir, name, &s.tokenizerSettings); err != nil {
 		return err
 	}
 	for _, added := range s.Added {
-		if err := added.check(name); err != nil {
+		if err := s.checkAdded(added, name); err != nil {
 			return err
 		}
 	}
 	var added map[string]int // where older versions of transformers list them
-	if err := readTokenizerObject(dir, "added_tokens.json", &added); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if err := readOptionalObject(dir, "added_tokens.json", &added); err != nil {
 		return err
 	}
 	for word, id := range added {
 		if s.Added == nil && id >= len(s.pieces) {
-			return addedPiece{Content: word}.check("added_tokens.json")
+			return s.checkAdded(addedPiece{Content: word}, "added_tokens.json")
 		}
 	}
 	if s.byteLevel {
-		s.Start, s.End = cmp.Or(s.Start, "<s>"), cmp.Or(s.End, "</s>")
+		s.Start, s.End, s.Unknown = cmp.Or(s.Start, "<s>"), cmp.Or(s.End, "</s>"), cmp.Or(s.Unknown, "<unk>")
 	} else {
 		s.Start, s.End, s.Unknown = cmp.Or(s.Start, "[CLS]"), cmp.Or(s.End, "[SEP]"), cmp.Or(s.Unknown, "[UNK]")
 	}
@@ -199,8 +209,8 @@ func hasFile(dir fs.FS, name string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// readTokenizerText honours the byte order mark that an editor may have left.
-func readTokenizerText(dir fs.FS, name string) ([]byte, error) {
+// readText honours the byte order mark that an editor may have left.
+func readText(dir fs.FS, name string) ([]byte, error) {
 	data, err := fs.ReadFile(dir, name)
 	if err != nil {
 		return nil, err
@@ -210,7 +220,7 @@ func readTokenizerText(dir fs.FS, name string) ([]byte, error) {
 }
 
 func readTokenizerLines(dir fs.FS, name string) ([]string, error) {
-	data, err := readTokenizerText(dir, name)
+	data, err := readText(dir, name)
 	if err != nil {
 		return nil, err
 	}
@@ -221,8 +231,16 @@ func readTokenizerLines(dir fs.FS, name string) ([]string, error) {
 	return lines, nil
 }
 
-func readTokenizerObject(dir fs.FS, name string, into any) error {
-	data, err := readTokenizerText(dir, name)
+// readOptionalObject leaves into as it is if there is no such file.
+func readOptionalObject(dir fs.FS, name string, into any) error {
+	if !hasFile(dir, name) {
+		return nil
+	}
+	return readObject(dir, name, into)
+}
+
+func readObject(dir fs.FS, name string, into any) error {
+	data, err := readText(dir, name)
 	if err != nil {
 		return err
 	}

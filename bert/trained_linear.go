@@ -13,6 +13,7 @@ type trainedLinear struct {
 	weight, bias *Param // outputs × inputs, 1 × outputs
 	in, out      *Param // inputs × rank, outputs × rank; nil without LoRA
 	scale        float32
+	precision    Precision
 
 	packed, transposed tensor.Packed // the weight, for forward and for backward
 	x                  tensor.Matrix // tokens × inputs
@@ -21,7 +22,7 @@ type trainedLinear struct {
 }
 
 func (t *Trainer) newLinear(name string, random *rand.Rand) trainedLinear {
-	l := trainedLinear{weight: t.param(name + ".weight"), bias: t.param(name + ".bias")}
+	l := trainedLinear{weight: t.param(name + ".weight"), bias: t.param(name + ".bias"), precision: t.config.Precision}
 	if t.config.Rank == 0 {
 		return l
 	}
@@ -40,9 +41,9 @@ func (t *Trainer) newLinear(name string, random *rand.Rand) trainedLinear {
 func (l *trainedLinear) pack() {
 	inParallel(2, func(part int) {
 		if part == 0 {
-			l.packed.Pack(l.weight.Value, true)
+			l.precision.pack(&l.packed, l.weight.Value, true)
 		} else {
-			l.transposed.Pack(l.weight.Value, false)
+			l.precision.pack(&l.transposed, l.weight.Value, false)
 		}
 	})
 }
@@ -57,9 +58,9 @@ func (l *trainedLinear) forward(y *tensor.Matrix, x tensor.Matrix) {
 	tensor.Mul(*y, x, &l.packed, tensor.Epilogue{Bias: l.bias.Value.Data})
 	if l.in != nil {
 		l.low.Resize(x.Rows, l.in.Value.Cols)
-		tensor.Gemm(l.low, x, l.in.Value, tensor.Op{})
+		l.gemm(l.low, x, l.in.Value, tensor.Op{})
 		scaleInto(l.low.Data, l.low.Data, l.scale)
-		tensor.Gemm(*y, l.low, l.out.Value, tensor.Op{TransB: true, Add: true})
+		l.gemm(*y, l.low, l.out.Value, tensor.Op{TransB: true, Add: true})
 	}
 }
 
@@ -71,18 +72,21 @@ func (l *trainedLinear) backward(dx, dy tensor.Matrix, addToDx bool) {
 	}
 	overTokens := tensor.Op{TransA: true, Add: true}
 	if l.in == nil {
-		tensor.Gemm(l.weight.Grad, dy, l.x, overTokens)
-		for i := range dy.Rows {
-			add(l.bias.Grad.Data, dy.Row(i))
-		}
+		l.gemm(l.weight.Grad, dy, l.x, overTokens)
+		l.bias.addGrads(dy)
 		return
 	}
-	tensor.Gemm(l.out.Grad, dy, l.low, overTokens)
+	l.gemm(l.out.Grad, dy, l.low, overTokens)
 	l.lowGrad.Resize(l.low.Rows, l.low.Cols)
-	tensor.Gemm(l.lowGrad, dy, l.out.Value, tensor.Op{})
+	l.gemm(l.lowGrad, dy, l.out.Value, tensor.Op{})
 	scaleInto(l.lowGrad.Data, l.lowGrad.Data, l.scale)
-	tensor.Gemm(l.in.Grad, l.x, l.lowGrad, overTokens)
+	l.gemm(l.in.Grad, l.x, l.lowGrad, overTokens)
 	if dx.Rows > 0 {
-		tensor.Gemm(dx, l.lowGrad, l.in.Value, tensor.Op{TransB: true, Add: true})
+		l.gemm(dx, l.lowGrad, l.in.Value, tensor.Op{TransB: true, Add: true})
 	}
+}
+
+func (l *trainedLinear) gemm(c, a, b tensor.Matrix, op tensor.Op) {
+	op.BFloat16 = l.precision == BFloat16
+	tensor.Gemm(c, a, b, op)
 }

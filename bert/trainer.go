@@ -31,7 +31,8 @@ type TrainConfig struct {
 	// tells the encoder what the tokenizer drops, such as letter case. No layer may
 	// then be frozen.
 	Features int
-	// Precision is that of the products. So far it can only be Float32.
+	// Precision is that of the products. It is BFloat16, also if
+	// empty, or Float32. Weights, gradients and sums are float32 in both.
 	Precision Precision
 	Seed      uint64
 	// From, unless nil, is where training starts: an adapter made with the same
@@ -40,9 +41,8 @@ type TrainConfig struct {
 }
 
 // A Trainer fine-tunes an encoder. A step is Forward, the caller's own heads and
-// loss, Backward, and [AdamW.Step] on Params. It computes in float32, and the
-// same steps give the same weights on any number of threads. It is not safe for
-// concurrent use.
+// loss, Backward, and [AdamW.Step] on Params. The same steps give the same weights
+// on any number of threads. It is not safe for concurrent use.
 type Trainer struct {
 	// Passes counts the calls of Forward, and with the seed decides what dropout
 	// drops. To resume training, restore it and the Params' values.
@@ -54,17 +54,25 @@ type Trainer struct {
 
 	embeddings, embeddingGrads embeddings // a table that is not trained has no gradient
 	embeddingNorm              trainedNorm
+	words, relative            *Param // the tables of words and of MPNet's bias
 	layers                     []trainedLayer
+	dropoutFactors             []float32
 
 	batch
-	input tensor.Matrix // of the lowest trained layer
-	grads gradients
+	turns        turns
+	relativeBias tensor.Matrix
+	input        tensor.Matrix // of the lowest trained layer
+	stream       tensor.Matrix // the sum before it, if the architecture keeps that
+	grads        gradients
 }
 
 // NewTrainer returns a trainer that starts from m, which must have no adapter.
 // It does not change m, which must stay open.
 func NewTrainer(m *Model, config TrainConfig) (*Trainer, error) {
+	config.Precision = config.Precision.or(BFloat16)
 	switch {
+	case config.Precision != Float32 && config.Precision != BFloat16:
+		return nil, fmt.Errorf("training in %q: want %s or %s", config.Precision, BFloat16, Float32)
 	case m.options.Adapter != nil:
 		return nil, errors.New("the encoder has an adapter merged in: load it without, and start From the adapter")
 	case config.Rank < 0 || config.Rank > m.config.Hidden || config.Alpha < 0:
@@ -77,16 +85,23 @@ func NewTrainer(m *Model, config TrainConfig) (*Trainer, error) {
 		return nil, fmt.Errorf("%d features with %d frozen layers: features need every layer trained", config.Features, config.Frozen)
 	}
 	t := &Trainer{model: m, config: config, layers: make([]trainedLayer, m.config.Layers-config.Frozen)}
+	t.dropoutFactors = dropoutFactors(config.Dropout, m.config.Hidden, config.Seed)
+	t.relative = &Param{Value: m.checkpoint.get(relativeTable)}
 	if t.trainsEmbeddings() {
 		for i, name := range tableNames {
 			p := t.param(name)
 			t.embeddings[i], t.embeddingGrads[i] = p.Value, p.Grad
+			if name == wordTable && p.trained() {
+				t.words, p.Used = p, make([]bool, p.Value.Rows)
+			}
 		}
+		t.relative = t.param(relativeTable)
 		t.embeddingNorm = t.newNorm("embeddings.norm")
 	}
 	random := rand.New(rand.NewPCG(config.Seed, 0))
 	for i := range t.layers {
 		l, number := &t.layers[i], config.Frozen+i
+		l.number = number
 		for which := range linears {
 			l.linears[which] = t.newLinear(linearName(number, which), random)
 		}
@@ -168,21 +183,37 @@ func (t *Trainer) Forward(seqs []Sequence) ([]tensor.Matrix, error) {
 	}
 	t.Passes++
 	t.set(seqs)
-	t.input.Resize(t.tokens(), t.model.config.Hidden)
-	if t.trainsEmbeddings() {
-		t.embeddingNorm.input.Resize(t.input.Rows, t.input.Cols)
-		t.embeddings.sum(t.embeddingNorm.input, &t.batch)
-		t.embeddingNorm.forward(t.input)
-	} else if err := t.model.encode(context.Background(), t.input, seqs, t.config.Frozen); err != nil {
+	t.turns.set(&t.model.source, &t.batch)
+	t.relativeBias = biasByDistance(t.relative.Value)
+	x, residual, err := t.lowestInput()
+	if err != nil {
 		return nil, err
 	}
-	t.dropout(0).apply(t.input, t.input, tensor.Matrix{})
-
-	x := t.input
 	for i := range t.layers {
-		x = t.layers[i].forward(t, i, x)
+		x, residual = t.layers[i].forward(t, x, residual)
 	}
 	return t.split(x), nil
+}
+
+// lowestInput returns that of the lowest trained layer, and what its first block is added to.
+func (t *Trainer) lowestInput() (x, residual tensor.Matrix, err error) {
+	rows, hidden := t.tokens(), t.model.config.Hidden
+	if t.model.arch.keepsSum && t.config.Frozen > 0 {
+		t.stream.Resize(rows, hidden)
+	}
+	t.input.Resize(rows, hidden)
+	if t.trainsEmbeddings() {
+		t.embeddingNorm.input.Resize(rows, hidden)
+		t.embeddings.sum(t.embeddingNorm.input, &t.batch)
+		t.embeddingNorm.forward(&t.input)
+	} else if err := t.model.encode(context.Background(), t.seqs, goal{layers: t.config.Frozen, dst: t.input, stream: t.stream}); err != nil {
+		return x, residual, err
+	}
+	t.dropout(0).apply(t.input, t.input, tensor.Matrix{})
+	if t.stream.Rows > 0 {
+		return t.input, t.stream, nil
+	}
+	return t.input, t.input, nil
 }
 
 // Backward takes the loss's gradient at the states of the last Forward, and adds
@@ -191,18 +222,40 @@ func (t *Trainer) Backward(grads []tensor.Matrix) {
 	if len(grads) != len(t.seqs) || t.starts == nil {
 		panic("bert: Backward wants a gradient for each sequence of the last Forward")
 	}
-	grad := &t.grads.state
-	grad.Resize(t.tokens(), t.model.config.Hidden)
-	for i, g := range grads {
-		t.rows(*grad, i).Copy(g)
+	g := &t.grads
+	g.state.Resize(t.tokens(), t.model.config.Hidden)
+	g.biases = make([]tensor.Matrix, len(grads))
+	for i, grad := range grads {
+		t.rows(g.state, i).Copy(grad)
+		if t.relative.trained() {
+			g.biases[i] = tensor.New(t.relativeBias.Rows, t.relativeBias.Cols)
+		}
+	}
+	if t.model.arch.keepsSum {
+		g.stream.Resize(g.state.Rows, g.state.Cols)
+		g.stream.Clear()
 	}
 	for i := len(t.layers) - 1; i >= 0; i-- {
-		t.layers[i].backward(t, i, i > 0 || t.trainsEmbeddings())
+		t.layers[i].backward(t, i > 0 || t.trainsEmbeddings())
 	}
 	if t.trainsEmbeddings() {
-		t.dropout(0).apply(*grad, *grad, tensor.Matrix{})
-		t.embeddingNorm.backward(*grad)
-		t.embeddingGrads.sumBackward(*grad, &t.batch)
+		t.embeddingsBackward()
+	}
+}
+
+func (t *Trainer) embeddingsBackward() {
+	g := &t.grads
+	if t.model.arch.keepsSum {
+		add(g.state.Data, g.stream.Data)
+	}
+	t.dropout(0).apply(g.state, g.state, tensor.Matrix{})
+	t.embeddingNorm.backward(g.state)
+	t.embeddingGrads.sumBackward(g.state, &t.batch)
+	for i, s := range t.seqs {
+		biasByDistanceBackward(t.relative.Grad, g.biases[i])
+		for j := 0; j < len(s.IDs) && t.words != nil; j++ {
+			t.words.Used[s.IDs[j]] = true
+		}
 	}
 }
 

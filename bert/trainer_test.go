@@ -1,6 +1,7 @@
 package bert_test
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"runtime"
@@ -31,6 +32,7 @@ type exercise struct {
 func newExercise(t *testing.T, config bert.TrainConfig, count int) exercise {
 	t.Helper()
 	model := bert.Random(small, 1)
+	config.Precision = cmp.Or(config.Precision, bert.Float32)
 	trainer, err := bert.NewTrainer(model, config)
 	if err != nil {
 		t.Fatal(err)
