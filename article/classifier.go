@@ -109,11 +109,9 @@ func (c *Classifier) Judge(f Features) Verdict {
 // other learners can be tried on the same.
 func (c *Classifier) Input(f Features) mlp.Vector { return c.encoding.vector(f) }
 
-const (
-	versionKey  = "article.version"
-	encodingKey = "article.encoding"
-	version     = "1"
-)
+var format = weights.Format{Name: "article classifier", Version: 1, Prefix: "article."}
+
+const encodingKey = "article.encoding"
 
 // Save writes the classifier as a safetensors file, for [LoadClassifier].
 func (c *Classifier) Save(w io.Writer) error {
@@ -121,7 +119,7 @@ func (c *Classifier) Save(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return c.network.Save(w, map[string]string{versionKey: version, encodingKey: string(text)})
+	return c.network.Save(w, format.Stamp(map[string]string{encodingKey: string(text)}))
 }
 
 // ID returns a short digest of the classifier's file, to tell it from others.
@@ -133,18 +131,12 @@ func (c *Classifier) ID() string {
 
 // LoadClassifier returns the classifier that [Classifier.Save] wrote.
 func LoadClassifier(data []byte) (*Classifier, error) {
-	file, err := weights.Parse(data)
+	file, err := format.Parse(data)
 	if err != nil {
 		return nil, err
 	}
-	metadata := file.Metadata()
-	if v, ok := metadata[versionKey]; !ok {
-		return nil, errors.New("not an article classifier")
-	} else if v != version {
-		return nil, fmt.Errorf("the classifier has version %q, and this release reads version %s", v, version)
-	}
 	e := new(encoding)
-	if err := json.Unmarshal([]byte(metadata[encodingKey]), e); err != nil {
+	if err := json.Unmarshal([]byte(file.Metadata()[encodingKey]), e); err != nil {
 		return nil, fmt.Errorf("damaged classifier: %w", err)
 	}
 	network, err := mlp.Load(file)

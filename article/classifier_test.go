@@ -161,10 +161,10 @@ func TestVersion1(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 	for want, edit := range map[string][2]string{
-		`version "2"`:               {`article.version":"1"`, `article.version":"2"`},
-		"not an article classifier": {"article.version", "another.version"},
-		"do not fit":                {`\"A\"`, `\"B\"`},
-		"damaged":                   {`\"mean\":[`, `\"mean\":{`},
+		"version 2":             {`article.version":"1"`, `article.version":"2"`},
+		"no article classifier": {"article.version", "another.version"},
+		"do not fit":            {`\"A\"`, `\"B\"`},
+		"damaged":               {`\"mean\":[`, `\"mean\":{`},
 	} {
 		if _, err := LoadClassifier(bytes.Replace(data, []byte(edit[0]), []byte(edit[1]), 1)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

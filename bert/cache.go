@@ -3,7 +3,6 @@ package bert
 import (
 	"crypto/sha256"
 	"fmt"
-	"hash/crc32"
 	"io"
 	"os"
 	"path/filepath"
@@ -39,23 +38,20 @@ func (m *Model) cachePath() string {
 	return filepath.Join(m.options.CacheDir, fmt.Sprintf("int8-%x.safetensors", key.Sum(nil)[:16]))
 }
 
-func checksum(data []byte) string {
-	return fmt.Sprint(crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)))
-}
+var cacheFormat = weights.Format{Name: "ctimill int8 weights", Version: 1}
 
 // readCache maps the int8 weights, and reports whether all were there and whole.
 func (m *Model) readCache(path string) bool {
-	file, err := weights.Open(path)
+	file, err := cacheFormat.Open(path)
 	if err != nil {
 		return false
 	}
-	checksums := file.Metadata()
 	for part := range len(m.layers) * linears {
 		name := linearName(part/linears, part%linears)
 		outputs, inputs := m.checkpoint.shape(name + ".weight")
 		t, _ := file.Tensor(name)
 		packed, err := tensor.RestoreInt8(outputs, inputs, t.Data)
-		if err != nil || checksum(t.Data) != checksums[name] {
+		if err != nil {
 			_ = file.Close()
 			return false
 		}
@@ -67,15 +63,14 @@ func (m *Model) readCache(path string) bool {
 
 // writeCache keeps the int8 weights if it can.
 func (m *Model) writeCache(path string) {
-	tensors, checksums := map[string]weights.Tensor{}, map[string]string{}
+	tensors := map[string]weights.Tensor{}
 	for i := range m.layers {
 		for which, l := range m.layers[i].linears {
 			name, data := linearName(i, which), l.int8.Bytes()
 			tensors[name] = weights.Tensor{DType: weights.U8, Shape: []int{len(data)}, Data: data}
-			checksums[name] = checksum(data)
 		}
 	}
 	if os.MkdirAll(filepath.Dir(path), 0o755) == nil {
-		_ = atomicfile.Write(path, func(w io.Writer) error { return weights.Write(w, tensors, checksums) })
+		_ = atomicfile.Write(path, func(w io.Writer) error { return cacheFormat.Write(w, tensors, nil) })
 	}
 }

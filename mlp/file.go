@@ -1,20 +1,16 @@
 package mlp
 
 import (
-	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 
 	"github.com/ctimill/ctimill/weights"
 )
 
-const (
-	versionKey    = "mlp.version"
-	activationKey = "mlp.activation"
-	version       = "1"
-)
+var format = weights.Format{Name: "perceptron", Version: 1, Prefix: "mlp."}
+
+const activationKey = "mlp.activation"
 
 // Save writes the network as a safetensors file, rounded to float32. Layer i,
 // from 0, is the tensors "layers.i.weight", of shape [inputs, outputs], and
@@ -26,10 +22,9 @@ func (n *Network) Save(w io.Writer, metadata map[string]string) error {
 		tensors[tensorName(i, "weight")] = weights.NewF32(narrow(l.weight), n.sizes[i], n.sizes[i+1])
 		tensors[tensorName(i, "bias")] = weights.NewF32(narrow(l.bias))
 	}
-	all := make(map[string]string)
-	maps.Copy(all, metadata)
-	all[versionKey], all[activationKey] = version, n.activation.String()
-	return weights.Write(w, tensors, all)
+	all := format.Stamp(metadata)
+	all[activationKey] = n.activation.String()
+	return format.Write(w, tensors, all)
 }
 
 // Load returns the network that [Network.Save] wrote. It keeps no reference to
@@ -43,13 +38,10 @@ func Load(file *weights.File) (*Network, error) {
 }
 
 func load(file *weights.File) (*Network, error) {
-	metadata := file.Metadata()
-	if v, ok := metadata[versionKey]; !ok {
-		return nil, errors.New("the file holds no perceptron")
-	} else if v != version {
-		return nil, fmt.Errorf("the file has version %q, and this release reads version %s", v, version)
+	if err := format.Check(file); err != nil {
+		return nil, err
 	}
-	activation, err := parseActivation(metadata[activationKey])
+	activation, err := parseActivation(file.Metadata()[activationKey])
 	if err != nil {
 		return nil, err
 	}

@@ -49,11 +49,12 @@ func TestLoadRefuses(t *testing.T) {
 	n := initial([]int{3, 4, 1}, ReLU, 1)
 	edit := func(from, to string) []byte { return bytes.Replace(saved(t, n), []byte(from), []byte(to), 1) }
 	for want, data := range map[string][]byte{
-		`version "2"`:   edit(`version":"1"`, `version":"2"`),
+		"version 2":     edit(`version":"1"`, `version":"2"`),
 		"no perceptron": edit("mlp.version", "xyz.version"),
-		"activation":    edit("relu", "gelu"),
+		"damaged":       edit("relu", "gelu"),
+		"activation":    bytes.Replace(edit("relu", "gelu"), []byte("mlp.checksum"), []byte("old.checksum"), 1),
 		"layer 0":       edit("[3,4]", "[4,3]"),
-		"layer 1":       edit("1.bias", "7.bias"),
+		"layer 1":       edit("1.bias", "1.bibs"),
 		"not finite":    saved(t, &Network{sizes: []int{1, 1}, params: []float64{math.NaN(), 0}}),
 	} {
 		if _, err := parse(data); err == nil || !strings.Contains(err.Error(), want) {

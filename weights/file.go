@@ -2,7 +2,8 @@
 // length, a JSON header that places each tensor, and the tensors' bytes.
 //
 // [Open] maps a file and [Parse] reads one that is in memory. Neither copies a
-// tensor, and both check every offset first. [Write] makes a file.
+// tensor, and both check every offset first. [Write] makes a file, and a
+// [Format] gives it a name, a version and a checksum.
 package weights
 
 import (
@@ -160,6 +161,9 @@ func checkCover(extents []extent, size int64) error {
 
 // Names returns the names of the tensors, sorted.
 func (f *File) Names() []string { return slices.Sorted(maps.Keys(f.tensors)) }
+
+// Tensors returns all tensors by name. They must not be modified.
+func (f *File) Tensors() map[string]Tensor { return maps.Clone(f.tensors) }
 
 // Metadata returns a copy of the file's free-form notes.
 func (f *File) Metadata() map[string]string { return maps.Clone(f.metadata) }
