@@ -23,6 +23,9 @@ import (
 type Report struct {
 	ID     string // unique among the reports
 	Source string // the name to show; ID if empty
+	// Marking says who may see the report, such as a TLP level. It is only
+	// passed on to the result.
+	Marking string
 
 	// Values are the report's indicators. They are compared byte for byte.
 	Values []string
@@ -57,6 +60,8 @@ type Result struct {
 	Groups []Group `json:"groups"`
 	// Common lists the values that were in too many reports to link any.
 	Common []string `json:"common_values,omitempty"`
+	// Markings has the marking of each report that has one, by its ID.
+	Markings map[string]string `json:"tlp,omitempty"`
 }
 
 // A Cluster is a set of reports that belong together.
@@ -124,6 +129,14 @@ func Run(ctx context.Context, reports []Report, opts Options) (*Result, error) {
 		}
 	}
 	result := &Result{Events: []Event{}, Groups: []Group{}}
+	for _, r := range reports {
+		if r.Marking != "" {
+			if result.Markings == nil {
+				result.Markings = map[string]string{}
+			}
+			result.Markings[r.ID] = r.Marking
+		}
+	}
 	limit := cmp.Or(opts.Common, max(20, len(originals)/50))
 	if opts.CountAll {
 		limit = len(originals)

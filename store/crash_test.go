@@ -113,26 +113,27 @@ func inspect(t *testing.T, path string) (rows []string, reports int) {
 		if verdict := must(column[string](tx, "PRAGMA integrity_check")); verdict[0] != "ok" {
 			t.Fatal(verdict)
 		}
-		for _, table := range []string{"reports", "bodies", "places", "removed", "indicators", "mentions", "names", "claims"} {
+		for _, table := range []string{"reports", "bodies", "places", "removed", "indicators", "mentions", "names", "claims", "versions", "sightings", "withdrawals"} {
 			columns := must(column[string](tx, "SELECT 'quote(' || name || ')' FROM pragma_table_info(?)", table))
 			rows = append(rows, must(column[string](tx, "SELECT concat("+strings.Join(columns, ", ")+") FROM "+table+" ORDER BY 1"))...)
 		}
 		return nil
 	}))
-	check(t, s.Each(ctx, Query{}, func(summary Summary, review *Review) error {
+	for review, err := range s.Reviews(ctx, Query{}) {
+		check(t, err)
 		reports++
-		r := review.Report
+		r, summary := review.Report, review.Summary
 		q := Query{Indicator: r.Indicators[len(r.Indicators)-2].Value, Technique: r.Techniques[2].ID, Entity: r.Entities[0].ID, Text: r.Summary[0], Reports: []string{summary.ID}}
 		if sources(t, s, q) != r.Source || summary.Indicators != len(r.Indicators) {
 			t.Errorf("%s is not whole", r.Source)
 		}
-		return nil
-	}))
+	}
 	return rows, reports
 }
 
 // undisturbed returns the rows after a load, and how long that took.
 func undisturbed(t *testing.T) ([]string, time.Duration) {
+	t.Setenv("SOURCE_DATE_EPOCH", "1700000000") // for every load of the test
 	path := filepath.Join(t.TempDir(), "undisturbed.db")
 	cmd := startLoad(t, path, 0)
 	start := time.Now()
@@ -182,7 +183,7 @@ func TestFiftyKills(t *testing.T) {
 func TestFullDisk(t *testing.T) {
 	want, _ := undisturbed(t)
 	found := map[int]int{}
-	for room := 1000; room < 700_000; room += 15_000 + room/2 {
+	for room := 1000; room < 900_000; room += 15_000 + room/2 {
 		path := filepath.Join(t.TempDir(), "full.db")
 		cmd := startLoad(t, path, room)
 		if err := cmd.Wait(); err == nil || !strings.Contains(fmt.Sprint(cmd.Stderr), "the disk is full") {

@@ -28,7 +28,7 @@ const (
 	Added      Status = "added"
 	Unchanged  Status = "unchanged"  // the store had it, or a later version of it
 	Reanalyzed Status = "reanalyzed" // the same document, analysed again
-	Replaced   Status = "replaced"   // it took the place of an older version
+	Replaced   Status = "replaced"   // it supersedes an older version, which [Store.Versions] lists
 )
 
 // A Draft is a document that is ready for [Store.Commit].
@@ -36,6 +36,7 @@ type Draft struct {
 	source string
 	place  place
 	id     string
+	tlp    document.TLP // of this copy
 	force  bool
 	report *ctimill.Report // without verdicts; it has another id if a later version is stored
 	body   []byte
@@ -47,7 +48,7 @@ type Draft struct {
 // many documents at once, and [Store.Commit] in the order of the inputs: then the
 // store does not depend on which analysis ends first.
 func (s *Store) Prepare(ctx context.Context, a Analyzer, source string, d *document.Document, force bool) (*Draft, error) {
-	draft := &Draft{source: source, place: placeOf(source), id: d.SHA256, force: force}
+	draft := &Draft{source: source, place: placeOf(source), id: d.SHA256, tlp: d.TLP, force: force}
 	var (
 		stored *ctimill.Report
 		fresh  bool
@@ -66,24 +67,25 @@ func (s *Store) Prepare(ctx context.Context, a Analyzer, source string, d *docum
 	if err != nil {
 		return nil, err
 	}
+	var earlier ctimill.Report // what outlives the stored analysis
 	if stored != nil {
 		draft.force = force || outdates(source, d, stored)
 		if stored.SHA256 != draft.id || fresh && !draft.force {
 			draft.report = stored
 			return draft, nil
 		}
+		earlier = ctimill.Report{Date: stored.Date, TLP: stored.TLP, FirstAnalyzed: cmp.Or(stored.FirstAnalyzed, stored.Analyzed)}
 	}
 	r, err := a.Analyze(ctx, source, d)
 	if err != nil {
 		return nil, err
 	}
-	if stored != nil && !force {
-		// A copy that lacks the sidecar takes away neither date nor marking.
-		r.Date, r.TLP = cmp.Or(r.Date, stored.Date), r.TLP.Stricter(stored.TLP)
+	// A copy that lacks the sidecar takes away neither date nor marking.
+	if r.TLP = r.TLP.Stricter(earlier.TLP); !force {
+		r.Date = cmp.Or(r.Date, earlier.Date)
 	}
-	if stored != nil && r.Date.IsZero() {
-		// A new analysis does not make old addresses young again.
-		r.FirstAnalyzed = cmp.Or(stored.FirstAnalyzed, stored.Analyzed)
+	if r.Date.IsZero() { // a new analysis does not make old addresses young again
+		r.FirstAnalyzed = earlier.FirstAnalyzed
 	}
 	return draft, draft.fill(r)
 }
@@ -92,10 +94,11 @@ func (s *Store) Prepare(ctx context.Context, a Analyzer, source string, d *docum
 // report lacks. A sidecar or a row gives those without changing the document's id.
 func outdates(source string, d *document.Document, stored *ctimill.Report) bool {
 	redated := !d.Date.IsZero() && !d.Date.Equal(stored.Date) && (stored.Date.IsZero() || stored.Source == source)
-	return redated || stored.TLP.Stricter(d.TLP) != stored.TLP
+	return redated || d.TLP.Compare(stored.TLP) > 0
 }
 
 // Put stores a finished report, in place of any earlier analysis of its document.
+// The strictest marking that the document has ever had stays.
 func (s *Store) Put(ctx context.Context, r *ctimill.Report) (Status, error) {
 	draft := &Draft{source: r.Source, place: placeOf(r.Source), id: r.SHA256, force: true}
 	if err := draft.fill(r); err != nil {
@@ -109,7 +112,10 @@ func (d *Draft) fill(r *ctimill.Report) (err error) {
 	if r.SHA256 == "" || r.SHA256 != d.id {
 		return fmt.Errorf("%w report: it lacks the SHA-256 of its document", ErrInvalid)
 	}
-	d.report = r
+	if err := checkMarking(r.TLP); err != nil {
+		return err
+	}
+	d.report, d.tlp = r, d.tlp.Stricter(r.TLP)
 	if d.sketch, err = correlate.NewSketch(r.Text).MarshalBinary(); err != nil {
 		return err
 	}
@@ -121,19 +127,24 @@ func (d *Draft) fill(r *ctimill.Report) (err error) {
 // verdicts applied, under the source that was given to [Store.Prepare].
 func (s *Store) Commit(ctx context.Context, d *Draft) (r *ctimill.Report, status Status, err error) {
 	err = s.write(ctx, func(t tx) error {
-		if status, err = t.commit(d); err != nil {
+		var n int64
+		if n, status, err = t.commit(d); err != nil {
 			return err
 		}
-		n, _, err := t.fresh(d.report.SHA256, d.report.Provenance)
+		tightened, err := t.tighten(n, d.tlp)
 		if err != nil {
 			return err
 		}
-		review, err := t.review(n, d.report)
+		var review *Review
+		if status == Unchanged && (d.body != nil || tightened) { // the stored analysis is not the draft's
+			review, err = t.stored(n)
+		} else {
+			review, err = t.review(n, d.report)
+		}
 		if err != nil {
 			return err
 		}
-		r = review.Report
-		if status == Unchanged {
+		if r = review.Report; status == Unchanged && !tightened {
 			return nil
 		}
 		return t.index(n, review)
@@ -145,66 +156,95 @@ func (s *Store) Commit(ctx context.Context, d *Draft) (r *ctimill.Report, status
 	return r, status, nil
 }
 
-func (t tx) commit(d *Draft) (Status, error) {
-	r := d.report
-	if id, err := t.standing(d); err != nil || id != d.id || r.SHA256 != d.id {
-		return Unchanged, err
-	}
-	n, fresh, err := t.fresh(d.id, r.Provenance)
+// commit writes all of a draft but its index, and returns its row.
+func (t tx) commit(d *Draft) (n int64, status Status, err error) {
+	id, err := t.standing(d)
 	if err != nil {
-		return "", err
+		return 0, "", err
 	}
-	status := Reanalyzed
-	if n == 0 {
-		status = Added
-	} else if fresh && !d.force {
+	n, fresh, err := t.fresh(id, d.report.Provenance)
+	switch {
+	case err != nil || id != d.id:
+		return n, Unchanged, err
+	case d.report.SHA256 != d.id:
+		return 0, "", fmt.Errorf("%s: its later version changed in the store meanwhile; analyse it again", d.source)
+	case n == 0:
+		n, status, err = t.add(d)
+	case fresh && !d.force:
 		status = Unchanged
+	default:
+		status, err = Reanalyzed, t.fillRow(n, d)
 	}
-	if status != Unchanged {
-		if n, err = t.insert(d); err != nil {
-			return "", err
-		}
+	if err != nil {
+		return 0, "", err
 	}
-	replaced, err := t.replaceOlder(n, d, status == Added)
-	if replaced {
-		status = Replaced
-	}
-	return status, err
+	return n, status, t.exec("INSERT INTO places VALUES (?1, ?2) ON CONFLICT DO UPDATE SET id = ?2 WHERE id != ?2", d.place.name, d.id)
 }
 
 // fresh returns the row of a report, or 0, and whether it has the provenance.
 func (t tx) fresh(id string, p ctimill.Provenance) (n int64, fresh bool, err error) {
 	err = t.row("SELECT n, provenance = ? FROM reports WHERE id = ?", asJSON{p}, id).Scan(&n, &fresh)
-	if errors.Is(err, sql.ErrNoRows) {
-		err = nil
-	}
-	return n, fresh, err
+	return n, fresh, unlessNoRows(err)
 }
 
-// insert writes the part of a report that verdicts do not change.
-func (t tx) insert(d *Draft) (n int64, err error) {
-	r := d.report
-	if d.sketch == nil { // it was in the store when the draft was made
-		if err := d.fill(r); err != nil {
-			return 0, err
-		}
+func unlessNoRows(err error) error {
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil
 	}
-	err = t.row(`
-		INSERT INTO reports (id, source, url, title, publisher, date, tlp, threat, analyzed, provenance, sketch)
-		VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-		ON CONFLICT (id) DO UPDATE SET (source, url, title, publisher, date, tlp, threat, analyzed, provenance, sketch) =
-			(?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11)
-		RETURNING n`,
-		d.id, r.Source, r.URL, r.Title, r.Publisher, instant{&r.Date}, r.TLP, r.Threat, instant{&r.Analyzed},
-		asJSON{r.Provenance}, d.sketch).Scan(&n)
+	return err
+}
+
+// add stores a document that the store lacks, as a new report or in the row of
+// its earlier version, whose verdicts and history so pass to it.
+func (t tx) add(d *Draft) (n int64, status Status, err error) {
+	n, inherited, err := t.predecessor(d)
+	if err != nil {
+		return 0, "", err
+	}
+	if status = Replaced; n != 0 {
+		err = t.supersede(n, d.id)
+	} else {
+		status = Added
+		n, err = t.newRow(d.id)
+	}
+	if err != nil {
+		return 0, "", err
+	}
+	if _, err := t.tighten(n, inherited); err != nil {
+		return 0, "", err
+	}
+	if err := t.reclaim(n, d.id); err != nil {
+		return 0, "", err
+	}
+	return n, status, t.fillRow(n, d)
+}
+
+// newRow makes the row of a report.
+func (t tx) newRow(id string) (n int64, err error) {
+	origin, created, err := t.originOf(id)
 	if err != nil {
 		return 0, err
 	}
+	err = t.row(`INSERT INTO reports (id, origin, created, source, url, title, publisher, tlp, threat, provenance, sketch)
+		VALUES (?, ?, ?, '', '', '', '', '', 0, '', x'') RETURNING n`, id, origin, created).Scan(&n)
+	return n, err
+}
+
+// fillRow writes the part of a report that verdicts do not change.
+func (t tx) fillRow(n int64, d *Draft) error {
+	r := d.report
+	if d.sketch == nil { // it was in the store when the draft was made
+		if err := d.fill(r); err != nil {
+			return err
+		}
+	}
+	err := t.exec("UPDATE reports SET (id, source, url, title, publisher, threat, analyzed, provenance, sketch) = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE n = ?",
+		d.id, r.Source, r.URL, r.Title, r.Publisher, r.Threat, instant{&r.Analyzed}, asJSON{r.Provenance}, d.sketch, n)
+	if err != nil {
+		return err
+	}
 	if err := t.exec("INSERT OR REPLACE INTO bodies VALUES (?, ?)", n, d.body); err != nil {
-		return 0, err
+		return err
 	}
-	if err := t.exec("DELETE FROM removed WHERE id = ?", d.id); err != nil {
-		return 0, err
-	}
-	return n, t.exec("INSERT OR REPLACE INTO words (rowid, title, text) VALUES (?, ?, ?)", n, spaced(r.Title), spaced(r.Text))
+	return t.indexText(n, r)
 }

@@ -1,32 +1,43 @@
 package store
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
+	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/internal/segment"
 	"github.com/ctimill/ctimill/ioc"
 )
 
 // A Query selects the reports that meet all of its conditions. The zero Query
 // selects every report.
 type Query struct {
-	// Terms are what a user types into a search box. Each is taken as an
-	// Indicator or a Technique if it looks like one, else as a name or a phrase.
+	// Terms are what a user types into a search box. Neighbours that together are
+	// a name count as one. Each is taken as an Indicator, rejected or not, or as a
+	// Technique if it looks like one; else as a name or a phrase. It also finds
+	// the reports whose file has that name.
 	Terms []string
 	// Indicator is a value, defanged or not. A domain also finds its subdomains,
 	// an address or a network those that overlap it, and any host the URLs and
 	// e-mail addresses on it.
 	Indicator string
-	// Rejected lets Indicator and Terms find rejected values too.
+	// Rejected lets Indicator find rejected values too.
 	Rejected bool
-	// Technique is an id, which includes its sub-techniques, or a name.
+	// Technique is an id or a name, and includes its sub-techniques.
 	Technique string
 	// Entity is the id, name or alias of a group, campaign, malware or tool.
 	Entity string
+	// Role keeps the reports that give this role to Entity, or to the entities
+	// and CVEs that the query names. A report whose analysis gave no roles involves all its names.
+	Role ctimill.Role
+	// Targets are sectors and countries, each by its value or its name.
+	Targets []string
 	// Text is words that must all occur, in any inflection. "Quotes" make a
 	// phrase, and a final * a prefix.
 	Text string
@@ -38,6 +49,11 @@ type Query struct {
 	Reports []string
 	// Reviewed selects the reports that have verdicts.
 	Reviewed bool
+	// MaxTLP leaves out the reports with a stricter marking. Empty means none.
+	MaxTLP document.TLP
+	// ChangedAfter selects the reports in whose [ctimill.History] a time of
+	// modification is later.
+	ChangedAfter time.Time
 
 	Limit, Offset int // of the results; no Limit means all
 }
@@ -47,124 +63,198 @@ const maxTerms = 64
 
 // A plan is a query in SQL, with what it looks for.
 type plan struct {
-	where    string
-	args     []any
-	patterns []pattern
-	names    []string
-	phrases  []string
+	where string
+	args  []any
+
+	values  []sought
+	ids     []string // of techniques, entities and targets
+	phrases []string
 }
 
-var techniqueID = regexp.MustCompile(`(?i)^T\d{4}([./]\d{3})?$`)
+// A sought is a value that a query looks for.
+type sought struct {
+	pattern
+	rejectedToo bool
+}
+
+// A subquery selects rows of reports.
+type subquery struct {
+	text string
+	args []any
+}
 
 func (t tx) plan(q Query) (*plan, error) {
 	phrases := splitPhrases(q.Text)
-	if len(q.Terms)+len(phrases) > maxTerms {
+	switch {
+	case len(q.Terms)+len(q.Targets)+len(phrases) > maxTerms:
 		return nil, fmt.Errorf("%w search: it has more than %d terms", ErrInvalid, maxTerms)
+	case q.Role != "" && q.Role != ctimill.Involved && q.Role != ctimill.Mentioned:
+		return nil, fmt.Errorf("%w role %q: use involved or mentioned", ErrInvalid, q.Role)
 	}
-	p := &plan{where: "true"}
+	p := &planner{plan: &plan{where: "true"}, t: t, q: q, err: checkMarking(q.MaxTLP)}
 	if q.Indicator != "" {
 		p.among(p.indicator(parsePattern(q.Indicator), q.Rejected))
 	}
 	if q.Technique != "" {
-		p.among(p.mention(q.Technique, "type = '"+techniqueType+"'"))
+		p.among(p.mention(q.Technique, ofTechniques))
 	}
 	if q.Entity != "" {
-		p.among(p.mention(q.Entity, "type != '"+techniqueType+"'"))
+		p.among(p.mention(q.Entity, ofEntities))
+	}
+	for _, target := range q.Targets {
+		p.among(p.mention(target, ofTargets))
 	}
 	if q.Text != "" {
-		p.among(p.words(phrases...))
+		p.among(p.words("title text", phrases...))
 	}
-	for _, term := range q.Terms {
-		term = strings.TrimSpace(term)
-		switch value := parsePattern(term); {
-		case value.typ.Network() || value.typ.Hash() || value.typ == ioc.CVE:
-			p.among(p.indicator(value, q.Rejected))
-		case techniqueID.MatchString(term):
-			p.among(p.mention(term, "true"))
-		default:
-			p.among(p.indicator(value, q.Rejected), p.mention(term, "true"), p.words(term))
-		}
+	terms, err := t.joinNames(q.Terms, q.MaxTLP)
+	for _, term := range terms {
+		p.term(strings.TrimSpace(term))
+	}
+	if p.err = cmp.Or(p.err, err); p.err == nil && q.Role != "" && !p.named {
+		p.err = fmt.Errorf("%w search: a role needs the name of a group, a campaign, software or a CVE", ErrInvalid)
 	}
 	if !q.Since.IsZero() {
-		p.where, p.args = p.where+" AND date >= ?", append(p.args, q.Since.Unix())
+		p.and("date >= ?", q.Since.Unix())
 	}
 	if !q.Before.IsZero() {
-		p.where, p.args = p.where+" AND date < ?", append(p.args, q.Before.Unix())
+		p.and("date < ?", q.Before.Unix())
+	}
+	if q.MaxTLP != "" {
+		p.and(amongMarkings, markingsUpTo(q.MaxTLP))
+	}
+	if after := q.ChangedAfter.UnixMilli(); !q.ChangedAfter.IsZero() {
+		p.and(`(modified > ? OR n IN (SELECT report FROM sightings s INDEXED BY sightings_by_modified
+			CROSS JOIN indicators i ON i.value = s.value COLLATE NOCASE WHERE s.modified > ? AND NOT rejected AND `+amongMarkings+"))", after, after, markingsUpTo(q.MaxTLP))
 	}
 	if q.Reviewed {
-		p.among("SELECT report FROM verdicts")
+		p.among(subquery{text: "SELECT report FROM verdicts"})
 	}
 	if len(q.Reports) > 0 {
 		rows := make([]int64, len(q.Reports))
 		for i, name := range q.Reports {
-			var err error
 			if rows[i], err = t.resolve(name); err != nil {
 				return nil, err
 			}
 		}
-		p.args = append(p.args, asJSON{rows})
-		p.among("SELECT value FROM json_each(?)")
+		p.among(subquery{"SELECT value FROM json_each(?)", []any{asJSON{rows}}})
 	}
-	return p, nil
+	p.args = slices.Clip(p.args)
+	return p.plan, p.err
 }
 
-// among keeps the reports whose rows one of the queries returns. The methods
-// that make such queries add their arguments as they go.
-func (p *plan) among(queries ...string) {
-	p.where += " AND n IN (" + strings.Join(queries, " UNION ") + ")"
-}
-
-func (p *plan) indicator(value pattern, rejected bool) string {
-	query, args := value.covered("report", rejectedToo(rejected), true)
-	p.args, p.patterns = append(p.args, args...), append(p.patterns, value)
-	return query
-}
-
-func rejectedToo(rejected bool) string {
-	if rejected {
-		return "true"
+// page returns the query for some columns of the results, newest first.
+func (p *plan) page(columns string, q Query) (string, []any) {
+	if q.Limit <= 0 {
+		q.Limit = -1
 	}
-	return "NOT rejected"
+	return "SELECT " + columns + " FROM reports WHERE " + p.where + " ORDER BY date DESC, id LIMIT ? OFFSET ?", append(p.args, q.Limit, q.Offset)
 }
 
-// named selects the ids that have a name in a range.
-const named = "SELECT id FROM names WHERE name BETWEEN ? AND ?"
+// A planner makes a plan, and keeps the first error.
+type planner struct {
+	*plan
+	t     tx
+	q     Query
+	named bool // a condition is a name
+	err   error
+}
 
-// nameRange returns the arguments of named. A technique's id is followed by
-// those of its sub-techniques.
-func nameRange(name string) []any {
-	folded := foldName(name)
-	if len(folded) == len("t1059") && techniqueID.MatchString(folded) {
-		return []any{folded, folded + "999"}
+func (p *planner) and(condition string, args ...any) {
+	p.where, p.args = p.where+" AND "+condition, append(p.args, args...)
+}
+
+// among keeps the reports that one of the subqueries selects.
+func (p *planner) among(subqueries ...subquery) {
+	var texts []string
+	for _, s := range subqueries {
+		texts, p.args = append(texts, s.text), append(p.args, s.args...)
 	}
-	return []any{folded, folded}
+	p.where += " AND n IN (" + strings.Join(texts, " UNION ") + ")"
 }
 
-func (p *plan) mention(name, condition string) string {
-	p.args, p.names = append(p.args, nameRange(name)...), append(p.names, name)
-	return "SELECT report FROM mentions WHERE id IN (" + named + ") AND " + condition
+func (p *planner) term(term string) {
+	value, known := parsePattern(term), len(p.ids)
+	if value.isValue() {
+		p.among(p.indicator(value, true), p.words("file", term))
+		return
+	}
+	named := p.mention(term, ofNamed)
+	if techniqueID.MatchString(term) || p.q.Role != "" && len(p.ids) > known {
+		p.among(named)
+	} else {
+		p.among(named, p.indicator(value, true), p.words("title text file", term))
+	}
 }
 
-// words quotes each phrase, so that nothing in it is an operator of FTS5.
-func (p *plan) words(phrases ...string) string {
-	var match []string
+func (p *planner) indicator(value pattern, rejectedToo bool) subquery {
+	p.values = append(p.values, sought{value, rejectedToo})
+	condition := "NOT rejected"
+	if rejectedToo {
+		condition = "true"
+	}
+	if p.q.Role != "" && value.typ == ioc.CVE {
+		p.named, condition = true, condition+fmt.Sprintf(" AND involved = %t", p.q.Role == ctimill.Involved)
+	}
+	text, args := value.covered("report", condition, true)
+	return subquery{text, args}
+}
+
+func (p *planner) mention(name, types string) subquery {
+	ids, err := p.t.named(name, types, p.q.MaxTLP)
+	p.ids, p.err = append(p.ids, ids...), cmp.Or(p.err, err)
+	if p.named = p.named || types == ofEntities || types == ofNamed; p.q.Role != "" {
+		types += fmt.Sprintf(" AND (involved = %t OR NOT %s)", p.q.Role == ctimill.Involved, ofEntities)
+	}
+	return subquery{"SELECT report FROM mentions WHERE id IN (SELECT value FROM json_each(?)) AND " + types, []any{asJSON{ids}}}
+}
+
+// maxCompletions is the most words that are tried for the prefix that ends a phrase.
+const maxCompletions = 200
+
+// words selects the reports that have all the phrases in some columns of the index.
+func (p *planner) words(columns string, phrases ...string) subquery {
+	// Nothing between quotes is an operator of FTS5.
+	quote := func(phrase string) string {
+		return `"` + strings.NewReplacer(`"`, " ", "\x00", " ").Replace(spaced(phrase)) + `"`
+	}
+	var all subquery
+	need := func(table, match string) {
+		if all.text != "" {
+			all.text += " INTERSECT "
+		}
+		all.text, all.args = all.text+"SELECT rowid FROM "+table+" WHERE "+table+" MATCH ?", append(all.args, match)
+	}
 	for _, phrase := range phrases {
-		if foldName(phrase) == "" {
+		phrase = ioc.Refang(phrase)
+		words := slices.Collect(segment.Words(phrase))
+		if len(words) == 0 {
 			continue
 		}
-		phrase, prefix := strings.CutSuffix(ioc.Refang(phrase), "*")
 		p.phrases = append(p.phrases, phrase)
-		quoted := `"` + strings.NewReplacer(`"`, " ", "\x00", " ").Replace(spaced(phrase)) + `"`
-		if prefix {
-			quoted += "*"
+		if !strings.HasSuffix(phrase, "*") {
+			need("words", "{"+columns+"}: "+quote(phrase))
+			continue
 		}
-		match = append(match, quoted)
+		// The stem of a word can be shorter than the prefix, so the words themselves are looked up.
+		last := words[len(words)-1]
+		if len(words) == 1 {
+			need("spellings", quote(phrase[last.Start:last.End])+"*")
+			continue
+		}
+		completions, err := column[string](p.t, "SELECT term FROM vocabulary WHERE term >= ?1 AND term < ?1 || char(0x10ffff) LIMIT ?2",
+			segment.Fold(phrase[last.Start:last.End]), maxCompletions)
+		p.err = cmp.Or(p.err, err)
+		choices := []string{quote(phrase) + "*"}
+		for _, word := range completions {
+			choices = append(choices, quote(phrase[:last.Start]+word))
+		}
+		need("words", "{"+columns+"}: ("+strings.Join(choices, " OR ")+")")
 	}
-	if len(match) == 0 {
-		return "SELECT 0" // no row has this number
+	if all.text == "" {
+		return subquery{text: "SELECT 0"} // no row has this number
 	}
-	p.args = append(p.args, strings.Join(match, " "))
-	return "SELECT rowid FROM words WHERE words MATCH ?"
+	return subquery{"SELECT * FROM (" + all.text + ")", all.args}
 }
 
 var phrasePattern = regexp.MustCompile(`["“]([^"“”]+)["”]|\S+`)
@@ -220,7 +310,7 @@ func (t tx) resolve(name string) (int64, error) {
 	if path, err := filepath.Abs(name); err == nil {
 		ways = append(ways, way{"SELECT n FROM places JOIN reports USING (id) WHERE place = ?", path})
 	}
-	ways = append(ways, way{"SELECT n FROM reports WHERE ?1 IN (source, url) AND ?1 != ''", name})
+	ways = append(ways, way{"SELECT n FROM reports WHERE source = ?1 UNION SELECT n FROM reports WHERE url = ?1 AND url != ''", name})
 	for _, w := range ways {
 		switch rows, err := column[int64](t, w.query+" LIMIT 2", w.arg); {
 		case err != nil:

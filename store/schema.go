@@ -15,12 +15,16 @@ import (
 // applicationID marks the header of a store: "CTIM" in ASCII.
 const applicationID = 0x4354494d
 
-//go:embed schema/1.sql
-var schema1 string
+var (
+	//go:embed schema/1.sql
+	schema1 string
+	//go:embed schema/2.sql
+	schema2 string
+)
 
 // migrations[n] takes a store from format n to n+1, and format 0 is an empty
 // file. A released migration never changes.
-var migrations = []string{schema1}
+var migrations = []string{schema1, schema2}
 
 var (
 	errForeign = errors.New("not a ctimill store")
@@ -68,7 +72,7 @@ func (s *Store) probe(ctx context.Context) error {
 	var pages int
 	version := 0
 	if err = t.QueryRowContext(ctx, "PRAGMA page_count").Scan(&pages); err == nil {
-		version, err = format(tx{ctx, t})
+		version, err = format(tx{ctx: ctx, sql: t})
 	}
 	switch {
 	case code(err) == sqlite3.SQLITE_CORRUPT:
@@ -85,13 +89,20 @@ func (s *Store) migrate(ctx context.Context) error {
 	if err == nil && version < len(migrations) {
 		err = s.write(ctx, func(t tx) error {
 			version, err := format(t) // another process may have been first
-			if err != nil {
+			if err != nil || version == len(migrations) {
 				return err
 			}
 			for _, migration := range migrations[version:] {
 				if err := t.exec(migration); err != nil {
 					return err
 				}
+			}
+			if err := t.rebuild(); err != nil {
+				return err
+			}
+			// An older release left the words of removed reports in the file.
+			if err := t.exec("UPDATE store SET unwiped = EXISTS (SELECT 1 FROM removed)"); err != nil {
+				return err
 			}
 			return t.exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, len(migrations)))
 		})
@@ -104,6 +115,24 @@ func (s *Store) migrate(ctx context.Context) error {
 		_, err := s.db.ExecContext(ctx, "PRAGMA journal_mode = WAL")
 		return err
 	}))
+}
+
+// rebuild fills the derived tables from the bodies.
+func (t tx) rebuild() error {
+	rows, err := column[int64](t, "SELECT n FROM reports")
+	if err != nil {
+		return err
+	}
+	for _, n := range rows {
+		review, err := t.stored(n)
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(t.indexText(n, review.Found), t.index(n, review)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // instant keeps a time in a column as seconds since 1970, and the zero time as NULL.
@@ -120,6 +149,17 @@ func (i instant) Scan(column any) error {
 	*i.Time = time.Time{}
 	if seconds, ok := column.(int64); ok {
 		*i.Time = time.Unix(seconds, 0).UTC()
+	}
+	return nil
+}
+
+// moment is [instant] in milliseconds, for the times of changes.
+type moment struct{ *time.Time }
+
+func (m moment) Scan(column any) error {
+	*m.Time = time.Time{}
+	if milliseconds, ok := column.(int64); ok {
+		*m.Time = time.UnixMilli(milliseconds).UTC()
 	}
 	return nil
 }

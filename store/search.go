@@ -1,16 +1,17 @@
 package store
 
 import (
+	"cmp"
 	"context"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/internal/segment"
 	"github.com/ctimill/ctimill/ioc"
+	"github.com/ctimill/ctimill/tfidf"
 )
 
 // A Summary is what a list shows of a report.
@@ -35,7 +36,7 @@ type Summary struct {
 	n int64
 }
 
-const summaryColumns = "n, id, source, url, title, publisher, date, tlp, threat, indicators, techniques, digest, revised, " +
+const summaryColumns = "n, reports.id, source, url, title, publisher, date, tlp, threat, indicators, techniques, reports.digest, revised, " +
 	"EXISTS (SELECT 1 FROM verdicts WHERE verdicts.report = n)"
 
 func (s *Summary) fields() []any {
@@ -43,20 +44,32 @@ func (s *Summary) fields() []any {
 		&s.Indicators, &s.Techniques, &s.Digest, instant{&s.Revised}, &s.Reviewed}
 }
 
+func (t tx) summary(n int64) (s Summary, err error) {
+	err = t.row("SELECT "+summaryColumns+" FROM reports WHERE n = ?", n).Scan(s.fields()...)
+	return s, err
+}
+
 // A Hit is a report with the reason why a search found it.
 type Hit struct {
 	Summary
 	Matches []Match `json:"matches,omitempty"`
-	// Evidence is the passage of the first match, or around the words searched for.
+	// Evidence is that of the first match, or the words around those searched for.
 	Evidence document.Passage `json:"evidence,omitzero"`
+	// At is where the text has that match or those words, and Line the part of
+	// its line around them. The evidence of an indicator is often a heading.
+	At   document.Span    `json:"at,omitzero"`
+	Line document.Passage `json:"line,omitzero"`
 }
 
-// A Match is an indicator, technique or entity that a search found.
+// A Match is an indicator, technique, entity or target that a search found.
 type Match struct {
-	Type     string `json:"type"`  // an [ioc.Type], a [ctimill.EntityType] or "technique"
-	Value    string `json:"value"` // an indicator's value, or an id
-	Name     string `json:"name,omitempty"`
-	Rejected bool   `json:"rejected,omitempty"`
+	// Type is an [ioc.Type], a [ctimill.EntityType], a [ctimill.TargetType] or "technique".
+	Type     string       `json:"type"`
+	Value    string       `json:"value"` // an indicator's or a target's value, or an id
+	Name     string       `json:"name,omitempty"`
+	Role     ctimill.Role `json:"role,omitempty"`
+	Rejected bool         `json:"rejected,omitempty"`
+	Reason   string       `json:"reason,omitempty"` // why it is rejected
 }
 
 // List returns the selected reports, newest first. It reads no report's text.
@@ -69,163 +82,139 @@ func (t tx) search(q Query) ([]Summary, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t.page(p, q)
+	query, args := p.page(summaryColumns, q)
+	return collect(t, (*Summary).fields, query, args...)
 }
 
-func (t tx) page(p *plan, q Query) ([]Summary, error) {
-	if q.Limit <= 0 {
-		q.Limit = -1
-	}
-	return collect(t, (*Summary).fields, "SELECT "+summaryColumns+" FROM reports WHERE "+p.where+" ORDER BY date DESC, id LIMIT ? OFFSET ?",
-		append(slices.Clip(p.args), q.Limit, q.Offset)...)
+// Count returns the number of selected reports, without Limit and Offset.
+func (s *Store) Count(ctx context.Context, q Query) (int, error) {
+	return view(ctx, s, func(t tx) (int, error) {
+		p, err := t.plan(q)
+		if err != nil {
+			return 0, err
+		}
+		return t.count(p)
+	})
 }
 
-// Search is [Store.List] with what matched in each report, and the number of
-// reports that there are without Limit and Offset. For the evidence it reads
-// each report that it returns, unless the query looks for nothing in them.
+func (t tx) count(p *plan) (total int, err error) {
+	err = t.row("SELECT count(*) FROM reports WHERE "+p.where, p.args...).Scan(&total)
+	return total, err
+}
+
+// Search is [Store.List] with what matched in each report, and with
+// [Store.Count]. For the evidence it reads each report that it returns, unless
+// the query looks for nothing in them.
 func (s *Store) Search(ctx context.Context, q Query) (hits []Hit, total int, err error) {
 	err = s.read(ctx, func(t tx) error {
 		p, err := t.plan(q)
 		if err != nil {
 			return err
 		}
-		page, err := t.page(p, q)
-		if err != nil {
-			return err
-		}
-		hits = make([]Hit, len(page))
-		for i, summary := range page {
-			if hits[i], err = t.hit(p, summary, q.Rejected); err != nil {
-				return err
-			}
-		}
-		if total = len(page); q.Offset > 0 || total == q.Limit {
-			return t.row("SELECT count(*) FROM reports WHERE "+p.where, p.args...).Scan(&total)
-		}
-		return nil
+		hits, total, err = t.hits(p, q)
+		return err
 	})
 	return hits, total, err
 }
 
+func (t tx) hits(p *plan, q Query) (hits []Hit, total int, err error) {
+	query, args := p.page(summaryColumns, q)
+	if hits, err = collect(t, (*Hit).fields, query, args...); err != nil {
+		return nil, 0, err
+	}
+	for i := 0; i < len(hits) && len(p.values)+len(p.ids)+len(p.phrases) > 0; i++ {
+		review, err := t.stored(hits[i].n)
+		if err != nil {
+			return nil, 0, err
+		}
+		hits[i] = p.hit(review)
+	}
+	if total = len(hits); q.Offset > 0 || total == q.Limit {
+		total, err = t.count(p)
+	}
+	return hits, total, err
+}
+
 // hit finds in one report what a plan looks for.
-func (t tx) hit(p *plan, summary Summary, rejected bool) (Hit, error) {
-	hit := Hit{Summary: summary}
-	if len(p.patterns)+len(p.names)+len(p.phrases) == 0 {
-		return hit, nil
-	}
-	review, err := t.stored(summary.n)
-	if err != nil {
-		return hit, err
-	}
-	r := review.Report
-	add := func(m Match, evidence ...document.Passage) {
+func (p *plan) hit(review *Review) Hit {
+	hit, r := Hit{Summary: review.Summary}, review.Report
+	add := func(m Match, evidence document.Passage, at document.Span) {
 		hit.Matches = append(hit.Matches, m)
-		if hit.Evidence.Text == "" && len(evidence) > 0 {
-			hit.Evidence = evidence[0]
+		if hit.Evidence.Text == "" && hit.At.End == 0 {
+			hit.Evidence, hit.At = evidence, cmp.Or(at, evidence.Span)
 		}
 	}
-	for i, in := range slices.Concat(r.Indicators, r.Rejected) {
-		if len(p.patterns) == 0 || i >= len(r.Indicators) && !rejected {
+	for in, rejected := range values(r) {
+		if len(p.values) == 0 {
 			break
 		}
 		host := hostKey(in.Type, in.Value)
-		if slices.ContainsFunc(p.patterns, func(p pattern) bool {
-			return p.covers(in.Value, host) || in.Type == ioc.CIDR && slices.Contains(p.wider(), host)
+		if slices.ContainsFunc(p.values, func(s sought) bool {
+			return (!rejected || s.rejectedToo) && (s.covers(in.Value, host) || in.Type == ioc.CIDR && slices.Contains(s.wider(), host))
 		}) {
-			add(Match{Type: string(in.Type), Value: in.Value, Rejected: i >= len(r.Indicators)}, in.Evidence)
+			m := Match{Type: string(in.Type), Value: in.Value, Rejected: rejected}
+			if rejected {
+				m.Reason = in.Reason
+			}
+			add(m, in.Evidence, first(in.Places))
 		}
 	}
-	var ids []string
-	for _, name := range p.names {
-		more, err := column[string](t, named, nameRange(name)...)
-		if err != nil {
-			return hit, err
-		}
-		ids = append(ids, more...)
-	}
-	for _, technique := range r.Techniques {
-		if slices.Contains(ids, technique.ID) {
-			add(Match{Type: techniqueType, Value: technique.ID, Name: technique.Name}, technique.Evidence...)
+	for _, t := range r.Techniques {
+		if slices.Contains(p.ids, t.ID) {
+			add(Match{Type: techniqueType, Value: t.ID, Name: t.Name}, first(t.Evidence), document.Span{})
 		}
 	}
 	for _, e := range r.Entities {
-		if slices.Contains(ids, e.ID) {
-			add(Match{Type: string(e.Type), Value: e.ID, Name: e.Name}, e.Evidence)
+		if slices.Contains(p.ids, e.ID) {
+			inEvidence := max(0, slices.IndexFunc(e.Mentions, func(s document.Span) bool { return s.Start >= e.Evidence.Start }))
+			add(Match{Type: string(e.Type), Value: e.ID, Name: e.Name, Role: e.Role}, e.Evidence, first(e.Mentions[inEvidence:]))
 		}
 	}
-	if hit.Evidence.Text == "" {
-		hit.Evidence = snippet(r, p.phrases)
-	}
-	return hit, nil
-}
-
-var word = regexp.MustCompile(`[\pL\pN]+`)
-
-// snippet returns the words around the first phrase that the text has. The
-// index matches any inflection, so a long word is also tried without its end.
-func snippet(r *ctimill.Report, phrases []string) document.Passage {
-	const margin, ending = 90, 3
-	for _, cut := range []int{0, ending} {
-		for _, phrase := range phrases {
-			words := word.FindAllString(phrase, maxTerms)
-			for i, w := range words {
-				if letters := []rune(w); len(letters) > 2*ending {
-					words[i] = string(letters[:len(letters)-cut])
-				}
-			}
-			at := regexp.MustCompile(`(?i)(?:^|[^a-z])` + strings.Join(words, `\pL*[^\pL\pN]+`)).FindStringIndex(r.Text)
-			if at == nil {
-				continue
-			}
-			start, end := max(0, at[0]-margin), min(len(r.Text), at[1]+margin)
-			if i := strings.IndexAny(r.Text[start:at[0]+1], " \n"); start > 0 && i >= 0 {
-				start += i + 1
-			}
-			if i := strings.LastIndexAny(r.Text[at[1]:end], " \n"); end < len(r.Text) && i >= 0 {
-				end = at[1] + i
-			}
-			for !utf8.RuneStart(r.Text[start]) {
-				start++
-			}
-			for end < len(r.Text) && !utf8.RuneStart(r.Text[end]) {
-				end--
-			}
-			return passage(r, start, end)
+	for _, t := range r.Targets {
+		if slices.Contains(p.ids, t.Value) {
+			add(Match{Type: string(t.Type), Value: t.Value, Name: t.Name}, t.Evidence, document.Span{})
 		}
 	}
-	return document.Passage{}
+	for _, phrase := range p.phrases {
+		if hit.At.End == 0 {
+			hit.At = findPhrase(r.Text, phrase)
+		}
+	}
+	hit.Line = around(r, hit.At)
+	hit.Evidence = cmp.Or(hit.Evidence, hit.Line)
+	// A passage that is part of the text would keep all of it in memory.
+	hit.Evidence.Text, hit.Line.Text = strings.Clone(hit.Evidence.Text), strings.Clone(hit.Line.Text)
+	return hit
 }
 
-// Each calls f on the selected reports, newest first, and stops at its first
-// error. All are read from one state of the store, one at a time.
-func (s *Store) Each(ctx context.Context, q Query, f func(Summary, *Review) error) error {
-	return s.read(ctx, func(t tx) error {
-		page, err := t.search(q)
-		for _, summary := range page {
-			review, err := t.stored(summary.n)
-			if err != nil {
-				return err
-			}
-			if err := f(summary, review); err != nil {
-				return err
+// findPhrase returns the first place that has the words of a phrase as they are
+// written or, if there is none, in any inflection.
+func findPhrase(text, phrase string) (inflected document.Span) {
+	var words, stems []string
+	for s := range segment.Words(phrase) {
+		word := segment.Fold(phrase[s.Start:s.End])
+		words, stems = append(words, word), append(stems, tfidf.Stem(word))
+	}
+	var window []document.Span
+	for s := range segment.Words(text) {
+		if window = append(window, s); len(window) < len(words) {
+			continue
+		}
+		exact, similar := true, true
+		for i := 0; i < len(words) && similar; i++ {
+			word := segment.Fold(text[window[i].Start:window[i].End])
+			isPrefix := i == len(words)-1 && strings.HasSuffix(phrase, "*")
+			if word != words[i] && (!isPrefix || !strings.HasPrefix(word, words[i])) {
+				exact, similar = false, !isPrefix && word != "" && strings.HasPrefix(stems[i], word[:1]) && tfidf.Stem(word) == stems[i]
 			}
 		}
-		return err
-	})
-}
-
-// A Tally is a technique or an entity with the number of reports that have it.
-type Tally struct {
-	Type    string `json:"type"` // a [ctimill.EntityType] or "technique"
-	ID      string `json:"id"`
-	Name    string `json:"name"`
-	Reports int    `json:"reports"`
-}
-
-// Tallies returns the store's techniques and entities, those of most reports first.
-func (s *Store) Tallies(ctx context.Context) ([]Tally, error) {
-	return view(ctx, s, func(t tx) ([]Tally, error) {
-		return collect(t, func(c *Tally) []any { return []any{&c.Type, &c.ID, &c.Name, &c.Reports} },
-			"SELECT min(type), id, min(name), count(*) FROM mentions GROUP BY id ORDER BY 4 DESC, id")
-	})
+		at := document.Span{Start: window[0].Start, End: s.End}
+		if exact {
+			return at
+		} else if similar {
+			inflected = cmp.Or(inflected, at)
+		}
+		window = slices.Delete(window, 0, 1)
+	}
+	return inflected
 }

@@ -33,7 +33,7 @@ func library() []*ctimill.Report {
 	b.Date = day("2021-07-15")
 	b.Techniques = []ctimill.Technique{{ID: "T1059", Name: "Command and Scripting Interpreter"}}
 	c := report("c", "Mail from boss@notevil-one.com leads to 2a01:4f8::7 and http://45.78.3.3:8080/x. A café runs scripts.")
-	c.Rejected = []hbksl.Indicator{{Type: ioc.Domain, Value: "vendor-site.com"}}
+	c.Rejected = []hbksl.Indicator{{Type: ioc.Domain, Value: "vendor-site.com", Reason: "a reference"}}
 	return []*ctimill.Report{a, b, c}
 }
 
@@ -62,7 +62,8 @@ func TestSearch(t *testing.T) {
 		{term("::/0"), "c"},
 		{term("0cc175b9c0f1b6a831c399e269772661"), "b"},
 		{term("cve-2017-0199"), "a"},
-		{term("vendor-site.com"), ""},
+		{term("vendor-site.com"), "c"},
+		{Query{Indicator: "vendor-site.com"}, ""},
 		{Query{Indicator: "vendor-site.com", Rejected: true}, "c"},
 		{term("t1059"), "a b"},
 		{term("T1059.001"), "a"},
@@ -77,6 +78,12 @@ func TestSearch(t *testing.T) {
 		{Query{Text: `"from scripts"`}, ""},
 		{Query{Text: "cafe"}, "c"},
 		{Query{Text: "explo*"}, "a"},
+		{Query{Text: "exploiti*"}, "a"},
+		{term("runni*"), "a"},
+		{Query{Text: `"is runni*"`}, "a"},
+		{Query{Text: `"bear runni*"`}, ""},
+		{term("Forest", "Blizzard"), "a"},
+		{term("T1059", "apt", "28", "scripts"), "a"},
 		{Query{Text: "莲花"}, "b"},
 		{Query{Text: `scripts OR NEAR( "title: -`}, ""},
 		{Query{Text: `'"`}, ""},
@@ -96,7 +103,7 @@ func TestSearchSaysWhatMatched(t *testing.T) {
 	s := newStore(t, library()...)
 	hits, total, err := s.Search(t.Context(), Query{Terms: ParseTerms("45.77.1.9"), Limit: 1})
 	check(t, err)
-	if total != 2 || len(hits) != 1 || fmt.Sprint(hits[0].Matches) != "[{cidr 45.77.0.0/16  false}]" || hits[0].Evidence.Text == "" {
+	if total != 2 || len(hits) != 1 || fmt.Sprint(hits[0].Matches) != "[{cidr 45.77.0.0/16   false }]" || hits[0].Evidence.Text == "" {
 		t.Errorf("%d in all: %+v", total, hits)
 	}
 	hits, _, err = s.Search(t.Context(), Query{Terms: ParseTerms("exploited")})
@@ -104,8 +111,89 @@ func TestSearchSaysWhatMatched(t *testing.T) {
 	if len(hits) != 1 || !strings.Contains(hits[0].Evidence.Text, "exploiting") {
 		t.Errorf("no snippet: %+v", hits)
 	}
-	if got := fmt.Sprint(must(s.Tallies(t.Context()))[0]); got != "{group G0007 APT28 1}" {
-		t.Errorf("the first tally is %s", got)
+	if at := hits[0].At; library()[0].Text[at.Start:at.End] != "exploiting" {
+		t.Errorf("the hit is at %v", at)
+	}
+	hits, _, err = s.Search(t.Context(), Query{Terms: []string{"vendor-site[.]com"}})
+	check(t, err)
+	if m := hits[0].Matches[0]; !m.Rejected || m.Reason != "a reference" {
+		t.Errorf("the match is %+v", m)
+	}
+}
+
+func TestHitShowsTheValuesOwnLine(t *testing.T) {
+	r := report("in/Q3 apt-notes.pdf", "File indicators\nloader 0cc175b9c0f1b6a831c399e269772661 seen in May\nThe end")
+	r.Title, r.Indicators[0].Evidence = "Notes", passage(r, 0, 15)
+	s := newStore(t, r, report("update.zip", "other words"))
+	hits, _, err := s.Search(t.Context(), Query{Terms: []string{"0cc175b9c0f1b6a831c399e269772661"}})
+	check(t, err)
+	if h := hits[0]; h.Evidence.Text != "File indicators" || h.Line.Text != "loader 0cc175b9c0f1b6a831c399e269772661 seen in May" || h.At != r.Indicators[0].Places[0] {
+		t.Errorf("%+v", h)
+	}
+	for name, want := range map[string]string{"apt-notes.pdf": "Q3 apt-notes.pdf", "q3": "Q3 apt-notes.pdf", "update.zip": "update.zip"} {
+		if got := sources(t, s, Query{Terms: []string{name}}); got != want {
+			t.Errorf("the file name %s finds %q", name, got)
+		}
+	}
+}
+
+func TestNamesRolesAndTargets(t *testing.T) {
+	s := newStore(t, briefs()...)
+	for _, c := range []struct {
+		q    Query
+		want string
+	}{
+		{Query{Entity: "Sofacy"}, "banks ports survey"},
+		{Query{Entity: "Sofacy", Role: ctimill.Involved}, "ports survey"},
+		{Query{Terms: []string{"Fancy", "Bear"}, Role: ctimill.Mentioned}, "banks"},
+		{Query{Entity: "Lazarus"}, "banks survey"},
+		{Query{Entity: "glass wren"}, "ports survey"},
+		{Query{Entity: "tool:glasswren"}, "ports survey"},
+		{Query{Entity: "Salt Heron"}, "banks ports survey"},
+		{Query{Entity: "Salt Heron", MaxTLP: document.TLPGreen}, ""}, // only a stricter report says so
+		{Query{Entity: "APT28", MaxTLP: document.TLPGreen}, "banks survey"},
+		{Query{Entity: "Turla"}, ""}, // one report's mistake
+		{Query{Targets: []string{"poland", "transportation"}}, "ports"},
+		{Query{Targets: []string{"PL"}}, "banks ports"},
+		{Query{Terms: []string{"pl"}}, ""},
+		{Query{Terms: []string{"CVE-2021-1001"}, Role: ctimill.Mentioned}, "ports"},
+	} {
+		if got := sources(t, s, c.q); got != c.want {
+			t.Errorf("%+v found %q, want %q", c.q, got, c.want)
+		}
+	}
+	for _, q := range []Query{{MaxTLP: "purple"}, {Role: ctimill.Involved}, {Entity: "APT28", Role: "guilty"}} {
+		if _, err := s.List(t.Context(), q); !errors.Is(err, ErrInvalid) {
+			t.Errorf("%+v: %v", q, err)
+		}
+	}
+}
+
+func TestTalliesEqualTheirSearches(t *testing.T) {
+	s := newStore(t, append(library(), briefs()...)...)
+	for _, base := range []Query{{}, {Text: "scripts"}, {MaxTLP: document.TLPGreen}} {
+		tallies := must(s.Tallies(t.Context(), base))
+		for _, tally := range tallies {
+			q := base
+			switch tally.Type {
+			case techniqueType:
+				q.Technique = tally.ID
+			case "sector", "country":
+				q.Targets = []string{tally.ID}
+			default:
+				q.Entity, q.Role = tally.ID, ctimill.Involved
+				if got := must(s.Count(t.Context(), q)); got != tally.Involved {
+					t.Errorf("%+v, and a search finds %d that involve it", tally, got)
+				}
+				q.Role = ""
+			}
+			if got := must(s.Count(t.Context(), q)); got != tally.Reports {
+				t.Errorf("%+v, and a search finds %d", tally, got)
+			}
+		}
+		if !strings.Contains(fmt.Sprint(tallies), "T1059 Command and Scripting Interpreter") {
+			t.Errorf("no parent among %v", tallies)
+		}
 	}
 }
 
@@ -135,27 +223,6 @@ func TestNetworkKeysSortAsRanges(t *testing.T) {
 			t.Fatalf("%v covers %v: %v", outer, inner, got)
 		}
 	})
-}
-
-func TestRemove(t *testing.T) {
-	s := newStore(t, library()...)
-	if _, err := s.Remove(t.Context(), "a", "nothing"); !errors.Is(err, ErrNotFound) {
-		t.Errorf("removing an unknown report: %v", err)
-	}
-	must(s.Remove(t.Context()))
-	if got := sources(t, s, Query{}); got != "a b c" {
-		t.Fatalf("left %q", got)
-	}
-	must(s.Remove(t.Context(), "c", "a"))
-	must(s.Put(t.Context(), report("d", "takes the row of another")))
-	for _, q := range []Query{{Entity: "APT28"}, {Text: "scripts"}, {Indicator: "45.78.3.3"}} {
-		if got := sources(t, s, q); got != "" {
-			t.Errorf("%+v still finds %q", q, got)
-		}
-	}
-	if gone := must(s.Removed(t.Context())); len(gone) != 2 {
-		t.Errorf("removed: %v", gone)
-	}
 }
 
 func TestParsePeriod(t *testing.T) {

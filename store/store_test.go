@@ -127,69 +127,6 @@ func TestContentIsAnalysedOnce(t *testing.T) {
 	}
 }
 
-func TestVersions(t *testing.T) {
-	const (
-		first    = "The loader sends what it has stolen to its server at evil-one.com"
-		edited   = "The loader sends what it has stolen to its server at evil-two.com"
-		extended = first + " and at evil-two.com"
-		unlike   = "A wiper destroyed disks and then called evil-two.com"
-		address  = "https://blog.example/post"
-	)
-	for name, c := range map[string]struct {
-		old, next page
-		want      Status
-	}{
-		"edited file":            {page{"a.txt", "A", "", "", first}, page{"a.txt", "A, updated", "", "", edited}, Replaced},
-		"rewritten file":         {page{"a.txt", "A", "", "", first}, page{"a.txt", "A", "", "", unlike}, Replaced},
-		"reused file name":       {page{"a.txt", "A", "", "", first}, page{"a.txt", "B", "", "", unlike}, Added},
-		"next day's bulletin":    {page{"a.txt", "Daily", "", "2024-01-01", first}, page{"a.txt", "Daily", "", "2024-01-02", unlike}, Added},
-		"similar other file":     {page{"a.txt", "A", "", "", first}, page{"b.txt", "A", "", "", edited}, Added},
-		"same URL":               {page{"a.txt", "A", address, "", first}, page{"b.txt", "A", address, "", extended}, Replaced},
-		"same URL, a value lost": {page{"a.txt", "A", address, "", first}, page{"b.txt", "A", address, "", edited}, Added},
-		"teaser with that URL":   {page{"a.txt", "A", address, "", first}, page{"b.txt", "A", address, "", "at evil-one.com evil-two.com"}, Added},
-		"page that claims it":    {page{"a.txt", "A", address, "", first}, page{"b.txt", "B", address, "", unlike}, Added},
-		"and its title too":      {page{"a.txt", "A", address, "", first}, page{"b.txt", "A", address, "", unlike}, Added},
-		"another untitled table": {page{"a.csv", "a.csv", "", "", first}, page{"a.csv", "a.csv", "", "", unlike}, Added},
-		"other URL in the file":  {page{"a.txt", "A", address, "", first}, page{"a.txt", "A", address + "2", "", edited}, Added},
-		"fetched again":          {page{address, "A", address, "", first}, page{address, "A", address, "", unlike}, Replaced},
-		"other row on the line":  {page{"a.jsonl:1", "A", "", "", first}, page{"a.jsonl:1", "B", "", "", edited}, Added},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Chdir(t.TempDir())
-			s, a := newStore(t), &scanner{}
-			load(t, s, a, c.old, false)
-			got := load(t, s, a, c.next, false)
-			gone := len(must(s.Removed(t.Context()))) == 1
-			found := sources(t, s, Query{Indicator: "evil-one.com"}) != ""
-			if got != c.want || gone != (c.want == Replaced) || found != (!gone || c.next.text == extended) || sources(t, s, Query{Indicator: "evil-two.com"}) == "" {
-				t.Errorf("%s, and the old one is gone: %v; want %s", got, gone, c.want)
-			}
-		})
-	}
-
-	t.Run("both in a folder", func(t *testing.T) {
-		t.Chdir(t.TempDir())
-		s, a := newStore(t), &scanner{}
-		for range 2 {
-			load(t, s, a, page{"old.txt", "A", address, "", first}, false)
-			load(t, s, a, page{"new.txt", "A", address, "", extended}, false)
-		}
-		if got := sources(t, s, Query{}); got != "new.txt" || a.calls.Load() != 2 {
-			t.Errorf("holds %q after %d analyses", got, a.calls.Load())
-		}
-	})
-	t.Run("edit undone", func(t *testing.T) {
-		t.Chdir(t.TempDir())
-		s, a := newStore(t), &scanner{}
-		for _, text := range []string{first, edited, first} {
-			load(t, s, a, page{"a.txt", "A", "", "", text}, false)
-		}
-		if sources(t, s, Query{Indicator: "evil-one.com"}) != "a.txt" || sources(t, s, Query{}) != "a.txt" || len(must(s.Removed(t.Context()))) != 1 {
-			t.Error("the first version is not back alone")
-		}
-	})
-}
-
 // A sidecar changes a document's date and marking, and not its id.
 func TestNewAnalysisKeepsAgeAndMarking(t *testing.T) {
 	s, a, start := newStore(t), &scanner{}, time.Unix(1700000000, 0).UTC()

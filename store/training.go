@@ -16,27 +16,21 @@ import (
 func (r *Review) TrainingRows() []action.Row {
 	var sentences []document.Passage
 	accepted := map[document.Span][]string{}
-	for _, v := range r.Verdicts {
-		if v.Subject != Technique {
-			continue
-		}
-		var evidence []document.Passage
+	for v := range r.of(Technique) {
+		evidence := slices.Clone(v.Evidence)
 		if v.Technique != nil {
-			evidence = slices.Clone(v.Technique.Evidence)
+			evidence = append(evidence, v.Technique.Evidence...)
 		}
 		if i := slices.IndexFunc(r.Found.Techniques, func(t ctimill.Technique) bool { return t.ID == v.Value }); i >= 0 {
 			evidence = append(evidence, r.Found.Techniques[i].Evidence...)
 		}
-		for _, p := range evidence {
-			if p = relocate(r.Report, p); p.Text == "" {
-				continue
-			}
-			sentences = append(sentences, p)
-			if v.Accept {
+		if evidence = relocateAll(r.Report, evidence); v.Decision == Accepted {
+			evidence = evidence[:min(len(evidence), max(1, len(v.Evidence)))]
+			for _, p := range evidence {
 				accepted[p.Span] = append(accepted[p.Span], v.Value)
-				break
 			}
 		}
+		sentences = append(sentences, evidence...)
 	}
 	slices.SortFunc(sentences, func(a, b document.Passage) int { return cmp.Or(a.Start-b.Start, a.End-b.End) })
 

@@ -7,7 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
+
+	"golang.org/x/net/publicsuffix"
 
 	"github.com/ctimill/ctimill/ioc"
 )
@@ -63,6 +64,33 @@ func parsePattern(text string) pattern {
 	return p
 }
 
+// The shortest prefixes of networks that one party can own.
+const widestIPv4, widestIPv6 = 8, 16
+
+// ParseValue reads what a user typed as one indicator, defanged or not, and
+// returns it as reports have it. An error says why it is not exactly one value,
+// or that it would cover much of the internet.
+func ParseValue(text string) (ioc.Type, string, error) {
+	p := parsePattern(text)
+	suffix, registered := publicsuffix.PublicSuffix(p.value)
+	problem := ""
+	switch tooWide := p.network.Bits() < widestIPv4 || p.network.Addr().Is6() && p.network.Bits() < widestIPv6; {
+	case p.network.IsValid() && tooWide:
+		problem = "that network is much of the internet"
+	case registered && suffix == p.value:
+		problem = "that is the ending of everybody's domains"
+	case p.typ != "":
+		return p.typ, p.value, nil
+	case len(ioc.Scan(text)) > 1:
+		problem = "give one value at a time, and a range as a network such as 192.0.2.0/24"
+	case strings.Contains(text, "*"):
+		problem = "there are no wildcards; a domain covers its subdomains, and a network such as 192.0.2.0/24 its addresses"
+	default:
+		problem = "it is no address, hash, CVE, file name, path or registry key"
+	}
+	return "", p.value, fmt.Errorf("%w value %q: %s", ErrInvalid, strings.TrimSpace(text), problem)
+}
+
 // parseNetwork reads a network, or an address as a network of one.
 func parseNetwork(text string) (netip.Prefix, bool) {
 	if address, err := netip.ParseAddr(text); err == nil {
@@ -72,6 +100,10 @@ func parseNetwork(text string) (netip.Prefix, bool) {
 	network, err := netip.ParsePrefix(text)
 	return network.Masked(), err == nil
 }
+
+// isValue reports whether the pattern can be nothing but an indicator. A file's
+// name can be a word of the text too.
+func (p pattern) isValue() bool { return p.typ.Network() || p.typ.Hash() || p.typ == ioc.CVE }
 
 // spellings returns the values that equal the pattern, letter case aside.
 func (p pattern) spellings() []string {
@@ -152,22 +184,15 @@ func addressKey(address []byte) string {
 	return fmt.Sprintf("#%02d%s", len(address), hex.EncodeToString(address))
 }
 
-// foldName makes "APT 28", "apt-28" and "APT28" one name.
-func foldName(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, name)
-}
+// firstUnspaced is the first character of the scripts that have no spaces.
+const firstUnspaced = 0x2e80
 
 var unspaced = regexp.MustCompile(`[\p{Han}\p{Hiragana}\p{Katakana}]`)
 
 // spaced makes a word of each character of the scripts that have no spaces, so
 // that any run of them can be found as a phrase.
 func spaced(text string) string {
-	if !strings.ContainsFunc(text, func(r rune) bool { return r >= 0x2e80 }) {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r >= firstUnspaced }) {
 		return text
 	}
 	return unspaced.ReplaceAllString(text, " $0 ")

@@ -1,26 +1,48 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/hbksl"
-	"github.com/ctimill/ctimill/ioc"
 )
 
 // Subject is what a verdict is about.
 type Subject string
 
-// The subjects.
+// The subjects, each with what the Value of its [Verdict] can be.
 const (
-	Indicator Subject = "indicator"
-	Technique Subject = "technique"
+	Indicator Subject = "indicator" // its value, defanged or not
+	Technique Subject = "technique" // its id or name
+	Entity    Subject = "entity"    // the id or any name of a group, a campaign, malware or a tool
+	Target    Subject = "target"    // a sector or a country, by its value or its name
+	Claim     Subject = "claim"     // "SOURCE RELATION TARGET", each end given as above
+	Date      Subject = "date"      // the day of publication, or "none"
+	Marking   Subject = "marking"   // a TLP level, or "none"
 )
+
+// Decision is an analyst's answer to a finding or a suggestion.
+type Decision string
+
+// The decisions.
+const (
+	Pending  Decision = "pending"
+	Accepted Decision = "accepted"
+	Rejected Decision = "rejected"
+)
+
+func (d Decision) check() error {
+	if d != Pending && d != Accepted && d != Rejected {
+		return fmt.Errorf("%w decision %q: use %s, %s or %s", ErrInvalid, d, Accepted, Rejected, Pending)
+	}
+	return nil
+}
 
 // The reasons that an indicator gets from an analyst's decision.
 const (
@@ -30,184 +52,193 @@ const (
 	ReasonExcluded = "a standing exclusion"
 )
 
-// A Verdict is an analyst's decision on one finding of one report.
+// A Verdict is an analyst's decision on one finding of one report. To accept
+// what the report lacks adds it. What a verdict leaves empty stays as an earlier
+// one on the same finding has it.
 type Verdict struct {
-	Subject Subject   `json:"subject"`
-	Value   string    `json:"value"` // an indicator's value or a technique's id
-	Accept  bool      `json:"accept"`
-	Note    string    `json:"note,omitempty"`
-	Time    time.Time `json:"time,omitzero"`
+	Subject Subject `json:"subject"`
+	// Value says which finding. In a verdict that the store returns, it is the
+	// id or value that the finding has in the report.
+	Value    string   `json:"value"`
+	Decision Decision `json:"decision"` // [Pending] withdraws the verdict
+	Note     string   `json:"note,omitempty"`
+	// Evidence adds the sentences that each passage touches. Give its span in the
+	// report's text, or else only its words, which are taken where they first occur.
+	Evidence []document.Passage `json:"evidence,omitempty"`
 
-	// One of these is the whole finding, so that it can be added to an analysis
-	// that lacks it. A rejection can do without.
+	Kind hbksl.Kind `json:"kind,omitempty"` // corrects an indicator
+	// These correct an entity. Name is what it really is, given like Value; if
+	// the report has that too, the two become one. A name that is new to the
+	// graph needs a Type.
+	Role ctimill.Role       `json:"role,omitempty"`
+	Type ctimill.EntityType `json:"type,omitempty"`
+	Name string             `json:"name,omitempty"`
+
+	// The store sets these. Label names the finding for people.
+	Label string    `json:"label,omitempty"`
+	Time  time.Time `json:"time,omitzero"`
+}
+
+// A record is a verdict as it is stored: with the whole finding, so that it can
+// be added to an analysis that lacks it.
+type record struct {
+	Verdict
 	Indicator *hbksl.Indicator   `json:"indicator,omitempty"`
 	Technique *ctimill.Technique `json:"technique,omitempty"`
+	Entity    *ctimill.Entity    `json:"entity,omitempty"` // as corrected, so its id can differ from Value
+	Target    *ctimill.Target    `json:"target,omitempty"`
+	Claim     *Triple            `json:"claim,omitempty"`
+	// Over is the marking that the analyst corrected. A stricter one that comes
+	// later is not overruled.
+	Over document.TLP `json:"over,omitempty"`
 }
 
-// A Review is a stored report with the verdicts on it.
-type Review struct {
-	Report   *ctimill.Report // with the verdicts and the exclusions applied
-	Found    *ctimill.Report // as it was analysed
-	Verdicts []Verdict       // by subject and value
+// A key tells the verdicts of a report apart.
+type key struct {
+	Subject Subject `json:"subject"`
+	Value   string  `json:"value"`
 }
 
-// Review returns a report both with and without its verdicts. See [Query.Reports]
-// for the ways to name one.
-func (s *Store) Review(ctx context.Context, name string) (*Review, error) {
-	return view(ctx, s, func(t tx) (*Review, error) {
-		n, err := t.resolve(name)
+func (v Verdict) key() key {
+	if v.Subject == Date || v.Subject == Marking {
+		return key{Subject: v.Subject}
+	}
+	return key{v.Subject, v.Value}
+}
+
+// A Change is one call of [Store.Judge].
+type Change struct {
+	ID       int64     `json:"id"`     // for [Store.Undo]
+	Report   string    `json:"report"` // its id
+	Verdicts []Verdict `json:"verdicts"`
+}
+
+// An edit is what a change did to one verdict. Nil stands for none.
+type edit struct {
+	Key    key     `json:"key"`
+	Before *record `json:"before"`
+	After  *record `json:"after"`
+}
+
+// Judge records verdicts on a report: all of them, or none if one is invalid.
+// See [Query.Reports] for the ways to name a report.
+func (s *Store) Judge(ctx context.Context, report string, verdicts ...Verdict) (change Change, err error) {
+	if len(verdicts) == 0 {
+		return change, fmt.Errorf("%w change: it has no verdict", ErrInvalid)
+	}
+	err = s.write(ctx, func(t tx) error {
+		review, err := t.reviewNamed(report)
+		if err != nil {
+			return err
+		}
+		n, reader := review.Summary.n, newVerdictReader(t, review)
+		edits := make([]edit, len(verdicts))
+		for i, v := range verdicts {
+			if edits[i], err = reader.read(v); err != nil {
+				return err
+			}
+			if err := t.setVerdict(n, edits[i].Key, edits[i].After); err != nil {
+				return err
+			}
+			if v.Subject != Indicator && i+1 < len(verdicts) { // the next may refer to what this one added
+				if reader.Review, err = t.review(n, review.Found); err != nil {
+					return err
+				}
+			}
+		}
+		change = changeOf(review.Found.SHA256, edits)
+		if err := t.row("INSERT INTO changes (report, edits) VALUES (?, ?) RETURNING n", n, asJSON{edits}).Scan(&change.ID); err != nil {
+			return err
+		}
+		if review, err = t.review(n, review.Found); err != nil {
+			return err
+		}
+		return t.index(n, review)
+	})
+	return change, err
+}
+
+func changeOf(report string, edits []edit) Change {
+	change := Change{Report: report}
+	for _, e := range edits {
+		v := Verdict{Subject: e.Key.Subject, Value: e.Key.Value, Label: e.Key.Value, Decision: Pending}
+		if e.After != nil {
+			v = e.After.Verdict
+		} else if e.Before != nil {
+			v.Value, v.Label = e.Before.Value, cmp.Or(e.Before.Label, e.Before.Value)
+		}
+		change.Verdicts = append(change.Verdicts, v)
+	}
+	return change
+}
+
+func (t tx) setVerdict(n int64, k key, r *record) error {
+	if r == nil {
+		return t.execOften("DELETE FROM verdicts WHERE (report, subject, value) = (?, ?, ?)", n, k.Subject, k.Value)
+	}
+	return t.execOften("INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?)", n, k.Subject, k.Value, asJSON{r})
+}
+
+// Changes returns the changes to a report that can be undone, the latest first.
+func (s *Store) Changes(ctx context.Context, report string) ([]Change, error) {
+	return view(ctx, s, func(t tx) ([]Change, error) {
+		n, err := t.resolve(report)
 		if err != nil {
 			return nil, err
 		}
-		return t.stored(n)
+		changes := []Change{}
+		err = t.eachChange("c.report = ?", n, func(_ int64, c Change, _ []edit) error {
+			changes = append(changes, c)
+			return nil
+		})
+		return changes, err
 	})
 }
 
-// SetVerdict records a verdict on a report, in place of any earlier one on the
-// same value.
-func (s *Store) SetVerdict(ctx context.Context, report string, v Verdict) error {
-	whole := v.Subject == Indicator && v.Indicator != nil && v.Indicator.Value == v.Value ||
-		v.Subject == Technique && v.Technique != nil && v.Technique.ID == v.Value
-	switch {
-	case v.Subject != Indicator && v.Subject != Technique || v.Value == "":
-		return fmt.Errorf("%w verdict: it must name an indicator or a technique", ErrInvalid)
-	case v.Accept && !whole:
-		return fmt.Errorf("%w verdict: accepting %s needs the finding itself", ErrInvalid, v.Value)
-	}
-	return s.revise(ctx, report, "INSERT OR REPLACE INTO verdicts VALUES (?, ?, ?, ?)", v.Subject, v.Value, asJSON{v})
+func (t tx) eachChange(where string, arg int64, f func(n int64, c Change, edits []edit) error) error {
+	var (
+		id, n  int64
+		report string
+		edits  []edit
+	)
+	return t.each("SELECT c.n, r.n, r.id, edits FROM changes c JOIN reports r ON r.n = c.report WHERE "+where+" ORDER BY c.n DESC",
+		[]any{arg}, []any{&id, &n, &report, asJSON{&edits}}, func() error {
+			defer func() { edits = nil }()
+			change := changeOf(report, edits)
+			change.ID = id
+			return f(n, change, edits)
+		})
 }
 
-// ClearVerdict withdraws a verdict, if there is one.
-func (s *Store) ClearVerdict(ctx context.Context, report string, subject Subject, value string) error {
-	return s.revise(ctx, report, "DELETE FROM verdicts WHERE (report, subject, value) = (?, ?, ?)", subject, value)
-}
-
-// revise runs a statement whose first argument is a report's row.
-func (s *Store) revise(ctx context.Context, report, statement string, args ...any) error {
-	return s.write(ctx, func(t tx) error {
-		n, err := t.resolve(report)
-		if err != nil {
-			return err
+// Undo takes a change back, and returns it. It refuses if a later change has
+// touched one of the same findings.
+func (s *Store) Undo(ctx context.Context, id int64) (undone Change, err error) {
+	err = s.write(ctx, func(t tx) error {
+		var (
+			row   int64
+			edits []edit
+		)
+		err := t.eachChange("c.n = ?", id, func(n int64, c Change, e []edit) error {
+			row, undone, edits = n, c, e
+			return nil
+		})
+		if err != nil || row == 0 {
+			return cmp.Or(err, fmt.Errorf("the change %d is %w", id, ErrNotFound))
 		}
-		if err := t.exec(statement, append([]any{n}, args...)...); err != nil {
-			return err
-		}
-		return t.reindex(n)
-	})
-}
-
-func (t tx) stored(n int64) (*Review, error) {
-	found, err := t.found(n)
-	if err != nil {
-		return nil, err
-	}
-	return t.review(n, found)
-}
-
-// review applies the exclusions, and then the verdicts of row n, to a report.
-func (t tx) review(n int64, found *ctimill.Report) (*Review, error) {
-	verdicts, err := collect(t, func(v *Verdict) []any { return []any{asJSON{v}} },
-		"SELECT verdict FROM verdicts WHERE report = ? ORDER BY subject, value", n)
-	if err != nil {
-		return nil, err
-	}
-	r := *found
-	r.Indicators, r.Rejected, r.Techniques = slices.Clone(r.Indicators), slices.Clone(r.Rejected), slices.Clone(r.Techniques)
-	if err := t.exclude(&r); err != nil {
-		return nil, err
-	}
-	for _, v := range verdicts {
-		if v.Subject == Indicator {
-			judgeIndicator(&r, v)
-		} else {
-			judgeTechnique(&r, v)
-		}
-	}
-	if len(r.Rejected) > 0 {
-		rejected := map[string]bool{}
-		for _, in := range r.Rejected {
-			rejected[in.Value] = true
-		}
-		r.Claims = slices.DeleteFunc(slices.Clone(r.Claims), func(c ctimill.Claim) bool { return rejected[c.Source] })
-	}
-	return &Review{&r, found, verdicts}, nil
-}
-
-func judgeIndicator(r *ctimill.Report, v Verdict) {
-	from, to, reason, confidence := &r.Indicators, &r.Rejected, ReasonRejected, 0.0
-	if v.Accept {
-		from, to, reason, confidence = to, from, ReasonAccepted, 1
-	}
-	same := func(in hbksl.Indicator) bool { return in.Value == v.Value }
-	if i := slices.IndexFunc(*from, same); i >= 0 {
-		*to = append(*to, (*from)[i])
-		*from = slices.Delete(*from, i, i+1)
-	} else if v.Accept && !slices.ContainsFunc(*to, same) {
-		in := *v.Indicator
-		in.Evidence, in.Places, reason = relocate(r, in.Evidence), places(r.Text, in), ReasonAdded
-		*to = append(*to, in)
-	}
-	if i := slices.IndexFunc(*to, same); i >= 0 {
-		in := &(*to)[i]
-		in.Reason, in.Confidence = reason, confidence
-		if v.Accept && v.Indicator.Kind != "" {
-			in.Kind = v.Indicator.Kind
-		}
-	}
-}
-
-func judgeTechnique(r *ctimill.Report, v Verdict) {
-	i := slices.IndexFunc(r.Techniques, func(t ctimill.Technique) bool { return t.ID == v.Value })
-	switch {
-	case v.Accept && i >= 0:
-		r.Techniques[i].Score = 1
-	case v.Accept:
-		added := *v.Technique
-		added.Score, added.Evidence = 1, []document.Passage{}
-		for _, p := range v.Technique.Evidence {
-			if p = relocate(r, p); p.Text != "" {
-				added.Evidence = append(added.Evidence, p)
+		for _, e := range slices.Backward(edits) {
+			var current *record
+			err := t.scanOften("SELECT verdict FROM verdicts WHERE (report, subject, value) = (?, ?, ?)", []any{row, e.Key.Subject, e.Key.Value}, asJSON{&current})
+			if err := unlessNoRows(err); err != nil {
+				return err
+			}
+			if !reflect.DeepEqual(current, e.After) {
+				return fmt.Errorf("%w undo: the %s %s has been changed since", ErrInvalid, e.Key.Subject, e.Key.Value)
+			}
+			if err := t.setVerdict(row, e.Key, e.Before); err != nil {
+				return err
 			}
 		}
-		r.Techniques = append(r.Techniques, added)
-	case i >= 0:
-		r.Techniques = slices.Delete(r.Techniques, i, i+1)
-		r.Claims = slices.DeleteFunc(slices.Clone(r.Claims), func(c ctimill.Claim) bool { return c.Target == v.Value })
-		r.Actions = slices.Clone(r.Actions)
-		for j, a := range r.Actions {
-			r.Actions[j].Techniques = slices.DeleteFunc(slices.Clone(a.Techniques), func(id string) bool { return id == v.Value })
-		}
-	}
-}
-
-// relocate finds a passage in a report whose text may have changed since it was
-// quoted. It returns the zero Passage if the words are gone.
-func relocate(r *ctimill.Report, p document.Passage) document.Passage {
-	if 0 <= p.Start && p.Start <= p.End && p.End <= len(r.Text) && r.Text[p.Start:p.End] == p.Text {
-		return p
-	}
-	start := strings.Index(r.Text, p.Text)
-	if start < 0 || p.Text == "" {
-		return document.Passage{}
-	}
-	return passage(r, start, start+len(p.Text))
-}
-
-func passage(r *ctimill.Report, start, end int) document.Passage {
-	d := document.Document{Text: r.Text, Pages: r.Pages}
-	return d.Passage(document.Span{Start: start, End: end})
-}
-
-// places finds an added indicator in the text, defanged or as it stands.
-func places(text string, in hbksl.Indicator) []document.Span {
-	spans := []document.Span{}
-	for _, c := range ioc.Scan(text) {
-		if c.Value == in.Value {
-			spans = append(spans, document.Span{Start: c.Start, End: c.End})
-		}
-	}
-	if start := strings.Index(text, in.Value); len(spans) == 0 && start >= 0 {
-		spans = append(spans, document.Span{Start: start, End: start + len(in.Value)})
-	}
-	return spans
+		return cmp.Or(t.exec("DELETE FROM changes WHERE n = ?", id), t.reindex(row))
+	})
+	return undone, err
 }

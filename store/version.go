@@ -1,131 +1,139 @@
 package store
 
 import (
-	"net/url"
-	"os"
-	"path/filepath"
-	"slices"
+	"context"
+	"fmt"
 	"strings"
+	"time"
 
-	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/document"
 )
 
-// A place is where a document was read from.
-type place struct {
-	name string // an absolute path or a URL
-	// own says that the place holds one document, as a file or a page does. A
-	// line of a file or standard input holds another one every time.
-	own bool
+// A Version is an earlier version of a stored report. It takes no part in
+// searches and exports until it is restored.
+type Version struct {
+	ID         string       `json:"id"`
+	Source     string       `json:"source"`
+	Title      string       `json:"title"`
+	TLP        document.TLP `json:"tlp,omitempty"` // never looser than the report's
+	Superseded time.Time    `json:"superseded"`
+	Report     string       `json:"report"` // the id of the current version
 }
 
-func placeOf(source string) place {
-	if u, err := url.Parse(source); err == nil && u.Host != "" {
-		return place{source, true}
-	}
-	path, err := filepath.Abs(source)
-	if err != nil {
-		return place{name: source}
-	}
-	info, err := os.Stat(path)
-	return place{path, err == nil && info.Mode().IsRegular()}
-}
-
-// standing returns the id under which the store keeps a draft's article. It is
-// the draft's own, unless that was read from this very place before and has
-// been replaced since: a folder with both versions must not flip the store
-// back and forth.
-func (t tx) standing(d *Draft) (id string, err error) {
-	err = t.row(`SELECT coalesce((SELECT successor FROM removed JOIN places USING (id) WHERE id = ?1 AND place = ?2), ?1)`,
-		d.id, d.place.name).Scan(&id)
-	return id, err
-}
-
-// replaceOlder records the place of the report in row n, and removes its older
-// versions, whose verdicts it inherits. Those came from the same place or, for
-// a report that is new to the store, have the same URL.
-func (t tx) replaceOlder(n int64, d *Draft, added bool) (replaced bool, err error) {
-	address := ""
-	if added {
-		address = d.report.URL
-	}
-	rows, err := column[int64](t, `
-		SELECT n FROM places JOIN reports USING (id) WHERE place = ?1 AND n != ?3
-		UNION SELECT n FROM reports WHERE url = ?2 AND url != '' AND n != ?3
-		ORDER BY 1 DESC LIMIT 8`, d.place.name, address, n)
-	if err != nil {
-		return false, err
-	}
-	previous, err := column[string](t, "SELECT id FROM places WHERE place = ?", d.place.name)
-	if err != nil {
-		return false, err
-	}
-	for _, row := range rows {
-		old, err := t.found(row)
+// Versions returns the earlier versions of the selected reports, the most
+// recently superseded first.
+func (s *Store) Versions(ctx context.Context, q Query) ([]Version, error) {
+	return view(ctx, s, func(t tx) ([]Version, error) {
+		p, err := t.plan(q)
 		if err != nil {
-			return false, err
+			return nil, err
 		}
-		if !sameArticle(old, d.report, slices.Contains(previous, old.SHA256), d.place.own) {
-			continue
-		}
-		if err := t.exec("UPDATE OR IGNORE verdicts SET report = ? WHERE report = ?", n, row); err != nil {
-			return false, err
-		}
-		if err := t.remove(row, old.SHA256, &d.id); err != nil {
-			return false, err
-		}
-		replaced = true
-	}
-	return replaced, t.exec("INSERT INTO places VALUES (?1, ?2) ON CONFLICT DO UPDATE SET id = ?2 WHERE id != ?2", d.place.name, d.id)
+		return t.versions("v.report IN (SELECT n FROM reports WHERE "+p.where+") AND v."+amongMarkings, append(p.args, markingsUpTo(q.MaxTLP))...)
+	})
 }
 
-// sameArticle reports whether b, with the place or URL of the stored a, is a version
-// of that article, and they are not two downloads that were both called report.pdf. The
-// title or the wording must be the same, and both where there is doubt.
-func sameArticle(a, b *ctimill.Report, samePlace, ownPlace bool) bool {
-	if a.URL != "" && b.URL != "" && a.URL != b.URL {
-		return false
-	}
-	// A table without a title gets its file's name, which says nothing more than the place.
-	title := a.Title != "" && strings.EqualFold(a.Title, b.Title) && b.Title != filepath.Base(b.Source)
-	ofShorter, ofOld := overlap(a.Text, b.Text)
-	wording := ofShorter >= 0.5
-	otherDay := !a.Date.IsZero() && !b.Date.IsZero() && !a.Date.Equal(b.Date)
-	switch {
-	case !samePlace && (ofOld < 0.5 || !keepsIndicators(a, b)): // any page can claim a URL, and some sites give all theirs the same
-		return false
-	case otherDay || !ownPlace && (a.URL == "" || b.URL == ""):
-		return title && wording
-	}
-	return title || wording
+func (t tx) versions(where string, args ...any) ([]Version, error) {
+	var (
+		all     = []Version{}
+		v       Version
+		current document.TLP
+	)
+	err := t.each("SELECT v.id, v.source, v.title, v.tlp, v.time, r.id, r.tlp FROM versions v JOIN reports r ON n = v.report WHERE "+where+" ORDER BY v.time DESC",
+		args, []any{&v.ID, &v.Source, &v.Title, &v.TLP, moment{&v.Superseded}, &v.Report, &current}, func() error {
+			v.TLP = v.TLP.Stricter(current)
+			all = append(all, v)
+			return nil
+		})
+	return all, err
 }
 
-// keepsIndicators reports whether b has all of a's.
-func keepsIndicators(a, b *ctimill.Report) bool {
-	lost := map[string]bool{}
-	for _, in := range a.Indicators {
-		lost[in.Value] = true
+// version returns the earlier version whose id starts with a prefix.
+func (t tx) version(prefix string) (Version, error) {
+	found, err := t.versions("v.id = ?1 OR length(?1) >= 8 AND v.id BETWEEN ?1 AND ?1 || 'g'", strings.ToLower(prefix))
+	if err == nil && len(found) != 1 {
+		err = fmt.Errorf("an earlier version with the id %q is %w", prefix, ErrNotFound)
 	}
-	for _, in := range b.Indicators {
-		delete(lost, in.Value)
-	}
-	return len(lost) == 0
+	return first(found), err
 }
 
-// overlap returns the pairs of words that two texts share, as a share of the
-// shorter one's and of a's.
-func overlap(a, b string) (ofShorter, ofA float64) {
-	pairs := func(text string) map[[2]string]bool {
-		set, last := map[[2]string]bool{}, ""
-		for word := range strings.FieldsSeq(text) {
-			set[[2]string{last, word}], last = true, word
+// Restore makes an earlier version a report again, with the verdicts that it
+// had, beside the later version. Eight characters of its id are enough.
+func (s *Store) Restore(ctx context.Context, id string) (restored Summary, err error) {
+	err = s.write(ctx, func(t tx) error {
+		v, err := t.version(id)
+		if err != nil {
+			return err
 		}
-		return set
+		var body []byte
+		if err := t.row("SELECT body FROM versions WHERE id = ?", v.ID).Scan(&body); err != nil {
+			return err
+		}
+		r, err := decode(body)
+		if err != nil {
+			return err
+		}
+		n, err := t.newRow(v.ID)
+		if err != nil {
+			return err
+		}
+		if err := t.reclaim(n, v.ID); err != nil {
+			return err
+		}
+		if err := t.fillRow(n, &Draft{id: v.ID, report: r}); err != nil {
+			return err
+		}
+		if err := t.reindex(n); err != nil {
+			return err
+		}
+		restored, err = t.summary(n)
+		return err
+	})
+	return restored, err
+}
+
+// supersede keeps the report in row n as a version, so that the row can take its
+// successor. A correction of the marking was of that text, and does not pass on.
+func (t tx) supersede(n int64, successor string) error {
+	old, err := t.summary(n)
+	if err != nil {
+		return err
 	}
-	inA, inB, shared := pairs(a), pairs(b), 0
-	for pair := range inA {
-		if inB[pair] {
-			shared++
+	now, err := t.tick()
+	if err != nil {
+		return err
+	}
+	for _, statement := range []string{
+		`INSERT INTO versions SELECT id, n, source, title, tlp, ?2,
+			(SELECT json_group_array(json_array(subject, value, json(verdict))) FROM verdicts WHERE report = n AND subject != 'marking'),
+			(SELECT body FROM bodies WHERE report = n) FROM reports WHERE n = ?1`,
+		"DELETE FROM verdicts WHERE report = ?1 AND subject = 'marking'",
+		"DELETE FROM changes WHERE report = ?1",
+		"UPDATE reports SET marked = tlp WHERE n = ?1",
+		"UPDATE removed SET successor = ?4 WHERE successor = ?3",
+		"INSERT INTO removed VALUES (?3, ?4)",
+	} {
+		if err := t.exec(statement, n, now, old.ID, successor); err != nil {
+			return err
 		}
 	}
-	return float64(shared) / float64(max(1, min(len(inA), len(inB)))), float64(shared) / float64(max(1, len(inA)))
+	return t.withdrawReport(n, now)
+}
+
+// reclaim gives row n what the store kept of a document that was superseded or removed.
+func (t tx) reclaim(n int64, id string) error {
+	kept, err := t.versions("v.id = ?", id)
+	if err != nil {
+		return err
+	}
+	if len(kept) > 0 {
+		if _, err := t.tighten(n, kept[0].TLP); err != nil {
+			return err
+		}
+		err := t.exec(`INSERT OR IGNORE INTO verdicts SELECT ?1, value ->> 0, value ->> 1, value -> 2
+			FROM versions, json_each(verdicts) WHERE versions.id = ?2; DELETE FROM versions WHERE id = ?2`, n, id)
+		if err != nil {
+			return err
+		}
+	}
+	return t.exec("DELETE FROM removed WHERE id = ?", id)
 }

@@ -6,7 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctimill/ctimill/cmd/ctimill/internal/share"
 	"github.com/ctimill/ctimill/correlate"
+	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/internal/terminal"
 	"github.com/ctimill/ctimill/store"
 	"github.com/ctimill/ctimill/store/neo4j"
@@ -19,7 +21,8 @@ func correlateCommand() *cobra.Command {
 		Long: `Link reports by the indicators that they share. Reports with three or more shared
 values are one event. Events with two or more are one potential threat group, if
 it holds four or more reports. Names play no part: the actor shown is the one that
-the reports name most, a suggestion and not an attribution.
+the reports name most, a suggestion and not an attribution. A marked report is
+shown with its marking.
 
 By default CVEs, sinkholes, file names and values that are all over the store link
 nothing, and copies of one report count once. The command changes nothing.
@@ -35,6 +38,8 @@ nothing, and copies of one report count once. The command changes nothing.
 	database := addNeo4jFlags(cmd)
 	cmd.MarkFlagsMutuallyExclusive("store", "neo4j")
 	thresholds := addCorrelateFlags(cmd, "")
+	var limit document.TLP
+	share.AddMaxTLP(cmd.Flags(), &limit)
 	format := addFormatFlag(cmd, "text, or json (one line, with the events of one report too)", "json")
 	all := cmd.Flags().Bool("all", false, "text: shorten no list of links or values")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
@@ -42,12 +47,12 @@ nothing, and copies of one report count once. The command changes nothing.
 		switch {
 		case storeFile.path != "":
 			err = storeFile.with(cmd, func(s *store.Store) error {
-				result, err = s.Correlate(cmd.Context(), store.Query{}, *thresholds)
+				result, err = s.Correlate(cmd.Context(), store.Query{MaxTLP: limit}, *thresholds)
 				return err
 			})
 		case database.config().URI != "":
 			err = database.with(cmd, func(d *neo4j.Database) error {
-				result, err = d.Correlate(cmd.Context(), *thresholds)
+				result, err = d.Correlate(cmd.Context(), limit, *thresholds)
 				return err
 			})
 		default:

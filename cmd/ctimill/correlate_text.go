@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/ctimill/ctimill/correlate"
+	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/export/view"
 )
 
@@ -14,15 +15,20 @@ import (
 func printCorrelation(w io.Writer, result *correlate.Result, all bool) {
 	p := clusterPrinter{w: w, all: all, names: map[string]string{}}
 	events, reports := map[string]correlate.Event{}, 0
+	marking := document.TLPClear
 	for _, e := range result.Events {
 		events[e.ID], p.names[e.ID] = e, e.ID
 		reports += len(e.Reports)
 		for i, id := range e.ReportIDs {
-			p.names[id] = view.Source(e.Reports[i])
+			own := document.TLP(result.Markings[id])
+			p.names[id], marking = view.Join(" ", view.Source(e.Reports[i]), view.TLP(own)), marking.Combine(own)
 		}
 		if len(e.Reports) == 1 {
 			p.names[e.ID] = p.names[e.ReportIDs[0]]
 		}
+	}
+	if marking != "" && reports > 0 {
+		fmt.Fprintf(w, "%s\n\n", view.TLP(marking))
 	}
 	for _, g := range result.Groups {
 		p.heading("", "Potential threat group", g.Cluster)

@@ -52,14 +52,18 @@ analysts accepted, added or rejected, as rows for "ctimill train".
 			}
 			return output.writeReports(cmd, func(add func(*ctimill.Report) error) error {
 				none := true
-				err := s.Each(cmd.Context(), q, func(_ store.Summary, review *store.Review) error {
-					none = false
-					return add(review.Report)
-				})
-				if none && err == nil {
+				for r, err := range s.Reports(cmd.Context(), q) {
+					if none = false; err == nil {
+						err = add(r)
+					}
+					if err != nil {
+						return err
+					}
+				}
+				if none {
 					warn(cmd.ErrOrStderr(), "no report matches")
 				}
-				return err
+				return nil
 			})
 		})
 	}
@@ -71,6 +75,9 @@ func exportStore(cmd *cobra.Command, s *store.Store, q store.Query, format strin
 	opts := output.options
 	if len(opts.Types) > 0 {
 		return fmt.Errorf("--type does not apply to the format %s", format)
+	}
+	if format == "cypher" && opts.MaxTLP == "" {
+		opts.MaxTLP = neo4j.DefaultMaxTLP
 	}
 	withheld := 0
 	write := func(w io.Writer) error {

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctimill/ctimill/cmd/ctimill/internal/share"
-	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/export/view"
 	"github.com/ctimill/ctimill/store"
 	"github.com/ctimill/ctimill/store/neo4j"
@@ -43,7 +42,7 @@ database at once. TLP:RED reports stay out unless you give --max-tlp red.
 	forget := flags.String("forget", "", "take out the reports of the lost store that had this `id`")
 	relink := flags.Bool("relink", false, "only link the database's reports again, as after loading a cypher file")
 	cmd.MarkFlagsMutuallyExclusive("store", "forget", "relink")
-	opts := neo4j.Options{MaxTLP: document.TLPAmberStrict}
+	opts := neo4j.Options{MaxTLP: neo4j.DefaultMaxTLP}
 	share.AddMaxTLP(flags, &opts.MaxTLP)
 	share.AddLifetime(flags, &opts.Lifetime)
 	database := addNeo4jFlags(cmd)

@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 	"unicode/utf16"
 
 	"github.com/ctimill/ctimill/correlate"
-	"github.com/ctimill/ctimill/export"
 	"github.com/ctimill/ctimill/store"
 )
 
@@ -26,12 +26,22 @@ RETURN date('this graph is from a newer ctimill, of format ' + state.format);
 
 // WriteCypher writes the selected reports, with their events and groups, as
 // statements for cypher-shell. They are those of [Database.Sync]: a file can be
-// loaded twice, and takes out the reports that the store has removed.
+// loaded twice, and takes out the reports that the store has removed, or has
+// marked stricter than the limit.
 func WriteCypher(ctx context.Context, w io.Writer, s *store.Store, q store.Query, opts Options) (Counts, error) {
-	var counts Counts
-	removed, err := s.Removed(ctx)
+	q, withheld, err := opts.shared(ctx, s, q)
 	if err != nil {
-		return counts, err
+		return Counts{}, err
+	}
+	counts := Counts{Withheld: withheld}
+	var removed []string
+	for w, err := range s.Withdrawals(ctx, q.MaxTLP, time.Time{}) {
+		if err != nil {
+			return counts, err
+		}
+		if w.Key == "" {
+			removed = append(removed, w.Report)
+		}
 	}
 	counts.Removed = len(removed)
 	out := bufio.NewWriter(w) // it keeps the first error for Flush
@@ -45,20 +55,15 @@ func WriteCypher(ctx context.Context, w io.Writer, s *store.Store, q store.Query
 
 	var ids []string
 	b, batches := opts.newBatch(s), 0
-	err = s.Each(ctx, q, func(summary store.Summary, review *store.Review) error {
-		if !export.Allows(opts.MaxTLP, summary.TLP) {
-			counts.Withheld++
-			return nil
+	for review, err := range s.Reviews(ctx, q) {
+		if err != nil {
+			return counts, err
 		}
-		ids = append(ids, summary.ID)
-		if b.add(summary, review.Report); b.full() {
+		ids = append(ids, review.Summary.ID)
+		if b.add(review.Summary, review.Report); b.full() {
 			emit(b.take())
 			batches++
 		}
-		return nil
-	})
-	if err != nil {
-		return counts, err
 	}
 	counts.Written = len(ids)
 	emit(b.take())
@@ -67,7 +72,7 @@ func WriteCypher(ctx context.Context, w io.Writer, s *store.Store, q store.Query
 
 	result := new(correlate.Result)
 	if len(ids) > 0 {
-		if result, err = s.Correlate(ctx, store.Query{Reports: ids}, opts.Correlate); err != nil {
+		if result, err = s.Correlate(ctx, store.Query{Reports: ids, MaxTLP: q.MaxTLP}, opts.Correlate); err != nil {
 			return counts, err
 		}
 	}

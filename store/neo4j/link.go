@@ -11,21 +11,23 @@ import (
 	"time"
 
 	"github.com/ctimill/ctimill/correlate"
+	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/export"
 )
 
 // errOvertaken says that the reports changed while they were being correlated.
 var errOvertaken = errors.New("another machine is writing to the graph")
 
-// Correlate links all the reports of the graph, with the result that one store
-// holding them would give. It writes nothing. While a sync is writing reports,
-// it waits for a pause.
-func (d *Database) Correlate(ctx context.Context, opts correlate.Options) (*correlate.Result, error) {
+// Correlate links the graph's reports that have a marking within a limit, with
+// the result that one store holding them would give. It writes nothing. While a
+// sync is writing reports, it waits for a pause.
+func (d *Database) Correlate(ctx context.Context, limit document.TLP, opts correlate.Options) (*correlate.Result, error) {
 	for {
 		s, err := d.state(ctx)
 		if err != nil {
 			return nil, err
 		}
-		result, err := d.correlateAt(ctx, s.revision, opts)
+		result, err := d.correlateAt(ctx, s.revision, limit, opts)
 		if !errors.Is(err, errOvertaken) {
 			return result, err
 		}
@@ -39,13 +41,18 @@ func (d *Database) Correlate(ctx context.Context, opts correlate.Options) (*corr
 
 // correlateAt correlates the reports, if the graph is at a revision before and
 // after they are read. A query of Neo4j sees what others commit while it runs.
-func (d *Database) correlateAt(ctx context.Context, revision int64, opts correlate.Options) (*correlate.Result, error) {
+func (d *Database) correlateAt(ctx context.Context, revision int64, limit document.TLP, opts correlate.Options) (*correlate.Result, error) {
 	var reports []correlate.Report
 	err := d.read(ctx, `MATCH (r:Ctimill:Report) RETURN r.sha256, r.source, r.sketch,
 		[(r)-[link:REFERS_TO]->(n:Ctimill) WHERE NOT link.weak | n.value],
 		[(r)-[link:REFERS_TO]->(n:Ctimill) WHERE link.weak | n.value],
-		[(r)-[link:MENTIONS]->(n:Ctimill:Group) | {name: n.name, mentions: link.mentions}]`, func(row []any) error {
-		r := correlate.Report{ID: as[string](row[0]), Source: as[string](row[1]), Values: texts(row[3]), Weak: texts(row[4])}
+		[(r)-[link:MENTIONS]->(n:Ctimill:Group) WHERE coalesce(link.role, '') <> 'mentioned' | {name: n.name, mentions: link.mentions}],
+		r.tlp`, func(row []any) error {
+		marking := as[string](row[6])
+		if !export.Allows(limit, document.TLP(marking)) {
+			return nil
+		}
+		r := correlate.Report{ID: as[string](row[0]), Source: as[string](row[1]), Marking: marking, Values: texts(row[3]), Weak: texts(row[4])}
 		for _, actor := range as[[]any](row[5]) {
 			if r.Actors == nil {
 				r.Actors = map[string]int{}
@@ -104,7 +111,7 @@ func (d *Database) Link(ctx context.Context, opts correlate.Options) error {
 
 // linkAt writes what differs between the graph's clusters and those of a revision.
 func (d *Database) linkAt(ctx context.Context, revision int64, opts correlate.Options) error {
-	result, err := d.correlateAt(ctx, revision, opts)
+	result, err := d.correlateAt(ctx, revision, "", opts)
 	if err != nil {
 		return err
 	}
@@ -168,19 +175,23 @@ var clusterKinds = []struct {
 }{
 	{"Event", "(c)<-[:RELATED_TO]-(:Ctimill)", eventsBody, func(r *correlate.Result) (all []cluster) {
 		for _, e := range r.Events {
-			all = append(all, newCluster(e.Cluster, prefixed(reportPrefix, e.ReportIDs)))
+			all = append(all, newCluster(r, e.Cluster, prefixed(reportPrefix, e.ReportIDs)))
 		}
 		return all
 	}},
 	{"`Potential-threat-group`", "(c)-[:RESPONSIBLE_FOR]->(:Ctimill)", groupsBody, func(r *correlate.Result) (all []cluster) {
 		for _, g := range r.Groups {
-			all = append(all, newCluster(g.Cluster, prefixed(clusterPrefix, g.Events)))
+			all = append(all, newCluster(r, g.Cluster, prefixed(clusterPrefix, g.Events)))
 		}
 		return all
 	}},
 }
 
-func newCluster(c correlate.Cluster, members []string) cluster {
+func newCluster(r *correlate.Result, c correlate.Cluster, members []string) cluster {
+	marking := document.TLPClear
+	for _, id := range c.ReportIDs {
+		marking = marking.Combine(document.TLP(r.Markings[id]))
+	}
 	shared := []string{}
 	for _, link := range c.Links {
 		shared = append(shared, link.Values...)
@@ -189,7 +200,7 @@ func newCluster(c correlate.Cluster, members []string) cluster {
 	links, _ := json.Marshal(c.Links) // only strings
 	properties := object{
 		"id": c.ID, "name": c.ID, "size": c.Size, "suggested_actor": optional(c.Actor.Name),
-		"shared_values": slices.Compact(shared), "links": string(links),
+		"shared_values": slices.Compact(shared), "links": string(links), "tlp": optional(string(marking)),
 	}
 	sum := digest([]any{properties, members})
 	properties["digest"] = sum

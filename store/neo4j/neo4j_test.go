@@ -136,9 +136,9 @@ func TestChangesReachTheGraph(t *testing.T) {
 	must(d.Sync(t.Context(), s, Options{}))
 
 	must(s.Remove(t.Context(), "report-0.txt", "report-6.txt", "report-7.txt", "report-8.txt"))
-	check(t, s.SetVerdict(t.Context(), "report-9.txt", store.Verdict{Subject: store.Indicator, Value: "c0.event3.example.com"}))
-	check(t, s.SetVerdict(t.Context(), "report-9.txt", store.Verdict{Subject: store.Technique, Value: "T9009"}))
-	check(t, s.Exclude(t.Context(), store.Exclusion{Value: corpus.Domain(12)}))
+	must(s.Judge(t.Context(), "report-9.txt", store.Verdict{Subject: store.Indicator, Value: "c0.event3.example.com", Decision: store.Rejected}))
+	must(s.Judge(t.Context(), "report-9.txt", store.Verdict{Subject: store.Technique, Value: "T9009", Decision: store.Rejected}))
+	must(s.Exclude(t.Context(), corpus.Domain(12), ""))
 	again := corpus.Report(13, false)
 	again.SHA256, again.Indicators[0].Kind = corpus.Report(13, true).SHA256, "proxy"
 	must(s.Put(t.Context(), again))
@@ -205,7 +205,7 @@ func TestMachinesAtOnce(t *testing.T) {
 	d := connect(t, server)
 	for _, opts := range []correlate.Options{{}, {CountAll: true}} {
 		want := must(whole.Correlate(t.Context(), store.Query{}, opts))
-		if diff := cmp.Diff(want, must(d.Correlate(t.Context(), opts))); diff != "" || len(want.Groups) == 0 {
+		if diff := cmp.Diff(want, must(d.Correlate(t.Context(), "", opts))); diff != "" || len(want.Groups) == 0 {
 			t.Errorf("%+v: %d groups, and the database differs from one store:\n%.2000s", opts, len(want.Groups), diff)
 		}
 	}
@@ -215,7 +215,7 @@ func TestMachinesAtOnce(t *testing.T) {
 func TestOneReportInTwoStores(t *testing.T) {
 	server := neo4jtest.New(t)
 	d, plain, reviewed := connect(t, server), newStore(t, generated(0, 1)...), newStore(t, generated(0, 1)...)
-	check(t, reviewed.SetVerdict(t.Context(), "report-0.txt", store.Verdict{Subject: store.Indicator, Value: corpus.Everywhere}))
+	must(reviewed.Judge(t.Context(), "report-0.txt", store.Verdict{Subject: store.Indicator, Value: corpus.Everywhere, Decision: store.Rejected}))
 	const query = "MATCH (r:Report) RETURN EXISTS { (r)-->({value: '" + corpus.Everywhere + "'}) }"
 	for _, s := range []*store.Store{reviewed, plain} {
 		must(d.Sync(t.Context(), s, Options{}))
@@ -232,22 +232,66 @@ func TestMarkings(t *testing.T) {
 	reports := generated(0, 2)
 	reports[0].TLP, reports[1].TLP, reports[1].Summary = document.TLPGreen, document.TLPRed, []string{"A secret."}
 	d, s := connect(t, server), newStore(t, reports...)
-	must(d.Sync(t.Context(), s, Options{}))
+	must(d.Sync(t.Context(), s, Options{MaxTLP: document.TLPRed}))
+	expect(t, server, "MATCH (e:Event) RETURN e.tlp", "[[red]]")
+	if got := must(d.Correlate(t.Context(), document.TLPGreen, correlate.Options{})); fmt.Sprint(got.Events[0].Reports, got.Markings[reports[0].SHA256]) != "[report-0.txt]green" {
+		t.Errorf("within TLP:GREEN: %+v", got)
+	}
 	expect(t, server, "MATCH (i:Indicator) WHERE i.description CONTAINS 'secret' RETURN DISTINCT i.tlp", "[[red]]")
 	expect(t, server, "MATCH (i {value: '"+corpus.Everywhere+"'}) RETURN i.tlp", "[[green]]")
 
-	limit := Options{MaxTLP: document.TLPAmber}
-	if got := must(d.Sync(t.Context(), s, limit)); got != (Counts{Unchanged: 1, Removed: 1, Withheld: 1}) {
+	if got := must(d.Sync(t.Context(), s, Options{})); got != (Counts{Unchanged: 1, Removed: 1, Withheld: 1}) {
 		t.Errorf("%+v", got)
 	}
 	sameAsFresh(t, server, newStore(t, reports[0]))
+}
+
+func TestTheStricterCopyMarksAReport(t *testing.T) {
+	server := neo4jtest.New(t)
+	marked, d := generated(0, 1), connect(t, server)
+	marked[0].TLP = document.TLPAmber
+	reviewed := newStore(t, generated(0, 1)...)
+	must(reviewed.Judge(t.Context(), "report-0.txt", store.Verdict{Subject: store.Indicator, Value: corpus.Everywhere, Decision: store.Rejected}))
+	for _, s := range []*store.Store{newStore(t, marked...), reviewed} {
+		must(d.Sync(t.Context(), s, Options{}))
+		expect(t, server, "MATCH (r:Report) RETURN r.tlp", "[[amber]]")
+	}
+}
+
+func TestTheBrief(t *testing.T) {
+	server := neo4jtest.New(t)
+	d, s := connect(t, server), newStore(t, generated(0, 2)...)
+	accept := func(subject store.Subject, value string) store.Verdict {
+		return store.Verdict{Subject: subject, Value: value, Decision: store.Accepted, Type: ctimill.Malware}
+	}
+	must(d.Sync(t.Context(), s, Options{}))
+	change := must(s.Judge(t.Context(), "report-0.txt", accept(store.Entity, "Glasswren"), accept(store.Target, "Poland"),
+		accept(store.Claim, "Actor 0 uses Glasswren"), accept(store.Claim, "Glasswren targets Poland"), accept(store.Claim, corpus.Domain(0)+" indicates Glasswren")))
+	must(d.Sync(t.Context(), s, Options{}))
+	expect(t, server, "MATCH (g:Group)-[u:USES]->(m:Malware)-[:TARGETS]->(c:Country)<-[:REPORTS_TARGET]-(r:Report)-[named:MENTIONS]->(m)<-[:INDICATES]-(i) "+
+		"RETURN g.name, m.id, c.id, named.role, i.value, u.report = r.sha256", "[[Actor 0 malware:glasswren PL involved "+corpus.Domain(0)+" true]]")
+	must(s.Undo(t.Context(), change.ID))
+	must(s.Remove(t.Context(), "report-1.txt"))
+	must(d.Sync(t.Context(), s, Options{}))
+	sameAsFresh(t, server, s)
+}
+
+func TestCypherFileTakesOutWhatIsMarkedSince(t *testing.T) {
+	reports := generated(0, 1)
+	s := newStore(t, reports...)
+	must(s.Judge(t.Context(), "report-0.txt", store.Verdict{Subject: store.Marking, Value: "red", Decision: store.Accepted}))
+	var file bytes.Buffer
+	counts := must(WriteCypher(t.Context(), &file, s, store.Query{}, Options{}))
+	if text := file.String(); counts != (Counts{Removed: 1, Withheld: 1}) || !strings.Contains(text, reports[0].SHA256) || strings.Contains(text, corpus.Domain(0)) {
+		t.Errorf("%+v, or the file has the wrong statements", counts)
+	}
 }
 
 func TestCypherFileWithholds(t *testing.T) {
 	reports := generated(0, 3)
 	reports[1].TLP = document.TLPRed
 	var file bytes.Buffer
-	counts := must(WriteCypher(t.Context(), &file, newStore(t, reports...), store.Query{}, Options{MaxTLP: document.TLPAmber}))
+	counts := must(WriteCypher(t.Context(), &file, newStore(t, reports...), store.Query{}, Options{}))
 	if text := file.String(); counts != (Counts{Written: 2, Withheld: 1}) || !strings.Contains(text, corpus.Domain(0)) ||
 		strings.Contains(text, corpus.Domain(1)) || strings.Contains(text, reports[1].SHA256) {
 		t.Errorf("%+v, or the file names the wrong reports", counts)
@@ -296,7 +340,7 @@ func TestCypherFile(t *testing.T) {
 		server.Wipe()
 	}
 
-	server.Query("CREATE (:Ctimill {key: 'state', format: 2})")
+	server.Query("CREATE (:Ctimill {key: 'state', format: 99})")
 	if out, err := server.Shell(path); err == nil || !strings.Contains(out, "newer ctimill") {
 		t.Errorf("the shell loaded it into a newer graph: %v, %s", err, out)
 	}

@@ -1,6 +1,7 @@
 package neo4j
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
@@ -20,18 +21,26 @@ import (
 	"github.com/ctimill/ctimill/ioc"
 	"github.com/ctimill/ctimill/stix"
 	"github.com/ctimill/ctimill/store"
+	"github.com/ctimill/ctimill/store/internal/linking"
 )
 
 const reportPrefix = "report:"
 
 // version names the content of a report's nodes. Of two versions the greater
-// is the better: one with verdicts, else the more recent.
+// is the better: the one with the stricter marking, else one with verdicts, else
+// the more recent. The letter puts it above those of format 1.
 func version(s store.Summary, lifetime int) string {
 	reviewed := 0
 	if s.Reviewed {
 		reviewed = 1
 	}
-	return fmt.Sprintf("%d-%s-%s-%d", reviewed, s.Revised.Format("20060102T150405"), s.Digest, lifetime)
+	return fmt.Sprintf("m%d-%d-%s-%s-%d", strictness(s.TLP), reviewed, s.Revised.Format("20060102T150405"), s.Digest, lifetime)
+}
+
+// strictness ranks markings by how few may see the text. An unmarked report
+// comes after TLP:CLEAR, which is a permission that it has not given.
+func strictness(t document.TLP) int {
+	return slices.Index(slices.Insert(document.TLPLevels(), 1, ""), t)
 }
 
 // A batch gathers reports for one statement.
@@ -72,15 +81,31 @@ func (b *batch) add(summary store.Summary, r *ctimill.Report) {
 			indicators[o.Name] = o
 		}
 	}
-	var values, entities, techniques []object
+	var values, named, techniques, claims []object
+	keys := map[string]string{} // of the nodes that a claim can end at
 	for _, in := range r.Indicators {
-		values = append(values, valueRow(in, indicators[terminal.Line(in.Value)]))
+		row := valueRow(in, indicators[terminal.Line(in.Value)])
+		values, keys[in.Value] = append(values, row), row["key"].(string)
 	}
+	// A node is shared with other reports, so it has only what the graph says.
+	// What this report says is on the relationship.
 	for _, e := range r.Entities {
-		entities = append(entities, object{
-			"key": "entity:" + e.ID, "label": entityLabels[e.Type],
-			"properties": object{"id": e.ID, "name": e.Name, "aliases": e.Aliases},
-			"link":       object{"mentions": len(e.Mentions), "evidence": view.Quote(e.Evidence.Text)},
+		keys[e.ID] = "entity:" + e.ID
+		named = append(named, object{
+			"key": keys[e.ID], "label": nodeLabels[string(e.Type)], "relation": "MENTIONS",
+			"properties": object{"id": e.ID, "name": view.Line(cmp.Or(e.KnownAs, e.Name)), "aliases": e.Aliases},
+			"link": object{
+				"mentions": len(e.Mentions), "evidence": view.Quote(e.Evidence.Text), "role": optional(string(e.Role)),
+				"confidence": known(e.Confidence), "names": append([]string{e.Name}, e.OtherNames...),
+			},
+		})
+	}
+	for _, t := range r.Targets {
+		keys[t.Value] = string(t.Type) + ":" + t.Value
+		named = append(named, object{
+			"key": keys[t.Value], "label": nodeLabels[string(t.Type)], "relation": "REPORTS_TARGET",
+			"properties": object{"id": t.Value, "name": t.Name},
+			"link":       object{"evidence": view.Quote(t.Evidence.Text), "confidence": known(t.Confidence)},
 		})
 	}
 	for _, t := range r.Techniques {
@@ -88,29 +113,40 @@ func (b *batch) add(summary store.Summary, r *ctimill.Report) {
 		if len(t.Evidence) > 0 {
 			link["evidence"] = view.Quote(t.Evidence[0].Text)
 		}
-		techniques = append(techniques, object{"key": "technique:" + t.ID, "link": link})
+		keys[t.ID] = "technique:" + t.ID
+		techniques = append(techniques, object{"key": keys[t.ID], "link": link})
 		b.addTechnique(t)
+	}
+	for _, c := range r.Claims {
+		if keys[c.Source] != "" && keys[c.Target] != "" {
+			claims = append(claims, object{
+				"source": keys[c.Source], "target": keys[c.Target], "relation": strings.ToUpper(strings.ReplaceAll(string(c.Relation), "-", "_")),
+				"link": object{
+					"report": r.SHA256, "tlp": optional(string(r.TLP)),
+					"evidence": view.Quote(c.Evidence.Text), "confidence": known(c.Confidence), "inferred": c.Inferred,
+				},
+			})
+		}
 	}
 	sketch, _ := correlate.NewSketch(r.Text).MarshalBinary() // cannot fail
 	b.reports = append(b.reports, object{
 		"key": reportPrefix + r.SHA256, "version": version(summary, b.lifetime),
 		"published": moment(record.Published), "analyzed": moment(record.Created),
-		"values": values, "entities": entities, "techniques": techniques,
+		"values": values, "named": named, "techniques": techniques, "claims": claims,
 		"properties": object{
 			"type": "report", "id": string(record.ID), "name": record.Name, "description": record.Description,
 			"labels": record.Types,
 			"sha256": r.SHA256, "source": r.Source, "url": optional(r.URL), "publisher": optional(view.Line(r.Publisher)),
 			"summary": view.Line(strings.Join(r.Summary, " ")), "threat": r.Threat,
-			"tlp": optional(string(r.TLP)), "strictness": slices.Index(markings, r.TLP), "sketch": hex.EncodeToString(sketch),
+			"tlp": optional(string(r.TLP)), "strictness": strictness(r.TLP), "sketch": hex.EncodeToString(sketch),
 		},
 	})
-	b.size += 4 + len(values) + len(entities) + len(techniques)
+	b.size += 4 + len(values) + len(named) + len(techniques) + len(claims)
 }
 
-var markings = []document.TLP{document.TLPClear, "", document.TLPGreen, document.TLPAmber, document.TLPAmberStrict, document.TLPRed}
-
-var entityLabels = map[ctimill.EntityType]string{
-	ctimill.Group: "Group", ctimill.Campaign: "Campaign", ctimill.Malware: "Malware", ctimill.Tool: "Tool",
+// nodeLabels are those of the types of entity and of target.
+var nodeLabels = map[string]string{
+	"group": "Group", "campaign": "Campaign", "malware": "Malware", "tool": "Tool", "sector": "Sector", "country": "Country",
 }
 
 // maxValue keeps a value within the 8 kB that an index of Neo4j takes.
@@ -123,7 +159,7 @@ func valueRow(in hbksl.Indicator, record *stix.Indicator) object {
 		value = fmt.Sprintf("%s…%x", strings.ToValidUTF8(value[:maxValue], ""), sha256.Sum256([]byte(value)))
 	}
 	label, properties := "Indicator", object{"type": "indicator", "name": value, "value": value, "value_type": string(in.Type)}
-	link := object{"evidence": view.Quote(in.Evidence.Text), "confidence": in.Confidence, "weak": store.Weak(in)}
+	link := object{"evidence": view.Quote(in.Evidence.Text), "confidence": in.Confidence, "weak": linking.Weak(in)}
 	if in.Type == ioc.CVE {
 		label, properties["type"], properties["id"] = "Vulnerability", "vulnerability", string(stix.NewID(stix.TypeVulnerability, in.Value))
 	}
@@ -172,6 +208,14 @@ func optional(s string) any {
 		return nil
 	}
 	return s
+}
+
+// known makes a confidence absent if the analysis gave none.
+func known(confidence float64) any {
+	if confidence == 0 {
+		return nil
+	}
+	return confidence
 }
 
 // moment returns a time as Cypher's datetime function reads it.

@@ -7,7 +7,7 @@ import (
 )
 
 // format is the version of the graph's layout.
-const format = 1
+const format = 2
 
 // An object is a Cypher map.
 type object = map[string]any
@@ -28,8 +28,9 @@ var schema = []statement{
 // lock starts every write. It takes the lock of one node, so that writers take
 // turns: batches of shared indicators would otherwise deadlock all the time.
 var lock = fmt.Sprintf(`MERGE (state:Ctimill {key: 'state'})
-ON CREATE SET state:CtimillState, state.format = %d, state.revision = 0
+ON CREATE SET state:CtimillState, state.revision = 0
 SET state.lock = true REMOVE state.lock
+SET state.format = CASE WHEN state.format > %d THEN state.format ELSE %[1]d END
 `, format)
 
 // write makes a statement that runs body while it holds the lock.

@@ -16,10 +16,26 @@ import (
 
 // Options are the settings of [Database.Sync] and [WriteCypher].
 type Options struct {
-	MaxTLP    document.TLP // reports with a stricter marking stay out; default none
+	MaxTLP    document.TLP // reports with a stricter marking stay out; default [DefaultMaxTLP]
 	Lifetime  int          // days for which an address is valid; default export.DefaultLifetime
 	Correlate correlate.Options
 	Progress  func(done, total int) // of the reports that Sync has to write
+}
+
+// DefaultMaxTLP keeps TLP:RED reports out of a graph that a team shares.
+const DefaultMaxTLP = document.TLPAmberStrict
+
+// shared returns the part of a selection that may go to the graph, and the
+// number of reports in the rest.
+func (o Options) shared(ctx context.Context, s *store.Store, q store.Query) (_ store.Query, withheld int, err error) {
+	q.MaxTLP = ""
+	all, err := s.Count(ctx, q)
+	if err != nil {
+		return q, 0, err
+	}
+	q.MaxTLP = cmp.Or(o.MaxTLP, DefaultMaxTLP)
+	allowed, err := s.Count(ctx, q)
+	return q, max(0, all-allowed), err
 }
 
 func (o Options) newBatch(s *store.Store) *batch {
@@ -38,6 +54,7 @@ type Counts struct {
 // takes out nothing for merely lacking it. If interrupted, it can be run again.
 func (d *Database) Sync(ctx context.Context, s *store.Store, opts Options) (Counts, error) {
 	var counts Counts
+	limit := cmp.Or(opts.MaxTLP, DefaultMaxTLP)
 	removed, err := s.Removed(ctx)
 	if err != nil {
 		return counts, err
@@ -54,7 +71,7 @@ func (d *Database) Sync(ctx context.Context, s *store.Store, opts Options) (Coun
 	var todo, gone []string
 	for _, r := range reports {
 		switch h := held[r.ID]; {
-		case !export.Allows(opts.MaxTLP, r.TLP):
+		case !export.Allows(limit, r.TLP):
 			removed = append(removed, r.ID)
 			counts.Withheld++
 		case h.version == version(r, b.lifetime) && !h.due:
@@ -74,13 +91,11 @@ func (d *Database) Sync(ctx context.Context, s *store.Store, opts Options) (Coun
 	}
 	counts.Removed = len(gone)
 	for i, id := range todo {
-		err := s.Each(ctx, store.Query{Reports: []string{id}}, func(summary store.Summary, review *store.Review) error {
-			if export.Allows(opts.MaxTLP, summary.TLP) { // it may have been analysed again meanwhile
-				b.add(summary, review.Report)
-			}
-			return nil
-		})
-		if err != nil && !errors.Is(err, store.ErrNotFound) {
+		// It may have been removed or marked meanwhile.
+		review, err := s.Review(ctx, id)
+		if err == nil && export.Allows(limit, review.Report.TLP) {
+			b.add(review.Summary, review.Report)
+		} else if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return counts, err
 		}
 		if size := len(b.reports); b.full() || i == len(todo)-1 {

@@ -25,7 +25,11 @@ SET r:Report, r.holders = [h IN coalesce(r.holders, []) WHERE NOT h STARTS WITH 
 WITH r, row
 WHERE coalesce(r.version, '') <> row.version AND all(h IN r.holders WHERE split(h, '/')[1] <= row.version)
 CALL (r) {
-  MATCH (r)-[old:REFERS_TO|DESCRIBES|MENTIONS]->(n:Ctimill)
+  MATCH (r)-[:REFERS_TO|MENTIONS]->(:Ctimill)-[claim {report: r.sha256}]->(:Ctimill)
+  DELETE claim
+}
+CALL (r) {
+  MATCH (r)-[old:REFERS_TO|DESCRIBES|MENTIONS|REPORTS_TARGET]->(n:Ctimill)
   SET n:CtimillStale
   DELETE old
 }
@@ -43,15 +47,22 @@ CALL (r, row) {
   SET link = value.link, link.valid_until = datetime(value.until)
 }
 CALL (r, row) {
-  UNWIND row.entities AS entity
-  MERGE (n:Ctimill {key: entity.key})
-  SET n:$(entity.label), n += entity.properties
-  CREATE (r)-[link:MENTIONS]->(n)
-  SET link = entity.link
+  UNWIND row.named AS named
+  MERGE (n:Ctimill {key: named.key})
+  SET n:$(named.label), n += named.properties
+  CREATE (r)-[link:$(named.relation)]->(n)
+  SET link = named.link
 }
 CALL (r, row) {
   UNWIND row.techniques AS technique
   MATCH (n:Ctimill {key: technique.key})
   CREATE (r)-[link:DESCRIBES]->(n)
   SET link = technique.link
+}
+CALL (row) {
+  UNWIND row.claims AS claim
+  MATCH (source:Ctimill {key: claim.source})
+  MATCH (target:Ctimill {key: claim.target})
+  CREATE (source)-[link:$(claim.relation)]->(target)
+  SET link = claim.link
 }

@@ -18,7 +18,7 @@ CALL (n) {
     n.description = trim(best.evidence + '\n\n' + newest.summary),
     n.valid_from = from, n.valid_until = until, n.created = created, n.modified = modified
 }
-WITH n WHERE NOT EXISTS { (n)<-[:REFERS_TO|DESCRIBES|MENTIONS]-(:Ctimill) }
+WITH n WHERE NOT EXISTS { (n)<-[:REFERS_TO|DESCRIBES|MENTIONS|REPORTS_TARGET]-(:Ctimill) }
 REMOVE n.digest
 WITH n
 CALL (n) { MATCH (n)<-[old:COUNTERS|MITIGATES]-(:Ctimill) DELETE old }

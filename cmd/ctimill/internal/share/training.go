@@ -22,18 +22,20 @@ type markedRow struct {
 // maxTLP left out.
 func WriteTraining(ctx context.Context, w io.Writer, s *store.Store, q store.Query, maxTLP document.TLP) (rows, withheld int, err error) {
 	q.Reviewed = true
-	err = s.Each(ctx, q, func(summary store.Summary, review *store.Review) error {
-		if !export.Allows(maxTLP, summary.TLP) {
+	for review, err := range s.Reviews(ctx, q) {
+		if err != nil {
+			return rows, withheld, err
+		}
+		if !export.Allows(maxTLP, review.Report.TLP) {
 			withheld++
-			return nil
+			continue
 		}
 		for _, row := range review.TrainingRows() {
-			if err := terminal.WriteJSON(w, markedRow{row, summary.TLP}); err != nil {
-				return err
+			if err := terminal.WriteJSON(w, markedRow{row, review.Report.TLP}); err != nil {
+				return rows, withheld, err
 			}
 			rows++
 		}
-		return nil
-	})
-	return rows, withheld, err
+	}
+	return rows, withheld, nil
 }

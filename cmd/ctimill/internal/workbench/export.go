@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ctimill/ctimill/cmd/ctimill/internal/share"
+	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/export"
 	"github.com/ctimill/ctimill/store"
 )
@@ -46,7 +47,7 @@ func (w *Workbench) write(out io.Writer, r *http.Request) (format export.Format,
 	}
 	switch name := cmp.Or(query.Get("format"), "json"); name {
 	case "triples":
-		return export.Format{Extension: ".triples.csv", MediaType: "text/csv; charset=utf-8"}, nil, w.writeTriples(r.Context(), out)
+		return export.Format{Extension: ".triples.csv", MediaType: "text/csv; charset=utf-8"}, nil, w.writeTriples(r.Context(), out, opts.MaxTLP)
 	case "training":
 		_, _, err = share.WriteTraining(r.Context(), out, w.store, selection(r), opts.MaxTLP)
 		return export.Format{Extension: ".training.jsonl", MediaType: "application/jsonl"}, nil, err
@@ -56,22 +57,28 @@ func (w *Workbench) write(out io.Writer, r *http.Request) (format export.Format,
 		}
 	}
 	writer := export.NewWriter(out, format, opts)
-	if err := w.store.Each(r.Context(), selection(r), func(_ store.Summary, stored *store.Review) error { return writer.Add(stored.Report) }); err != nil {
-		return format, nil, err
+	for report, err := range w.store.Reports(r.Context(), selection(r)) {
+		if err == nil {
+			err = writer.Add(report)
+		}
+		if err != nil {
+			return format, nil, err
+		}
 	}
 	err = writer.Close()
 	return format, writer.Notices(), err
 }
 
 // writeTriples writes the accepted triples as the table that "kg build" reads.
-func (w *Workbench) writeTriples(ctx context.Context, out io.Writer) error {
-	accepted, err := w.store.Suggestions(ctx, store.Accepted)
+func (w *Workbench) writeTriples(ctx context.Context, out io.Writer, limit document.TLP) error {
+	accepted, err := w.store.Suggestions(ctx, store.Accepted, limit)
 	if err != nil {
 		return err
 	}
 	rows := [][]string{{"head", "relation", "tail"}}
 	for _, s := range accepted {
-		rows = append(rows, []string{s.Source, string(s.Relation), s.Target})
+		fact := s.Fact()
+		rows = append(rows, []string{fact.Head, fact.Relation, fact.Tail})
 	}
 	return csv.NewWriter(out).WriteAll(rows)
 }

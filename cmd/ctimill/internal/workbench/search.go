@@ -51,10 +51,10 @@ func (w *Workbench) indicator(r *http.Request) (any, error) {
 	if result.Value == "" {
 		return nil, invalid("name an indicator with ?value=")
 	}
-	if c, ok := parseValue(result.Value); ok {
-		result.Value = c.Value
+	if _, value, err := store.ParseValue(result.Value); err == nil {
+		result.Value = value
 	}
-	exclusions, err := w.store.Exclusions(r.Context())
+	exclusions, err := w.store.Exclusions(r.Context(), result.Value)
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ func (o overview) Heat(t store.Tally) int {
 }
 
 func (w *Workbench) techniques(r *http.Request) (any, error) {
-	tallies, err := w.store.Tallies(r.Context())
+	tallies, err := w.store.Tallies(r.Context(), store.Query{})
 	if err != nil {
 		return nil, err
 	}

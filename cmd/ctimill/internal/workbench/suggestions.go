@@ -3,10 +3,7 @@ package workbench
 import (
 	"cmp"
 	"net/http"
-	"slices"
-	"strings"
 
-	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/store"
 )
 
@@ -25,19 +22,13 @@ func (w *Workbench) suggestions(r *http.Request) (any, error) {
 		Suggestions []suggestion `json:"suggestions"`
 	}
 	result.Decision = cmp.Or(store.Decision(r.URL.Query().Get("decision")), store.Pending)
-	if err := checkDecision(result.Decision); err != nil {
-		return nil, err
-	}
 	var err error
 	if result.Window, err = windowOf(r, 20); err != nil {
 		return nil, err
 	}
-	all, err := w.store.Suggestions(r.Context(), result.Decision)
+	all, err := w.store.Suggestions(r.Context(), result.Decision, "")
 	if err != nil {
 		return nil, err
-	}
-	if result.Decision == store.Pending {
-		all = slices.DeleteFunc(all, w.isKnown)
 	}
 	result.Suggestions = []suggestion{}
 	for _, s := range cut(&result.Window, all) {
@@ -48,20 +39,6 @@ func (w *Workbench) suggestions(r *http.Request) (any, error) {
 		result.Suggestions = append(result.Suggestions, suggestion{s, orEmpty(quotes)})
 	}
 	return result, nil
-}
-
-// isKnown reports whether the graph has the triple, or a more exact one.
-func (w *Workbench) isKnown(s store.Suggestion) bool {
-	return slices.ContainsFunc(w.graph.Tails(s.Source, string(s.Relation)), func(e *kg.Entity) bool {
-		return e.ID == s.Target || strings.HasPrefix(e.ID, s.Target+".")
-	})
-}
-
-func checkDecision(d store.Decision) error {
-	if d != store.Accepted && d != store.Declined && d != store.Pending {
-		return invalid("decision must be accepted, rejected or pending")
-	}
-	return nil
 }
 
 func (w *Workbench) decide(r *http.Request) (any, error) {

@@ -53,6 +53,7 @@ var static embed.FS
 
 // New returns a workbench, which the caller closes.
 func New(ctx context.Context, c Config) (*Workbench, error) {
+	c.Store.UseGraph(c.Graph)
 	uploads, err := startUploads(ctx, c)
 	if err != nil {
 		return nil, err
