@@ -23,10 +23,19 @@ type History struct {
 	// Withdrawn lists the values that were indicators of this report, or of an
 	// earlier version, and no longer are.
 	Withdrawn []Withdrawal
+	// Revoked lists the revocations that this report, or an earlier version, caused.
+	Revoked []Revocation
+	// Generations counts the revocations of each key that the report has now,
+	// those of its indicators too. It lacks the keys that were never revoked.
+	Generations map[stix.ID]int
+	// Latest returns the newest stored report that has this one's marking and one
+	// of its indicators, or nil if that is this one. It works only until the store
+	// yields the next report.
+	Latest func(value string) (*Report, error)
 }
 
 // A Sighting sums up a value over all the stored reports that have it as an
-// indicator, and are within the marking that the reader may see.
+// indicator, and whose marking is no stricter than that of the report at hand.
 type Sighting struct {
 	// First and Last are the dates of the oldest and the newest report. The day
 	// of its first analysis stands for the date of a report that has none.

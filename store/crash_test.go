@@ -113,7 +113,7 @@ func inspect(t *testing.T, path string) (rows []string, reports int) {
 		if verdict := must(column[string](tx, "PRAGMA integrity_check")); verdict[0] != "ok" {
 			t.Fatal(verdict)
 		}
-		for _, table := range []string{"reports", "bodies", "places", "removed", "indicators", "mentions", "names", "claims", "versions", "sightings", "withdrawals"} {
+		for _, table := range []string{"reports", "bodies", "places", "removed", "indicators", "mentions", "names", "claims", "versions", "sightings", "withdrawals", "records", "revocations"} {
 			columns := must(column[string](tx, "SELECT 'quote(' || name || ')' FROM pragma_table_info(?)", table))
 			rows = append(rows, must(column[string](tx, "SELECT concat("+strings.Join(columns, ", ")+") FROM "+table+" ORDER BY 1"))...)
 		}

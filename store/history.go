@@ -11,6 +11,7 @@ import (
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/ioc"
+	"github.com/ctimill/ctimill/stix"
 )
 
 // Reports yields the selected reports, newest first, with their verdicts applied
@@ -18,10 +19,13 @@ import (
 // is in memory at a time. An error is the last thing yielded.
 func (s *Store) Reports(ctx context.Context, q Query) iter.Seq2[*ctimill.Report, error] {
 	return stream(ctx, s, func(t tx, pass func(*ctimill.Report) error) error {
+		latest := &latestReports{t: t, rows: map[[2]string]int64{}, reports: map[int64]*ctimill.Report{}}
 		return t.eachReview(q, func(review *Review) (err error) {
-			if review.Report.History, err = t.history(review.Summary.n, review.Report, q.MaxTLP); err != nil {
+			n, r := review.Summary.n, review.Report
+			if r.History, err = t.history(n, r, q.MaxTLP); err != nil {
 				return err
 			}
+			r.History.Latest = func(value string) (*ctimill.Report, error) { return latest.other(n, r.TLP, value) }
 			return pass(review.Report)
 		})
 	})
@@ -52,18 +56,31 @@ func (t tx) withdrawals(limit document.TLP, where string, arg any, pass func(cti
 }
 
 func (t tx) history(n int64, r *ctimill.Report, limit document.TLP) (*ctimill.History, error) {
-	h := &ctimill.History{Sightings: make(map[string]ctimill.Sighting, len(r.Indicators))}
+	h := &ctimill.History{Sightings: make(map[string]ctimill.Sighting, len(r.Indicators)), Generations: map[stix.ID]int{}}
 	if err := t.row("SELECT origin, created, modified FROM reports WHERE n = ?", n).Scan(&h.Origin, moment{&h.Created}, moment{&h.Modified}); err != nil {
 		return nil, err
 	}
+	noStricter, _ := markingsUpTo(r.TLP.Stricter(document.TLPClear)).Value() // only strings
 	for in, rejected := range values(r) {
 		if rejected {
 			continue
 		}
-		var err error
-		if h.Sightings[in.Value], err = t.sighting(in.Type, in.Value, r.TLP, limit); err != nil {
+		var (
+			s       ctimill.Sighting
+			revoked int
+		)
+		err := t.scanOften(`SELECT min(first), max(last), min(created) FILTER (WHERE tlp = ?1), max(modified), sum(reports), sum(revoked * (tlp = ?1))
+			FROM sightings WHERE hash = ?2 AND +`+amongMarkings, []any{string(r.TLP), hashOf(in.Type, in.Value), noStricter},
+			instant{&s.First}, instant{&s.Last}, moment{&s.Created}, moment{&s.Modified}, &s.Reports, &revoked)
+		if err != nil {
 			return nil, err
 		}
+		if h.Sightings[in.Value] = s; revoked > 0 {
+			h.Generations[indicatorID(in.Type, in.Value, r.TLP)] = revoked
+		}
+	}
+	if err := t.addRevocations(h, r, limit); err != nil {
+		return nil, err
 	}
 	return h, t.withdrawals(limit, "w.hash IS NOT NULL AND origin = ?", h.Origin, func(w ctimill.Withdrawal) error {
 		h.Withdrawn = append(h.Withdrawn, w)
@@ -71,12 +88,44 @@ func (t tx) history(n int64, r *ctimill.Report, limit document.TLP) (*ctimill.Hi
 	})
 }
 
-// sighting sums up a value within a limit. Created is that under one marking.
-func (t tx) sighting(typ ioc.Type, value string, marking, limit document.TLP) (s ctimill.Sighting, err error) {
-	err = t.scanOften(`SELECT min(first), max(last), min(created) FILTER (WHERE tlp = ?), max(modified), coalesce(sum(reports), 0)
-		FROM sightings WHERE hash = ? AND +`+amongMarkings, []any{marking, hashOf(typ, value), markingsUpTo(limit)},
-		instant{&s.First}, instant{&s.Last}, moment{&s.Created}, moment{&s.Modified}, &s.Reports)
-	return s, err
+// latestReports finds the newest report that has a value. It remembers its
+// latest answers, since reports in a row share values and their newest reports.
+type latestReports struct {
+	t       tx
+	rows    map[[2]string]int64 // by marking and value
+	reports map[int64]*ctimill.Report
+}
+
+// other returns the newest report with a marking and a value, or nil if it is in row own.
+func (l *latestReports) other(own int64, marking document.TLP, value string) (*ctimill.Report, error) {
+	const mostRows, mostReports = 100_000, 8
+	key := [2]string{string(marking), value}
+	n, ok := l.rows[key]
+	if !ok {
+		err := l.t.scanOften(`SELECT n FROM indicators i JOIN reports r ON n = report WHERE value = ?1 COLLATE NOCASE AND value = ?1
+			AND NOT rejected AND tlp = ?2 ORDER BY seen DESC, id LIMIT 1`, []any{value, marking}, &n)
+		if err != nil {
+			return nil, unlessNoRows(err)
+		}
+		if len(l.rows) == mostRows {
+			clear(l.rows)
+		}
+		l.rows[key] = n
+	}
+	if n != own && l.reports[n] == nil {
+		review, err := l.t.stored(n)
+		if err != nil {
+			return nil, err
+		}
+		if len(l.reports) == mostReports {
+			clear(l.reports)
+		}
+		l.reports[n] = review.Report
+	}
+	if n == own {
+		return nil, nil
+	}
+	return l.reports[n], nil
 }
 
 func hashOf(typ ioc.Type, value string) []byte {
@@ -138,24 +187,34 @@ func (t tx) listing(n int64) (l listing, err error) {
 }
 
 // gain counts a report among those that have an indicator.
-func (t tx) gain(l listing, typ ioc.Type, value string, now int64) error {
-	return t.execOften(`INSERT INTO sightings VALUES (?1, ?2, ?3, 1, ?4, ?4, ?5, ?5) ON CONFLICT DO UPDATE
+func (t tx) gain(l listing, value string, row valueRow, now int64) error {
+	return t.execOften(`INSERT INTO sightings VALUES (?1, ?2, ?3, 1, ?4, ?4, ?5, ?5, 0) ON CONFLICT DO UPDATE
 		SET (value, reports, first, last, modified) = (?3, reports + 1, min(coalesce(first, ?4), ?4), max(coalesce(last, ?4), ?4), ?5)`,
-		hashOf(typ, value), string(l.tlp), value, l.published.Unix(), now)
+		hashOf(row.typ, value), string(l.tlp), value, row.seen, now)
 }
 
-// lose undoes gain. The other reports are looked at only if this one was the first or the last.
-func (t tx) lose(l listing, typ ioc.Type, value string, now int64) error {
+// lose undoes gain, and withdraws the indicator unless the report is about to
+// gain it again. The other reports are looked at only if this one was the first or the last.
+func (t tx) lose(l listing, value string, row valueRow, withdrawn bool, now int64) error {
 	const others = ` FROM indicators i JOIN reports r ON n = report
 		WHERE i.value = ?3 COLLATE NOCASE AND i.value = ?3 AND type = ?7 AND NOT rejected AND r.tlp = ?2 AND n != ?6)`
-	return t.execOften(`UPDATE sightings SET reports = reports - 1, value = iif(reports > 1, value, NULL), modified = ?5,
-		first = CASE WHEN reports = 1 THEN NULL WHEN first = ?4 THEN (SELECT min(published)`+others+` ELSE first END,
-		last = CASE WHEN reports = 1 THEN NULL WHEN last = ?4 THEN (SELECT max(published)`+others+` ELSE last END
-		WHERE hash = ?1 AND tlp = ?2`, hashOf(typ, value), string(l.tlp), value, l.published.Unix(), now, l.n, string(typ))
+	hash, left := hashOf(row.typ, value), 0
+	err := t.scanOften(`UPDATE sightings SET reports = reports - 1, value = iif(reports > 1, value, NULL), modified = ?5,
+		revoked = revoked + (reports = 1 AND ?8),
+		first = CASE WHEN reports = 1 THEN NULL WHEN first = ?4 THEN (SELECT min(seen)`+others+` ELSE first END,
+		last = CASE WHEN reports = 1 THEN NULL WHEN last = ?4 THEN (SELECT max(seen)`+others+` ELSE last END
+		WHERE hash = ?1 AND tlp = ?2 RETURNING reports`, []any{hash, string(l.tlp), value, row.seen, now, l.n, string(row.typ), withdrawn}, &left)
+	if err == nil && withdrawn {
+		err = t.execOften("INSERT OR REPLACE INTO withdrawals VALUES (?, ?, ?, ?, ?, NULL, ?, ?, ?)",
+			l.origin, ctimill.IndicatorKey(row.typ, value, l.tlp), l.id, string(l.tlp), now, hash, string(row.typ), value)
+	}
+	if err == nil && withdrawn && left == 0 {
+		err = t.revoke(l, indicatorID(row.typ, value, l.tlp), row.typ, value, now)
+	}
+	return err
 }
 
-// withdrawValue notes that a report no longer has an indicator under a marking.
-func (t tx) withdrawValue(l listing, typ ioc.Type, value string, now int64) error {
-	return t.execOften("INSERT OR REPLACE INTO withdrawals VALUES (?, ?, ?, ?, ?, NULL, ?, ?, ?)",
-		l.origin, ctimill.IndicatorKey(typ, value, l.tlp), l.id, string(l.tlp), now, hashOf(typ, value), string(typ), value)
+// blankValues takes the values out of what a report and its versions have withdrawn.
+func (t tx) blankValues(origin string) error {
+	return t.exec("UPDATE withdrawals SET value = '' WHERE origin = ?1; UPDATE revocations SET value = '' WHERE origin = ?1", origin)
 }

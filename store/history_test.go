@@ -13,6 +13,7 @@ import (
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/ioc"
+	"github.com/ctimill/ctimill/stix"
 )
 
 func withdrawn(s *Store, limit document.TLP) (all []ctimill.Withdrawal) {
@@ -77,6 +78,37 @@ func TestHistory(t *testing.T) {
 	}
 }
 
+func TestRevocations(t *testing.T) {
+	ctx, s := t.Context(), newStore(t, briefs()...)
+	revoked := func() (all []string) {
+		for r, err := range s.Revocations(ctx, "", time.Time{}) {
+			all = append(all, fmt.Sprint(must(r, err).Key.Type(), r.Generation, r.Value))
+		}
+		slices.Sort(all)
+		return all
+	}
+	retitled := briefs()[1]
+	retitled.Title = "Another title"
+	must(s.Put(ctx, retitled))
+	for r, err := range s.Reports(ctx, Query{Indicator: "bank-relay.com"}) {
+		latest, sighting := must(must(r, err).History.Latest("bank-relay.com")), r.History.Sightings["bank-relay.com"]
+		if (latest == nil) != (r.Source == "survey") || latest != nil && latest.Title != retitled.Title || !sighting.Modified.After(r.History.Created) || revoked() != nil {
+			t.Errorf("%s has the latest %v and %+v, after %v", r.Source, latest, sighting, revoked())
+		}
+	}
+	for range 2 { // another report has bank-relay.com, and the one with port-relay.com is marked
+		must(s.Undo(ctx, must(s.Judge(ctx, "survey", deny(Indicator, "port-relay.com"), deny(Indicator, "bank-relay.com"))).ID))
+	}
+	if h, got := historyOf(t, s, "survey"), fmt.Sprint(revoked()); got != "[indicator0port-relay.com indicator1port-relay.com relationship0 relationship1]" ||
+		len(h.Revoked) != 4 || len(h.Generations) != 2 || h.Generations[retitled.Keys(h.Origin).Claims[1]] != 2 {
+		t.Errorf("revoked %s, with %+v", got, h)
+	}
+	must(s.Remove(ctx, "survey"))
+	if got := fmt.Sprint(revoked()); got != "[indicator0 indicator1 indicator2 relationship0 relationship0 relationship1 relationship2 report0]" {
+		t.Errorf("after removing: %s", got)
+	}
+}
+
 // Whatever happens to the reports, the sightings are those of their indicators,
 // and a reader who follows every export ends with the store's own indicators.
 func TestHistoryFollowsAnyChanges(t *testing.T) {
@@ -105,11 +137,21 @@ func TestHistoryFollowsAnyChanges(t *testing.T) {
 				delete(held, w.Key)
 			}
 		}
+		generations := map[stix.ID]int{}
+		for revoked, err := range s.Revocations(ctx, document.TLPGreen, time.Time{}) {
+			generations[must(revoked, err).Key]++
+		}
 		live, dates, sightings := map[string]bool{}, map[string][]time.Time{}, map[string]ctimill.Sighting{}
 		for r, err := range s.Reports(ctx, Query{MaxTLP: document.TLPGreen}) {
 			for _, in := range must(r, err).Indicators {
+				if id := indicatorID(in.Type, in.Value, r.TLP); r.History.Generations[id] != generations[id] {
+					t.Fatalf("%s was revoked %d times, and is in generation %d", in.Value, generations[id], r.History.Generations[id])
+				}
 				key := ctimill.IndicatorKey(in.Type, in.Value, r.TLP)
-				live[key], held[key], dates[in.Value], sightings[in.Value] = true, true, append(dates[in.Value], r.Date), r.History.Sightings[in.Value]
+				live[key], held[key], dates[in.Value] = true, true, append(dates[in.Value], r.Date)
+				if s := r.History.Sightings[in.Value]; s.Reports > sightings[in.Value].Reports { // the strictest report sees all
+					sightings[in.Value] = s
+				}
 			}
 		}
 		for value, all := range dates {

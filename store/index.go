@@ -55,11 +55,11 @@ func (t tx) index(n int64, review *Review) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(t.indexValues(was, is, r, now), t.indexNames(n, r), t.indexClaims(n, r)); err != nil {
+	if err := errors.Join(t.indexValues(was, is, r, now), t.indexKeys(was, keysOf(r, is.origin), now), t.indexNames(n, r), t.indexClaims(n, r)); err != nil {
 		return err
 	}
 	if was.digest != "" && is.tlp.Compare(was.tlp) > 0 {
-		if err := errors.Join(t.withdrawReport(n, now), t.exec("UPDATE withdrawals SET value = '' WHERE origin = ?", is.origin)); err != nil {
+		if err := errors.Join(t.withdrawReport(n, now), t.blankValues(is.origin)); err != nil {
 			return err
 		}
 	}
@@ -92,16 +92,20 @@ type valueRow struct {
 	typ      ioc.Type
 	rejected bool
 	involved bool
+	seen     int64
 	digest   int64
 }
 
-func rowOf(in *hbksl.Indicator, rejected bool, l listing) valueRow {
+// rowOf describes a value. The digest is of all that an export says of it, with
+// shared standing for what comes from its report.
+func rowOf(in *hbksl.Indicator, rejected bool, l listing, shared []byte) valueRow {
 	if rejected {
 		return valueRow{typ: in.Type, rejected: true}
 	}
+	const quoted = 1000 // bytes of evidence
 	sum := fnv.New64a()
-	fmt.Fprintln(sum, l.tlp, l.published.Unix(), in.Kind, in.Confidence, in.Handling, in.Ports, in.FileName, in.Evidence.Text[:min(len(in.Evidence.Text), 200)])
-	return valueRow{typ: in.Type, digest: int64(sum.Sum64())}
+	fmt.Fprintln(sum, string(shared), l.tlp, in.Kind, in.Confidence, in.Handling, in.Ports, in.FileName, in.Evidence.Text[:min(len(in.Evidence.Text), quoted)])
+	return valueRow{typ: in.Type, seen: l.published.Unix(), digest: int64(sum.Sum64())}
 }
 
 // indexValues writes the rows of the values that differ from the stored ones,
@@ -112,7 +116,7 @@ func (t tx) indexValues(was, is listing, r *ctimill.Report, now int64) error {
 		value  string
 		row    valueRow
 	)
-	err := t.each("SELECT value, type, rejected, involved, digest FROM indicators WHERE report = ?", []any{is.n}, []any{&value, &row.typ, &row.rejected, &row.involved, &row.digest}, func() error {
+	err := t.each("SELECT value, type, rejected, involved, seen, digest FROM indicators WHERE report = ?", []any{is.n}, []any{&value, &row.typ, &row.rejected, &row.involved, &row.seen, &row.digest}, func() error {
 		stored[value] = row
 		return nil
 	})
@@ -123,11 +127,9 @@ func (t tx) indexValues(was, is listing, r *ctimill.Report, now int64) error {
 		if old.rejected {
 			return nil
 		}
-		if err := t.lose(was, old.typ, value, now); err != nil || !withdrawn {
-			return err
-		}
-		return t.withdrawValue(was, old.typ, value, now)
+		return t.lose(was, value, old, withdrawn, now)
 	}
+	shared := sha256.Sum256(fmt.Appendln(nil, r.Title, r.Summary, r.URL, r.Publisher))
 	seen, passing := map[string]bool{}, passingCVEs(r)
 	for in, rejected := range values(r) {
 		if seen[in.Value] {
@@ -135,7 +137,7 @@ func (t tx) indexValues(was, is listing, r *ctimill.Report, now int64) error {
 		}
 		seen[in.Value] = true
 		old, had := stored[in.Value]
-		row := rowOf(in, rejected, is)
+		row := rowOf(in, rejected, is, shared[:])
 		row.involved = !passing[in.Value]
 		if delete(stored, in.Value); had && old == row {
 			continue
@@ -144,11 +146,11 @@ func (t tx) indexValues(was, is listing, r *ctimill.Report, now int64) error {
 			err = leave(in.Value, old, rejected || old.typ != in.Type || was.tlp != is.tlp)
 		}
 		if err == nil && !rejected {
-			err = t.gain(is, in.Type, in.Value, now)
+			err = t.gain(is, in.Value, row, now)
 		}
 		if err == nil {
-			err = t.execOften("INSERT OR REPLACE INTO indicators VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?, ?)",
-				is.n, in.Value, string(in.Type), hostKey(in.Type, in.Value), rejected, linking.Weak(*in), row.involved, row.digest)
+			err = t.execOften("INSERT OR REPLACE INTO indicators VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?)",
+				is.n, in.Value, string(in.Type), hostKey(in.Type, in.Value), rejected, linking.Weak(*in), row.involved, row.seen, row.digest)
 		}
 		if err != nil {
 			return err

@@ -28,7 +28,9 @@ func (s *Store) Remove(ctx context.Context, names ...string) (removed []Summary,
 				return err
 			}
 			removed = append(removed, Summary{ID: v.ID, Source: v.Source, Title: v.Title, TLP: v.TLP})
-			if err := t.exec("DELETE FROM versions WHERE id = ?1; UPDATE withdrawals SET value = '' WHERE origin = (SELECT origin FROM reports WHERE id = ?2)", v.ID, v.Report); err != nil {
+			var origin string
+			err = t.row("DELETE FROM versions WHERE id = ? RETURNING (SELECT origin FROM reports WHERE n = report)", v.ID).Scan(&origin)
+			if err := errors.Join(err, t.blankValues(origin)); err != nil {
 				return err
 			}
 		}
@@ -68,17 +70,18 @@ func (t tx) remove(r Summary) error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(t.indexValues(was, was, new(ctimill.Report), now), t.withdrawReport(r.n, now), t.dropClaims(r.n, r.TLP)); err != nil {
+	err = errors.Join(t.indexValues(was, was, new(ctimill.Report), now), t.indexKeys(was, nil, now), t.withdrawReport(r.n, now),
+		t.blankValues(was.origin), t.dropClaims(r.n, r.TLP))
+	if err != nil {
 		return err
 	}
 	return t.exec(`
-		UPDATE withdrawals SET value = '' WHERE origin = ?3;
 		DELETE FROM places WHERE id = ?2 OR id IN (SELECT id FROM removed WHERE successor = ?2);
 		UPDATE removed SET successor = NULL WHERE successor = ?2;
 		INSERT INTO removed VALUES (?2, NULL);
 		DELETE FROM words WHERE rowid = ?1;
 		DELETE FROM spellings WHERE rowid = ?1;
-		DELETE FROM reports WHERE n = ?1`, r.n, r.ID, was.origin)
+		DELETE FROM reports WHERE n = ?1`, r.n, r.ID)
 }
 
 // forget deletes the names that only removed reports had.

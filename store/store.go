@@ -147,6 +147,9 @@ func (s *Store) Close() (err error) {
 // ID returns the random name that the store got when it was made.
 func (s *Store) ID() string { return s.id }
 
+// ReadOnly reports whether the store refuses every change, with [ErrReadOnly].
+func (s *Store) ReadOnly() bool { return s.readOnly }
+
 // UseGraph sets the knowledge graph in which searches and verdicts look names
 // up. The default is the built-in one.
 func (s *Store) UseGraph(g *kg.Graph) { s.graph.Store(g) }

@@ -52,6 +52,7 @@ CREATE TABLE sightings (
 	last     INTEGER,
 	created  INTEGER NOT NULL,
 	modified INTEGER NOT NULL,
+	revoked  INTEGER NOT NULL DEFAULT 0, -- how often
 	PRIMARY KEY (hash, tlp)
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX sightings_by_modified ON sightings (modified);
@@ -73,10 +74,26 @@ CREATE INDEX withdrawals_by_time ON withdrawals (time);
 CREATE INDEX withdrawals_by_report ON withdrawals (report) WHERE hash IS NULL;
 INSERT INTO withdrawals (origin, key, report, tlp, time, created) SELECT id, id, id, '', 1000 * unixepoch(), 1000 * unixepoch() FROM removed;
 
+-- The keys of each report's STIX objects, one a line, and each time that a key was gone.
+CREATE TABLE records (report INTEGER PRIMARY KEY REFERENCES reports ON DELETE CASCADE, keys TEXT NOT NULL) STRICT;
+CREATE TABLE revocations (
+	key        TEXT NOT NULL,
+	generation INTEGER NOT NULL,
+	origin     TEXT NOT NULL,
+	tlp        TEXT NOT NULL,
+	time       INTEGER NOT NULL,
+	type       TEXT NOT NULL,
+	value      TEXT NOT NULL,
+	PRIMARY KEY (key, generation)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX revocations_by_origin ON revocations (origin);
+CREATE INDEX revocations_by_time ON revocations (time);
+
 -- The rest is derived from the bodies, verdicts and exclusions.
 
 DELETE FROM indicators;
 ALTER TABLE indicators ADD COLUMN involved INTEGER NOT NULL DEFAULT 1; -- 0 for a CVE that is only named
+ALTER TABLE indicators ADD COLUMN seen INTEGER NOT NULL DEFAULT 0; -- the date that the report gives it
 ALTER TABLE indicators ADD COLUMN digest INTEGER NOT NULL DEFAULT 0; -- of what the report says of it
 
 -- Targets join the techniques and entities. The name is the graph's, if it has one.
