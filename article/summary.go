@@ -118,7 +118,7 @@ func textRank(candidates []candidate, terms int) []float64 {
 func summaryCandidates(d *document.Document) ([]candidate, int) {
 	numbers := make(map[string]int)
 	vectorOf := func(text string) unitVector {
-		weights := tfidf.Weigh(tfidf.Terms(text), rarity)
+		weights := tfidf.Weigh(tfidf.Terms(text), Rarity)
 		v, norm := make(unitVector, len(weights)), weights.Norm()
 		for i, w := range weights {
 			if _, ok := numbers[w.Term]; !ok {

@@ -32,9 +32,9 @@ var background = sync.OnceValue(func() *tfidf.Corpus {
 	return corpus
 })
 
-// rarity is a stem's inverse document frequency among security articles. It is
+// Rarity is a stem's inverse document frequency among security articles. It is
 // above zero even for "malware", and bounded for a stem that they lack.
-func rarity(stem string) float64 { return 0.5 + min(background().IDF(stem), 4) }
+func Rarity(stem string) float64 { return 0.5 + min(background().IDF(stem), 4) }
 
 // Topics returns up to n words that say what d is about, best first, in lower
 // case. They are ranked by TF-IDF against a table of security articles. The
@@ -80,7 +80,7 @@ func Topics(d *document.Document, n int) []string {
 	}
 	topics := make([]topic, 0, len(stems))
 	for stem, t := range stems {
-		topics = append(topics, topic{t.word, math.Pow(t.weight, 0.8) * rarity(stem)})
+		topics = append(topics, topic{t.word, math.Pow(t.weight, 0.8) * Rarity(stem)})
 	}
 	slices.SortFunc(topics, func(a, b topic) int {
 		return cmp.Or(cmp.Compare(b.weight, a.weight), strings.Compare(a.word, b.word))

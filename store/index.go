@@ -11,6 +11,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/hbksl"
@@ -22,8 +23,11 @@ import (
 // indexText makes the words of the report in row n searchable.
 func (t tx) indexText(n int64, r *ctimill.Report) error {
 	title, text, file := spaced(r.Title), spaced(r.Text), spaced(path.Base(filepath.ToSlash(r.Source)))
+	keywords, _ := keywordsOf(r)
 	return t.exec(`INSERT OR REPLACE INTO words (rowid, title, text, file) VALUES (?1, ?2, ?3, ?4);
-		INSERT OR REPLACE INTO spellings (rowid, text) VALUES (?1, concat_ws(' ', ?2, ?3, ?4))`, n, title, text, file)
+		INSERT OR REPLACE INTO spellings (rowid, text) VALUES (?1, concat_ws(' ', ?2, ?3, ?4));
+		INSERT OR REPLACE INTO keywords (rowid, stems) VALUES (?1, ?5);
+		INSERT OR REPLACE INTO wordings VALUES (?1, ?6)`, n, title, text, file, strings.Join(keywords.keys(), " "), asJSON{keywords})
 }
 
 // reindex derives again what follows from a report's verdicts.

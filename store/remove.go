@@ -81,6 +81,7 @@ func (t tx) remove(r Summary) error {
 		INSERT INTO removed VALUES (?2, NULL);
 		DELETE FROM words WHERE rowid = ?1;
 		DELETE FROM spellings WHERE rowid = ?1;
+		DELETE FROM keywords WHERE rowid = ?1;
 		DELETE FROM reports WHERE n = ?1`, r.n, r.ID)
 }
 
@@ -100,7 +101,9 @@ func (s *Store) wipe(ctx context.Context) error {
 		if err := t.row("SELECT unwiped FROM store").Scan(&due); err != nil || due == 0 {
 			return err
 		}
-		return t.exec("INSERT INTO words (words) VALUES ('optimize'); INSERT INTO spellings (spellings) VALUES ('optimize')")
+		return t.exec(`INSERT INTO words (words) VALUES ('optimize');
+			INSERT INTO spellings (spellings) VALUES ('optimize');
+			INSERT INTO keywords (keywords) VALUES ('optimize')`)
 	})
 	if err == nil && due > 0 {
 		err = s.inTurn(ctx, func() error { return s.explain(s.rewrite(ctx)) })

@@ -123,3 +123,7 @@ CREATE VIRTUAL TABLE spellings USING fts5 (
 	text, content = '', contentless_delete = 1, detail = none, tokenize = 'unicode61 remove_diacritics 2'
 );
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab (spellings, row);
+
+-- The stems that stand for each report's wording: their weights, and an index of them.
+CREATE TABLE wordings (report INTEGER PRIMARY KEY REFERENCES reports ON DELETE CASCADE, keywords TEXT NOT NULL) STRICT;
+CREATE VIRTUAL TABLE keywords USING fts5 (stems, content = '', contentless_delete = 1, detail = none, tokenize = ascii);
