@@ -3,29 +3,26 @@ package hub
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/ctimill/ctimill/bert"
 	"github.com/ctimill/ctimill/internal/atomicfile"
 )
 
-// maxFileSize is three times the weights of RoBERTa-large.
-const maxFileSize = 4 << 30
+// An unsupportedError says why package bert could not run a model on the hub.
+type unsupportedError struct{ error }
 
 var commitHex = regexp.MustCompile(`^[0-9a-f]{40}$`)
 
 // download brings r into a cache, and returns its snapshot.
 func (r repo) download(ctx context.Context, opts Options) (string, error) {
-	if slices.Contains([]string{"1", "ON", "YES", "TRUE"}, strings.ToUpper(os.Getenv("HF_HUB_OFFLINE"))) {
+	if offline() {
 		return "", errors.New("HF_HUB_OFFLINE forbids downloads")
 	}
 	if !opts.Download {
@@ -51,25 +48,44 @@ func (r repo) download(ctx context.Context, opts Options) (string, error) {
 		return "", err
 	}
 	dir := filepath.Join(folder, "snapshots", revision)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return "", err
-	}
 	for _, f := range files {
+		if f.name == weightsFile && r.revision == "" {
+			if err := checkSupported(dir); err != nil {
+				return "", unsupportedError{err}
+			}
+		}
 		path := filepath.Join(dir, f.name)
-		if sum, err := checksum(path); err == nil && sum == f.sha256 {
+		if sum, err := checksum(path); err == nil && sum == cmp.Or(f.sha256, sum) {
 			continue
 		}
-		if err := atomicfile.Write(path, func(w io.Writer) error { return c.fetch(ctx, w, revision, f, opts.Progress) }); err != nil {
+		err := c.fetch(ctx, path, revision, f, opts.Progress)
+		if optional := slices.Contains(recipeFiles, f.name) && errors.Is(err, errNotFound); err != nil && !optional {
 			return "", fmt.Errorf("the download of %s failed: %w", f.name, err)
 		}
 	}
-	if r.revision != "" {
+	// Python's libraries find a snapshot by this file when they are offline. A pinned
+	// revision may be older than the one that they have seen.
+	main := filepath.Join(folder, "refs", "main")
+	if r.revision != "" && exists(main) {
 		return dir, nil
 	}
-	if err := os.MkdirAll(filepath.Join(folder, "refs"), 0o777); err != nil {
+	if err := os.MkdirAll(filepath.Dir(main), 0o777); err != nil {
 		return "", err
 	}
-	return dir, atomicfile.WriteBytes(filepath.Join(folder, "refs", "main"), []byte(revision))
+	return dir, atomicfile.WriteBytes(main, []byte(revision))
+}
+
+// checkSupported judges an encoder by all its files but the weights.
+func checkSupported(dir string) error {
+	data, err := os.ReadFile(filepath.Join(dir, configFile))
+	if err != nil {
+		return err
+	}
+	if _, err := bert.ParseConfig(data); err != nil {
+		return fmt.Errorf("%s: %w", configFile, err)
+	}
+	_, err = bert.LoadTokenizer(dir)
+	return err
 }
 
 // list asks which of the encoder files a revision has. The hub gives the
@@ -93,65 +109,4 @@ func (c *client) list(ctx context.Context, revision string) ([]file, error) {
 		files = append(files, f)
 	}
 	return files, nil
-}
-
-// fetch writes a file to w, and fails if it is not the one expected. After a
-// break it goes on from where it was, if the last try brought something.
-func (c *client) fetch(ctx context.Context, w io.Writer, revision string, f file, progress func(string, int64, int64)) error {
-	const tries = 5
-	hash := sha256.New()
-	m := &meter{w: io.MultiWriter(w, hash), name: f.name, limit: cmp.Or(f.size, maxFileSize), progress: progress}
-	for try := 1; ; try++ {
-		before := m.done
-		err := c.do(ctx, http.MethodGet, revision, f.name, m.done, m.receive)
-		if err == nil {
-			break
-		}
-		if m.err != nil || m.done == before || try == tries {
-			return err
-		}
-	}
-	if sum := hex.EncodeToString(hash.Sum(nil)); f.sha256 != "" && sum != f.sha256 {
-		return fmt.Errorf("its SHA-256 is %.12s…, not %.12s…", sum, f.sha256)
-	}
-	return nil
-}
-
-// meter counts, limits and reports the bytes of one file.
-type meter struct {
-	w                  io.Writer
-	name               string
-	done, total, limit int64
-	progress           func(file string, done, total int64)
-	err                error // a failure on our side, which no retry mends
-}
-
-func (m *meter) receive(response *http.Response, body io.Reader) error {
-	if m.done == 0 {
-		m.total = response.ContentLength
-		m.report()
-	} else if response.StatusCode != http.StatusPartialContent {
-		if _, err := io.CopyN(io.Discard, body, m.done); err != nil {
-			return err
-		}
-	}
-	_, err := io.Copy(m, body)
-	return err
-}
-
-func (m *meter) Write(p []byte) (n int, err error) {
-	if max(m.total, m.done+int64(len(p))) > m.limit {
-		m.err = fmt.Errorf("it is larger than %d bytes", m.limit)
-		return 0, m.err
-	}
-	n, m.err = m.w.Write(p)
-	m.done += int64(n)
-	m.report()
-	return n, m.err
-}
-
-func (m *meter) report() {
-	if m.progress != nil {
-		m.progress(m.name, m.done, m.total)
-	}
 }

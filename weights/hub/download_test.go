@@ -7,10 +7,12 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 )
@@ -44,7 +46,7 @@ func TestOfflineOpensNoConnection(t *testing.T) {
 }
 
 func TestFailedDownloadLeavesNothing(t *testing.T) {
-	replace(t, &stallTimeout, 500*time.Millisecond)
+	replace(t, &stallTimeout, 200*time.Millisecond)
 	text := func(s string) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, s) }
 	}
@@ -72,12 +74,6 @@ func TestFailedDownloadLeavesNothing(t *testing.T) {
 			t.Errorf("%v: left %q", err, left)
 		}
 	}
-}
-
-func TestTokenOpensPrivateModel(t *testing.T) {
-	newTestHub(t)
-	t.Setenv("HF_TOKEN", "invented")
-	mustFind(t, "acme/private", online, "acme/private")
 }
 
 func TestUnreachableHub(t *testing.T) {
@@ -115,7 +111,7 @@ func TestBrokenDownloadGoesOn(t *testing.T) {
 	}
 }
 
-func TestInterruptedDownloadLeavesNothing(t *testing.T) {
+func TestInterruptedDownloadGoesOnInTheNextRun(t *testing.T) {
 	h := newTestHub(t)
 	h.weights = func(w http.ResponseWriter, r *http.Request) {
 		_, _ = io.WriteString(w, content(pinnedName, weightsFile)[:50_000])
@@ -128,8 +124,25 @@ func TestInterruptedDownloadLeavesNothing(t *testing.T) {
 			cancel()
 		}
 	}})
-	if left := h.leftovers(); !errors.Is(err, context.Canceled) || errors.Is(err, ErrUnavailable) || left != nil {
-		t.Errorf("got %v, left %q", err, left)
+	left := h.leftovers()
+	if !errors.Is(err, context.Canceled) || errors.Is(err, ErrUnavailable) || len(left) != 1 || !strings.HasSuffix(left[0], ".incomplete") {
+		t.Fatalf("got %v, left %q", err, left)
+	}
+	h.weights = nil
+	var ranged atomic.Bool
+	h.front = func(_ http.ResponseWriter, r *http.Request) bool {
+		ranged.Store(r.Header.Get("Range") != "")
+		return false
+	}
+	dir := mustFind(t, pinnedName, online, pinnedName).Dir
+	if !ranged.Load() || len(h.leftovers()) != 1 {
+		t.Errorf("the download began anew, or left %q", h.leftovers())
+	}
+
+	for _, part := range []string{"damaged", content(pinnedName, weightsFile)} {
+		write(t, left[0], part)
+		write(t, filepath.Join(dir, weightsFile), "")
+		mustFind(t, pinnedName, online, pinnedName)
 	}
 }
 

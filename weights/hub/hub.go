@@ -3,8 +3,8 @@
 //
 // [Find] returns the folder to load, and [Pull] copies an encoder to a folder
 // that can be carried to a machine with no network. Neither opens a connection
-// unless [Options.Download] is set. Both honour HF_HOME, HF_HUB_CACHE,
-// HF_ENDPOINT, HF_HUB_OFFLINE, HF_HUB_DOWNLOAD_TIMEOUT and HF_TOKEN.
+// unless [Options.Download] is set. Both follow the variables and the token
+// file of the huggingface_hub library, and share its cache.
 package hub
 
 import (
@@ -30,6 +30,10 @@ var ErrUnavailable = errors.New("not available")
 type Options struct {
 	// Download allows fetching from the hub, unless HF_HUB_OFFLINE forbids it.
 	Download bool
+	// Update asks the hub even if the cache has the encoder: for the revision that main
+	// has now, or for a pinned encoder's files that an earlier download left out. If the
+	// hub is out of reach, the cache's copy serves.
+	Update bool
 	// Progress, if set, is called as a file arrives, from done = 0 on. The
 	// total is -1 if the server does not give it.
 	Progress func(file string, done, total int64)
@@ -66,23 +70,31 @@ func Find(ctx context.Context, name string, opts Options) (Model, error) {
 			return m, err
 		}
 	}
+	var cached Model
 	var damage error
 	for _, dir := range r.cached() {
-		m, err := r.open(dir)
-		if err == nil {
-			return m, nil
+		if cached, err = r.open(dir); err == nil {
+			break
 		}
 		// Other revisions are allowed to differ.
 		if r.revision == "" || filepath.Base(dir) == r.revision {
 			damage = cmp.Or(damage, err)
 		}
 	}
+	if cached.Dir != "" && (!opts.Update || r.isWholeIn(cached.Dir)) {
+		return cached, nil
+	}
 	dir, err := r.download(ctx, opts)
+	_, unsupported := errors.AsType[unsupportedError](err)
 	switch {
 	case err == nil:
 		return r.open(dir)
 	case ctx.Err() != nil:
 		return Model{}, ctx.Err()
+	case cached.Dir != "":
+		return cached, nil
+	case unsupported:
+		return Model{}, fmt.Errorf("encoder %s: %w", r.id, err)
 	case damage != nil:
 		return Model{}, damage
 	}
@@ -133,6 +145,11 @@ func (r repo) open(dir string) (Model, error) {
 	}
 	abs, err := filepath.Abs(dir)
 	return Model{cmp.Or(pinnedID(sum), r.id, filepath.Base(abs)), dir, sum}, err
+}
+
+// isWholeIn reports whether r is pinned, and dir has all its files.
+func (r repo) isWholeIn(dir string) bool {
+	return r.revision != "" && !slices.ContainsFunc(r.files, func(f file) bool { return !exists(filepath.Join(dir, f.name)) })
 }
 
 // checkComplete names the first file that dir lacks to be an encoder.

@@ -1,6 +1,9 @@
 package hub
 
-import "path"
+import (
+	"path"
+	"slices"
+)
 
 const (
 	configFile  = "config.json"
@@ -9,9 +12,12 @@ const (
 
 // encoderFiles are all the files that an encoder may need. The weights are
 // last, so that a folder that was filled in this order and has them is whole.
-var encoderFiles = []string{
-	configFile, "tokenizer_config.json", "tokenizer.json", "vocab.txt", "vocab.json", "merges.txt", weightsFile,
-}
+var encoderFiles = slices.Concat(
+	[]string{configFile, "tokenizer_config.json", "tokenizer.json", "vocab.txt", "vocab.json", "merges.txt", "added_tokens.json"},
+	recipeFiles, []string{weightsFile})
+
+// recipeFiles say how sentence-transformers pools. An encoder works without them.
+var recipeFiles = []string{"modules.json", "sentence_bert_config.json", "config_sentence_transformers.json", "1_Pooling/config.json"}
 
 // repo is a model on the hub. Only a pinned one has a revision and files.
 type repo struct {
@@ -53,6 +59,9 @@ var pinned = []repo{
 		{"tokenizer_config.json", 350, "acb92769e8195aabd29b7b2137a9e6d6e25c476a4f15aa4355c233426c61576b"},
 		{"tokenizer.json", 466247, "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037"},
 		{"vocab.txt", 231508, "07eced375cec144d27c900241f3e339478dec958f92fddbc551f295c992038a3"},
+		{"modules.json", 349, "84e40c8e006c9b1d6c122e02cba9b02458120b5fb0c87b746c41e0207cf642cf"},
+		{"sentence_bert_config.json", 53, "fc1993fde0a95c24ec6c022539d41cf6e2f7c9721e5415d6fb6897472a9cd4b7"},
+		{"1_Pooling/config.json", 190, "4be450dde3b0273bb9787637cfbd28fe04a7ba6ab9d36ac48e92b11e350ffc23"},
 		{"model.safetensors", 90868376, "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db"},
 	}},
 	{"google-bert/bert-base-uncased", "86b5e0934494bd15c9632b12f734a8a67f723594", []file{

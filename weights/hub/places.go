@@ -1,7 +1,6 @@
 package hub
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -44,23 +43,6 @@ func (r repo) installed() []string {
 		dirs = append(dirs, models)
 	}
 	return dirs
-}
-
-// hubCache returns the cache that the huggingface_hub library uses, or "".
-func hubCache() string {
-	home, _ := os.UserHomeDir()
-	under := func(dir string, elem string) string {
-		if dir == "" {
-			return ""
-		}
-		return filepath.Join(dir, elem)
-	}
-	userCache := cmp.Or(os.Getenv("XDG_CACHE_HOME"), under(home, ".cache"))
-	dir := cmp.Or(os.Getenv("HF_HUB_CACHE"), under(cmp.Or(os.Getenv("HF_HOME"), under(userCache, "huggingface")), "hub"))
-	if rest, ok := strings.CutPrefix(filepath.ToSlash(dir), "~/"); ok {
-		return under(home, rest)
-	}
-	return dir
 }
 
 // spareCache stands in for a hub cache that cannot be written. Others can make

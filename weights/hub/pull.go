@@ -89,6 +89,9 @@ func copyChecked(to, from, want string) error {
 		return err
 	}
 	defer f.Close()
+	if err := os.MkdirAll(filepath.Dir(to), 0o777); err != nil {
+		return err
+	}
 	return atomicfile.Write(to, func(w io.Writer) error {
 		hash := sha256.New()
 		if _, err := io.Copy(io.MultiWriter(w, hash), f); err != nil {

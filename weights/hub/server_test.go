@@ -25,8 +25,13 @@ var online = Options{Download: true}
 
 func content(id, name string) string {
 	switch name {
-	case configFile, "vocab.txt":
-		return id + " " + name
+	case configFile:
+		return `{"model_type": "` + map[bool]string{true: "t5", false: "bert"}[id == "acme/t5"] + `", "_name_or_path": "` + id + `", "vocab_size": 4,
+			"max_position_embeddings": 8, "hidden_size": 2, "intermediate_size": 2, "num_hidden_layers": 1, "num_attention_heads": 1}`
+	case "vocab.txt":
+		return "[UNK]\n[CLS]\n[SEP]\n" + id
+	case "1_Pooling/config.json":
+		return `{"pooling_mode": "mean"}`
 	case weightsFile:
 		return strings.Repeat(id, 20_000)
 	}
@@ -46,17 +51,21 @@ type testHub struct {
 	requests atomic.Int32
 	// weights, if set, answers in place of the file server.
 	weights http.HandlerFunc
+	// front, if set, sees each request to the hub first, and reports whether it has answered.
+	front func(http.ResponseWriter, *http.Request) bool
+	main  string
 }
 
 func newTestHub(t *testing.T) *testHub {
-	h := &testHub{root: t.TempDir()}
+	h := &testHub{root: t.TempDir(), main: testRevision}
 	mux := http.NewServeMux()
-	mux.HandleFunc("/acme/{model}/resolve/{revision}/{file}", func(w http.ResponseWriter, r *http.Request) {
+	mux.HandleFunc("/acme/{model}/resolve/{revision}/{file...}", func(w http.ResponseWriter, r *http.Request) {
 		h.requests.Add(1)
 		id, name := "acme/"+r.PathValue("model"), r.PathValue("file")
 		text := content(id, name)
-		w.Header().Set("X-Repo-Commit", testRevision)
+		w.Header().Set("X-Repo-Commit", h.main)
 		switch {
+		case h.front != nil && h.front(w, r):
 		case id == "acme/private" && r.Header.Get("Authorization") != "Bearer invented":
 			w.WriteHeader(http.StatusUnauthorized)
 		case text == "" || id == "acme/absent" || id == "acme/pickled" && name == weightsFile:
@@ -79,7 +88,10 @@ func newTestHub(t *testing.T) *testHub {
 	h.server = httptest.NewServer(mux)
 	t.Cleanup(h.server.Close)
 
-	for _, name := range []string{"HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN", "HF_HUB_DOWNLOAD_TIMEOUT", "XDG_CACHE_HOME"} {
+	for _, name := range []string{
+		"HF_HUB_CACHE", "HF_HUB_OFFLINE", "HF_TOKEN", "HF_HUB_DOWNLOAD_TIMEOUT", "XDG_CACHE_HOME",
+		"HUGGINGFACE_HUB_CACHE", "TRANSFORMERS_OFFLINE", "HUGGING_FACE_HUB_TOKEN", "HF_TOKEN_PATH", "HF_HUB_DISABLE_IMPLICIT_TOKEN", "HF_HUB_ETAG_TIMEOUT",
+	} {
 		t.Setenv(name, "")
 	}
 	t.Setenv("HF_ENDPOINT", h.server.URL+"/")
@@ -92,6 +104,7 @@ func newTestHub(t *testing.T) *testHub {
 			tiny.files = append(tiny.files, file{name, int64(len(text)), sumOf(text)})
 		}
 	}
+	replace(t, &firstWait, time.Millisecond)
 	replace(t, &pinned, []repo{tiny})
 	replace(t, &executable, func() (string, error) { return h.path("bin/ctimill"), nil })
 	return h
@@ -116,7 +129,7 @@ func (h *testHub) install(t *testing.T, id, dir string) string {
 // leftovers returns the weights and the temporary files on the machine.
 func (h *testHub) leftovers() (paths []string) {
 	_ = filepath.WalkDir(h.root, func(path string, entry fs.DirEntry, _ error) error {
-		if entry.Name() == weightsFile || strings.HasPrefix(entry.Name(), ".") {
+		if entry.Name() == weightsFile || strings.HasPrefix(entry.Name(), ".") || strings.HasSuffix(path, ".incomplete") {
 			paths = append(paths, path)
 		}
 		return nil
