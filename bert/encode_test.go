@@ -3,7 +3,6 @@ package bert_test
 import (
 	"context"
 	"errors"
-	"math/rand/v2"
 	"runtime"
 	"slices"
 	"strings"
@@ -17,7 +16,7 @@ import (
 func eachPrecision(t *testing.T, test func(t *testing.T, m *bert.Model)) {
 	for _, precision := range []bert.Precision{bert.Float32, bert.BFloat16, bert.Int8} {
 		t.Run(string(precision), func(t *testing.T) {
-			test(t, mustWith(t, bert.Random(small, 1), bert.Options{Precision: precision}))
+			eachStructure(t, func(t *testing.T, m *bert.Model) { test(t, mustWith(t, m, bert.Options{Precision: precision})) })
 		})
 	}
 }
@@ -25,7 +24,7 @@ func eachPrecision(t *testing.T, test func(t *testing.T, m *bert.Model)) {
 func TestStatesDependOnNeitherGroupingNorThreads(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	eachPrecision(t, func(t *testing.T, m *bert.Model) {
-		seqs := randomSequences(rand.New(rand.NewPCG(1, 0)), 80)
+		seqs := randomSequences(m, 1, 80)
 		var want []tensor.Matrix
 		for _, s := range seqs {
 			want = append(want, mustEncode(t, m, s)...)
@@ -47,7 +46,7 @@ func TestStatesDependOnNeitherGroupingNorThreads(t *testing.T) {
 
 func TestEncodeIntoDoesNotAllocate(t *testing.T) {
 	eachPrecision(t, func(t *testing.T, m *bert.Model) {
-		seqs, tokens := randomSequences(rand.New(rand.NewPCG(1, 0)), 30), 0
+		seqs, tokens := randomSequences(m, 1, 30), 0
 		for _, s := range seqs {
 			tokens += len(s.IDs)
 		}
@@ -57,6 +56,33 @@ func TestEncodeIntoDoesNotAllocate(t *testing.T) {
 		}
 		if least > 0 && !raceDetector {
 			t.Errorf("%v allocations", least)
+		}
+	})
+}
+
+func TestOutputsLeaveTheWantedStatesAsTheyAre(t *testing.T) {
+	eachPrecision(t, func(t *testing.T, m *bert.Model) {
+		seqs := randomSequences(m, 1, 40)
+		want := mustEncode(t, m, seqs...)
+		for i := range seqs {
+			if seqs[i].Outputs = i * 7 % (len(seqs[i].IDs) + 1); seqs[i].Outputs > 0 {
+				want[i].Slice(seqs[i].Outputs, want[i].Rows).Clear()
+			}
+		}
+		if d := distance(mustEncode(t, m, seqs...), want); d != 0 {
+			t.Errorf("the states differ by %g", d)
+		}
+	})
+}
+
+func TestEveryPrecisionGivesAboutTheSameStates(t *testing.T) {
+	eachPrecision(t, func(t *testing.T, m *bert.Model) {
+		seqs := randomSequences(m, 1, 10)
+		got, want := mustEncode(t, m, seqs...), mustEncode(t, mustWith(t, m, bert.Options{}), seqs...)
+		for i := range got {
+			if c := cosine(got[i].Data, want[i].Data); !(c > 0.99) {
+				t.Errorf("sequence %d has the cosine %v", i, c)
+			}
 		}
 	})
 }
@@ -120,6 +146,9 @@ func TestBadSequencesAreRefused(t *testing.T) {
 		"the id -1":    {IDs: []int32{-1}},
 		"position 40":  {IDs: make([]int32, 41)},
 		"position -3":  {IDs: ids, Positions: []int32{0, -3}},
+		"segment 2":    {IDs: ids, Segments: []int32{0, 2}},
+		"feature 1":    {IDs: ids, Features: []int32{0, 1}},
+		"3 outputs":    {IDs: ids, Outputs: 3},
 		"not as long":  {IDs: ids, Positions: []int32{0}},
 		"sees nothing": {IDs: ids, Mask: [][]bert.Range{{{End: 2}}, {{}}}},
 		"sees {1 3}":   {IDs: ids, Mask: [][]bert.Range{{{End: 2}}, {{Start: 1, End: 3}}}},

@@ -22,7 +22,8 @@ type golden struct {
 	ColumnStep int
 	Sequences  []struct {
 		bert.Sequence
-		Text string
+		Text  string
+		Noise float64 // how far transformers differs from itself, where that is known
 	}
 	Train bert.TrainConfig
 	AdamW bert.AdamW
@@ -65,11 +66,16 @@ func (g *golden) compare(t *testing.T, m *bert.Model) {
 				got = append(got, states.Row(row)[col])
 			}
 		}
-		compareGolden(t, "sequence "+strconv.Itoa(i), got, g.values(t, strconv.Itoa(i)))
+		compareWithin(t, "sequence "+strconv.Itoa(i), got, g.values(t, strconv.Itoa(i)), max(goldenTolerance, g.Sequences[i].Noise))
 	}
 }
 
 func compareGolden(t *testing.T, what string, got, want []float32) {
+	t.Helper()
+	compareWithin(t, what, got, want, goldenTolerance)
+}
+
+func compareWithin(t *testing.T, what string, got, want []float32, tolerance float64) {
 	t.Helper()
 	if len(got) != len(want) {
 		t.Fatalf("%s: got %d values, want %d", what, len(got), len(want))
@@ -80,8 +86,8 @@ func compareGolden(t *testing.T, what string, got, want []float32) {
 		squares += float64(w * w)
 	}
 	relative := worst / math.Sqrt(squares/float64(len(want)))
-	if t.Logf("%s: relative error %.1e", what, relative); !(relative <= goldenTolerance) {
-		t.Errorf("%s: that is over %g", what, goldenTolerance)
+	if t.Logf("%s: relative error %.1e", what, relative); !(relative <= tolerance) {
+		t.Errorf("%s: that is over %g", what, tolerance)
 	}
 }
 

@@ -10,8 +10,17 @@ import (
 
 var small = bert.Config{Vocab: 50, MaxLength: 40, Hidden: 32, Inner: 48, Layers: 2, Heads: 2, Segments: 2}
 
+// eachStructure runs test on a small encoder of each architecture that computes differently.
+func eachStructure(t *testing.T, test func(t *testing.T, m *bert.Model)) {
+	t.Run("bert", func(t *testing.T) { test(t, bert.Random(small, 1)) })
+	for _, name := range []string{"mpnet", "modernbert"} {
+		t.Run(name, func(t *testing.T) { test(t, loadGoldenEncoder(t, "testdata/tiny/"+name)) })
+	}
+}
+
 // randomSequences returns sequences of which every other has soft positions and a mask.
-func randomSequences(random *rand.Rand, count int) []bert.Sequence {
+func randomSequences(m *bert.Model, seed uint64, count int) []bert.Sequence {
+	random := rand.New(rand.NewPCG(seed, 0))
 	seqs := make([]bert.Sequence, count)
 	for i := range seqs {
 		s, n := &seqs[i], 1+random.IntN(small.MaxLength)
@@ -19,7 +28,7 @@ func randomSequences(random *rand.Rand, count int) []bert.Sequence {
 			s.IDs = append(s.IDs, random.Int32N(int32(small.Vocab)))
 			if i%2 == 0 {
 				s.Positions = append(s.Positions, random.Int32N(int32(small.MaxLength)))
-				s.Segments = append(s.Segments, random.Int32N(2))
+				s.Segments = append(s.Segments, random.Int32N(int32(max(m.Config().Segments, 1))))
 				s.Mask = append(s.Mask, []bert.Range{{Start: 0, End: random.IntN(n)}, {Start: j, End: j + 1}})
 			}
 		}

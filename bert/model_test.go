@@ -40,10 +40,12 @@ func embed(t *testing.T, dir string, opts bert.Options, texts ...string) ([][]fl
 	return m.Embed(t.Context(), texts)
 }
 
+// setting returns the edit that adds a field to a JSON object.
+func setting(s string) func([]byte) []byte {
+	return func(b []byte) []byte { return append(b[:bytes.LastIndexByte(b, '}')], ","+s+"}"...) }
+}
+
 func TestUnusableEncodersAreRefusedByName(t *testing.T) {
-	setting := func(s string) func([]byte) []byte {
-		return func(b []byte) []byte { return append(b[:bytes.LastIndexByte(b, '}')], ","+s+"}"...) }
-	}
 	notNumbers := func(suffix string) func([]byte) []byte {
 		return func(b []byte) []byte {
 			file, _ := weights.Parse(b)
@@ -117,7 +119,7 @@ func TestEmbedReadsALongTextToItsEnd(t *testing.T) {
 	}
 }
 
-func TestInt8IsCloseToFloat32(t *testing.T) {
+func TestRoundedPrecisionsAreCloseToFloat32(t *testing.T) {
 	dir := testenv.Encoder(t, "sentence-transformers/all-MiniLM-L6-v2")
 	var lines []string
 	for in := bufio.NewScanner(bytes.NewReader(readTestFile(t, testenv.Data(t, "labelled", "speed-sentences.txt")))); in.Scan(); {
@@ -130,16 +132,33 @@ func TestInt8IsCloseToFloat32(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	got, err := embed(t, dir, bert.Options{Precision: bert.Int8}, lines...)
-	if err != nil {
-		t.Fatal(err)
+	for precision, least := range map[bert.Precision]float64{bert.Int8: 0.99, bert.BFloat16: 0.9995} {
+		got, err := embed(t, dir, bert.Options{Precision: precision}, lines...)
+		if err != nil {
+			t.Fatal(err)
+		}
+		worst := 1.0
+		for i := range want {
+			worst = math.Min(worst, cosine(got[i], want[i]))
+		}
+		if t.Logf("%s: the worst cosine of %d sentences is %.5f", precision, len(lines), worst); !(worst >= least) {
+			t.Fail()
+		}
 	}
-	worst := 1.0
-	for i := range want {
-		a, b := blas32.Vector{N: len(got[i]), Inc: 1, Data: got[i]}, blas32.Vector{N: len(want[i]), Inc: 1, Data: want[i]}
-		worst = math.Min(worst, float64(blas32.Dot(a, b)/blas32.Nrm2(a)/blas32.Nrm2(b)))
+}
+
+func cosine(x, y []float32) float64 {
+	a, b := blas32.Vector{N: len(x), Inc: 1, Data: x}, blas32.Vector{N: len(y), Inc: 1, Data: y}
+	return float64(blas32.Dot(a, b) / blas32.Nrm2(a) / blas32.Nrm2(b))
+}
+
+func FuzzParseConfig(f *testing.F) {
+	for _, name := range architectures {
+		f.Add(readTestFile(f, "testdata/tiny/"+name+"/config.json"))
 	}
-	if t.Logf("the worst cosine of %d sentences is %.4f", len(lines), worst); !(worst >= 0.99) {
-		t.Fail()
-	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		if c, err := bert.ParseConfig(data); err == nil && (c.Layers < 1 || c.Hidden%c.Heads != 0) {
+			t.Errorf("%+v was accepted", c)
+		}
+	})
 }

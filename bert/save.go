@@ -1,6 +1,7 @@
 package bert
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -150,7 +151,9 @@ func (m *Model) hasFormOf(h *Head) bool {
 // configWith returns the encoder's config.json, changed to declare a head or none.
 func (m *Model) configWith(h *Head) ([]byte, error) {
 	var fields map[string]any
-	if err := json.Unmarshal(m.declared.text, &fields); err != nil {
+	decoder := json.NewDecoder(bytes.NewReader(m.declared.text))
+	decoder.UseNumber() // transformers refuses 2 where it wrote 2.0
+	if err := decoder.Decode(&fields); err != nil {
 		return nil, err
 	}
 	for _, stale := range []string{"id2label", "label2id", "num_labels", "_num_labels", "problem_type", "finetuning_task", "_name_or_path", "sbert_ce_default_activation_function"} {

@@ -28,7 +28,7 @@ func testPair(m *bert.Model) bert.Sequence {
 
 func TestASavedModelLoadsAsItWas(t *testing.T) {
 	extra := map[string]weights.Tensor{"crf": weights.NewF32([]float32{1, 2})}
-	for _, name := range []string{"bert", "distilbert", "roberta"} {
+	for _, name := range architectures {
 		for kind, rank := range map[bert.HeadKind]int{"": 0, bert.SequenceClassification: 0, bert.TokenClassification: 2} {
 			t.Run(name+" "+string(kind), func(t *testing.T) {
 				m, dir := fineTuned(t, "testdata/tiny/"+name, bert.TrainConfig{Rank: rank}), t.TempDir()

@@ -28,7 +28,7 @@ func TestTokenizersOnReports(t *testing.T) {
 	}
 	uncased := testenv.Encoder(t, "sentence-transformers/all-MiniLM-L6-v2")
 	const cased = "testdata/tiny/distilbert"
-	for _, dir := range []string{uncased, cased, testenv.Encoder(t, "FacebookAI/roberta-base")} {
+	for _, dir := range []string{uncased, cased, "testdata/tiny/modernbert", testenv.Encoder(t, "FacebookAI/roberta-base")} {
 		t.Run(filepath.Base(dir), func(t *testing.T) {
 			cmd := exec.Command(python, "testdata/make_tokens.py", dir)
 			cmd.Stdin, cmd.Stderr = bytes.NewReader(input), os.Stderr

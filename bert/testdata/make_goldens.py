@@ -4,9 +4,10 @@
 
 NAME.tokens has the tokens of texts.json. NAME.safetensors has the last hidden
 states of the sequences that its metadata lists: two sentences, and one with
-two branches, soft positions and an asymmetric mask. A wide model keeps every
-seventh column.
+two branches, soft positions and an asymmetric mask. MPNet and ModernBERT, whose
+attention goes by distance, also get a long one. A wide model keeps only some columns.
 """
+import copy
 import json
 import sys
 from pathlib import Path
@@ -25,7 +26,7 @@ def load(folder):
     return AutoModel.from_pretrained(folder, dtype=torch.float32, attn_implementation="eager").eval()
 
 
-def sequences(folder):
+def sequences(folder, long=False):
     """Returns sequences with the fields of Go's bert.Sequence, and their text."""
     tokenizer = AutoTokenizer.from_pretrained(folder)
     plain = [{"Text": text, "IDs": tokenizer(text).input_ids} for text in TEXTS[:2]]
@@ -42,7 +43,10 @@ def sequences(folder):
         mask += [[{"Start": 0, "End": length}, own] for _ in branch]
         for token in entity:
             mask[token].append(own)
-    return [*plain, {"IDs": ids, "Positions": positions, "Mask": mask}]
+    cases = [*plain, {"IDs": ids, "Positions": positions, "Mask": mask}]
+    if long:
+        cases.append({"IDs": tokenizer(" ".join(TEXTS[:2] * 20), truncation=True, max_length=160).input_ids})
+    return cases
 
 
 def hidden_states(model, sequence):
@@ -53,19 +57,40 @@ def hidden_states(model, sequence):
     for token, ranges in enumerate(sequence["Mask"]):
         for seen in ranges:
             bias[token, seen["Start"]:seen["End"]] = 0
-    first = model.config.pad_token_id + 1 if model.config.model_type == "roberta" else 0
+    kind, mask = model.config.model_type, bias[None, None]
+    first = model.config.pad_token_id + 1 if kind in ("roberta", "mpnet") else 0
     positions = first + torch.tensor([sequence["Positions"]])
-    return model(ids, attention_mask=bias[None, None], position_ids=positions).last_hidden_state[0]
+    # transformers measures distances by index. Here they go by soft position too.
+    if kind == "modernbert":
+        too_far = (positions - positions.T).abs() > model.config.sliding_window
+        mask = {"full_attention": mask, "sliding_attention": mask.masked_fill(too_far, -torch.inf)}
+    if kind == "mpnet":
+        model = copy.deepcopy(model)
+        buckets = model.encoder.relative_position_bucket(positions - positions.T)
+        model.encoder.compute_position_bias = lambda _: model.encoder.relative_attention_bias(buckets).permute(2, 0, 1)[None]
+    return model(ids, attention_mask=mask, position_ids=positions).last_hidden_state[0]
+
+
+def noise(model, sequence):
+    """Returns how far two of transformers' own ways to attend differ. In a long text
+    ModernBERT magnifies rounding errors at a few tokens."""
+    eager = hidden_states(model, sequence)
+    model.set_attn_implementation("sdpa")
+    return float((hidden_states(model, sequence) - eager).abs().max() / eager.square().mean().sqrt())
 
 
 def write_goldens(folder):
     name = "tiny-" + folder.name if folder.parent.name == "tiny" else folder.name
     with open(HERE / "golden" / f"{name}.tokens", "w") as out:
         write_tokens(folder, TEXTS, out)
-    model, cases = load(folder), sequences(folder)
-    step = 7 if model.config.hidden_size > 64 else 1
+    model = load(folder)
+    long = model.config.model_type in ("mpnet", "modernbert")
+    cases = sequences(folder, long)
+    step = 1 if model.config.hidden_size <= 64 else 23 if long else 7
     with torch.no_grad():
         states = {str(i): hidden_states(model, case)[:, ::step].contiguous() for i, case in enumerate(cases)}
+        if model.config.model_type == "modernbert":
+            cases[-1]["Noise"] = noise(model, cases[-1])
     about = json.dumps({"ColumnStep": step, "Sequences": cases}, separators=(",", ":"))
     save_file(states, HERE / "golden" / f"{name}.safetensors", {"cases": about})
 

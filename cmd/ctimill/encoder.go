@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"time"
@@ -19,13 +18,14 @@ type encoderFlags struct {
 	name      string // "" unless the user named one
 	offline   bool
 	precision string
+	update    bool // see hub.Options
 }
 
 func addEncoderFlags(cmd *cobra.Command) *encoderFlags {
 	f := new(encoderFlags)
 	cmd.Flags().StringVar(&f.name, "encoder", "", "`folder` or hub id of the encoder, or none (default "+hub.Default+")")
 	cmd.Flags().BoolVar(&f.offline, "offline", false, "open no connection")
-	cmd.Flags().Var(choice{&f.precision, []string{string(bert.Float32), string(bert.Int8)}}, "precision", "the encoder's arithmetic: f32 or int8 (default int8 where the processor suits it)")
+	cmd.Flags().Var(choice{&f.precision, []string{string(bert.Float32), string(bert.BFloat16), string(bert.Int8)}}, "precision", "the encoder's arithmetic: f32, bf16 or int8 (default int8 where the processor suits it)")
 	return f
 }
 
@@ -34,7 +34,7 @@ func (f *encoderFlags) none() bool { return f.name == ctimill.NoEncoder }
 
 // hubOptions allows downloads unless --offline is given, and shows them on a terminal.
 func (f *encoderFlags) hubOptions() hub.Options {
-	opts := hub.Options{Download: !f.offline}
+	opts := hub.Options{Download: !f.offline, Update: f.update}
 	if isTerminal(os.Stderr) {
 		var bar *progressbar.ProgressBar
 		opts.Progress = func(file string, done, total int64) {
@@ -61,13 +61,4 @@ func (f *encoderFlags) find(cmd *cobra.Command) (hub.Model, error) {
 	}
 	found, err := hub.Find(cmd.Context(), f.name, f.hubOptions())
 	return found, explainEncoder(err)
-}
-
-// load returns the plain encoder.
-func (f *encoderFlags) load(cmd *cobra.Command) (*bert.Model, error) {
-	found, err := f.find(cmd)
-	if err != nil {
-		return nil, err
-	}
-	return bert.Load(found.Dir, bert.Options{Precision: cmp.Or(bert.Precision(f.precision), bert.Fastest()), CacheDir: hub.CacheDir()})
 }

@@ -29,20 +29,21 @@ func modelPullCommand() *cobra.Command {
 		Use:   "pull [HUB-ID]",
 		Short: "Download an encoder, check it, and print its folder",
 		Long: `Download an encoder into the Hugging Face cache, check it, and print its folder.
-The default is ` + hub.Default + `.
+The default is ` + hub.Default + `. An encoder that is not pinned
+is brought up to the revision that the hub has now.
 
 For a machine with no network, pull with --to on another one and carry the
 folder over. Name it there with --encoder, or put it in models/ beside the
 program, where it is found without a flag.
 
-HF_HOME moves the cache, HF_ENDPOINT names a mirror, and HF_TOKEN opens a
-private model.`,
+HF_HOME moves the cache, HF_ENDPOINT names a mirror, and HF_TOKEN or the token
+that "hf auth login" saved opens a private model.`,
 		Example: `  ctimill model pull
   ctimill model pull --to models/all-MiniLM-L6-v2
   ctimill model pull google-bert/bert-base-uncased --to /media/usb/bert-base-uncased`,
 		Args: cobra.MaximumNArgs(1),
 	}
-	var encoder encoderFlags
+	encoder := encoderFlags{update: true}
 	to := cmd.Flags().String("to", "", "also copy the encoder's files into this `folder`")
 	cmd.Flags().StringVar(&encoder.name, "encoder", "", "the same as HUB-ID")
 	cmd.Flags().BoolVar(&encoder.offline, "offline", false, "take the encoder from this machine only")
