@@ -73,6 +73,11 @@ func (c Config) load(ctx context.Context) (parts action.Config, unavailable, err
 		if parts.Model, err = c.loadModel(); err != nil {
 			return err
 		}
+		if c.Model != "" {
+			if parts.Stance, err = (Config{}).loadModel(); err != nil {
+				return err
+			}
+		}
 		name := c.Encoder
 		if name == "" && c.Model != "" {
 			name = cmp.Or(parts.Model.Encoder().Name, NoEncoder)

@@ -3,11 +3,16 @@ package action
 import (
 	"cmp"
 	"context"
+	"errors"
 	"math"
 	"slices"
 
 	"github.com/ctimill/ctimill/action/internal/link"
+	"github.com/ctimill/ctimill/action/internal/stance"
+	"github.com/ctimill/ctimill/bert"
 	"github.com/ctimill/ctimill/kg"
+	"github.com/ctimill/ctimill/task"
+	"github.com/ctimill/ctimill/weights"
 )
 
 // A devSet is a development set with a tagger's readings of it.
@@ -17,30 +22,103 @@ type devSet struct {
 	readings []reading
 }
 
+// lowest is a threshold that everything passes.
+const lowest = -math.MaxFloat32
+
+// calibrate returns the model with all that the development sets choose.
+func (cfg *TrainConfig) calibrate(ctx context.Context, mf manifest, tensors map[string]weights.Tensor) (*Model, error) {
+	draft, err := newModel(mf, tensors)
+	if err != nil {
+		return nil, err
+	}
+	methods := []Method{Lexical, Trained, Similarity}
+	if (cfg.Encoder == Encoder{}) {
+		methods = methods[:1]
+	}
+	mf.Calibrations, mf.Stances = make(map[Method]*link.Calibration), make(map[Method]stance.Calibration)
+	for _, method := range methods {
+		t, err := newTagger(ctx, Config{
+			Graph: cfg.Graph, Model: draft, Encoder: cfg.Encoder, Linker: cfg.Linker, Precision: bert.Fastest(), Domains: domainsOf(cfg.Graph, mf.Classes),
+		}, method)
+		if err != nil {
+			return nil, err
+		}
+		dev, err := readDev(ctx, t, cfg.Dev)
+		if err := errors.Join(err, t.Close()); err != nil {
+			return nil, err
+		}
+		if draft.stance != nil {
+			cfg.calibrateStance(dev, method, &mf)
+		}
+		if method == Lexical && draft.stance != nil && len(methods) > 1 {
+			mf.Filter = fitFilter(dev)
+			draft.manifest.Filter = mf.Filter
+		}
+		var f1 float64
+		if mf.Calibrations[method], f1 = calibrateTechniques(t, dev); f1 > 0 {
+			cfg.note("calibrated the %s method: dev technique F1 a report %.3f", method, f1)
+		}
+		if method == Trained && mf.Layers&clauseLayer != 0 {
+			if mf.Gate, f1 = chooseGate(dev); f1 > 0 {
+				cfg.note("chose the threshold for actions: dev Action F1 %.3f", f1)
+			}
+			if affinity, f1 := chooseAffinity(t.catalog, mf.Calibrations[method], dev); f1 > 0 {
+				mf.Affinity = affinity
+				cfg.note("chose the threshold for an action's technique: dev F1 %.3f", f1)
+			}
+		}
+	}
+	return newModel(mf, tensors)
+}
+
 // readDev runs a tagger, which need not be calibrated, over development sets.
 func readDev(ctx context.Context, t *Tagger, sets []Dataset) ([]devSet, error) {
 	dev := make([]devSet, len(sets))
 	for i, d := range sets {
-		dev[i] = devSet{Dataset: d, examples: d.examples(t.catalog.graph)}
-		// One sentence may be labelled for techniques in one set and for
-		// actions in another.
-		if n := slices.IndexFunc(dev[:i], func(o devSet) bool {
-			return slices.EqualFunc(o.Rows, d.Rows, func(a, b Row) bool { return a.Doc == b.Doc && a.Text == b.Text })
-		}); n >= 0 {
-			dev[i].readings = dev[n].readings
-			continue
-		}
-		var err error
-		if dev[i].readings, err = t.readRows(ctx, d.Rows); err != nil {
+		readings, err := t.read(ctx, inputsOf(d.Rows), reports(d.Rows))
+		if err != nil {
 			return nil, err
 		}
+		dev[i] = devSet{d, d.examples(t.catalog.graph), readings}
 	}
 	return dev, nil
 }
 
-// calibrate fits a tagger's calibration, and returns it with its mean F1 a
+// calibrateStance fits the calibrations of stance that a method brings, and gives
+// the readings their stances.
+func (cfg *TrainConfig) calibrateStance(dev []devSet, method Method, mf *manifest) {
+	var evidence []stance.Evidence
+	var right []int
+	for _, d := range dev {
+		for i, row := range d.Rows {
+			if e := d.readings[i].evidence; row.Stance != "" && (method == Lexical || e.Logits != nil) {
+				evidence, right = append(evidence, e), append(right, slices.Index(stances, row.Stance))
+			}
+		}
+	}
+	switch method {
+	case Lexical:
+		mf.Stances[Lexical], mf.Stances[Trained] = stance.Fit(evidence, right, false), stance.Fit(nil, nil, true)
+	case Trained:
+		mf.Stances[Trained] = stance.Fit(evidence, right, true)
+	case Similarity:
+	}
+	var agreed Counts
+	for _, d := range dev {
+		for i, row := range d.Rows {
+			if d.readings[i].setStance(mf.Stances); row.Stance != "" {
+				agreed.Add(task.Count([]Stance{row.Stance}, []Stance{d.readings[i].stance.Likeliest()}))
+			}
+		}
+	}
+	if agreed.Wanted > 0 && method != Similarity {
+		cfg.note("calibrated the stance under the %s method: dev accuracy %.3f", method, agreed.Recall())
+	}
+}
+
+// calibrateTechniques fits a tagger's calibration, and returns it with its mean F1 a
 // report. Each set counts alike.
-func calibrate(t *Tagger, dev []devSet) (*link.Calibration, float64) {
+func calibrateTechniques(t *Tagger, dev []devSet) (*link.Calibration, float64) {
 	c := t.catalog
 	dev = slices.DeleteFunc(slices.Clone(dev), func(d devSet) bool { return !slices.Contains(d.Metrics(), ReportF1) })
 	var labelled []link.Labelled
@@ -56,7 +134,7 @@ func calibrate(t *Tagger, dev []devSet) (*link.Calibration, float64) {
 				return e.truth(id)
 			}}
 			for _, i := range report {
-				r.Sentences = append(r.Sentences, d.readings[i].candidates)
+				r.Sentences = append(r.Sentences, d.readings[i].sentence(d.Rows[i].Kind))
 			}
 			labelled = append(labelled, r)
 		}
@@ -88,51 +166,92 @@ func calibrate(t *Tagger, dev []devSet) (*link.Calibration, float64) {
 	})
 }
 
-// ungated is a gate that every sentence passes.
-const ungated = -math.MaxFloat32
+// A step is what a threshold lets in when it falls to a value.
+type step struct {
+	value float32
+	Counts
+}
 
-// chooseGate returns the gate that gives the best F1 of Action spans, with that
-// F1, from readings that were made ungated. Without such labels it returns 0.
-func chooseGate(dev []devSet) (gate float32, f1 float64) {
-	type sentence struct {
-		gate float32
-		Counts
-	}
-	var sentences []sentence
-	var total Counts
-	for _, d := range dev {
-		for i, e := range d.examples {
-			if e.Spans != nil {
-				r := d.readings[i]
-				c := compareVerbs(withLabel(e.Spans, LabelAction), withLabel(r.spans, LabelAction))
-				total.Wanted, c.Wanted = total.Wanted+c.Wanted, 0
-				if c.Predicted > 0 {
-					sentences = append(sentences, sentence{r.gate, c})
-				}
-			}
-		}
-	}
-	slices.SortFunc(sentences, func(a, b sentence) int { return cmp.Compare(b.gate, a.gate) })
-	var gates []float32
+// chooseThreshold returns the threshold that gives the best F1, with that F1.
+// Without steps it returns zeros.
+func chooseThreshold(steps []step, wanted int) (threshold float32, f1 float64) {
+	slices.SortFunc(steps, func(a, b step) int { return cmp.Compare(b.value, a.value) })
+	total := Counts{Wanted: wanted}
+	var thresholds []float32
 	var curve []float64
-	for i, s := range sentences {
-		total.add(s.Counts)
-		if next := sentences[min(i+1, len(sentences)-1)].gate; next < s.gate || i == len(sentences)-1 {
-			gates, curve, f1 = append(gates, (s.gate+next)/2), append(curve, total.F1()), max(f1, total.F1())
+	for i, s := range steps {
+		total.Hits, total.Predicted = total.Hits+s.Hits, total.Predicted+s.Predicted
+		next := s.value - 1
+		if i+1 < len(steps) {
+			next = steps[i+1].value
+		}
+		if next < s.value {
+			thresholds, curve, f1 = append(thresholds, (s.value+next)/2), append(curve, total.F1()), max(f1, total.F1())
 		}
 	}
 	// The top of the curve is flat, so take the middle of what is near it.
 	const near = 0.01
 	var good []float32
-	for i, gate := range gates {
+	for i, t := range thresholds {
 		if curve[i] >= f1-near {
-			good = append(good, gate)
+			good = append(good, t)
 		}
 	}
 	if len(good) == 0 {
 		return 0, 0
 	}
 	return good[len(good)/2], f1
+}
+
+// chooseGate returns the gate that gives the best F1 of Action spans.
+func chooseGate(dev []devSet) (gate float32, f1 float64) {
+	var steps []step
+	var wanted int
+	for _, d := range dev {
+		for i, e := range d.examples {
+			if r := &d.readings[i]; e.layers&clauseLayer != 0 {
+				c := compareVerbs(marks(e.Spans, LabelAction), marks(r.spans, LabelAction))
+				if wanted += c.Wanted; c.Predicted > 0 && r.sentence(e.Kind).Asserted >= 0.5 {
+					steps = append(steps, step{r.gate, c})
+				}
+			}
+		}
+	}
+	return chooseThreshold(steps, wanted)
+}
+
+// chooseAffinity returns the least affinity for which the techniques of actions
+// have the best F1, as their parents.
+func chooseAffinity(c *catalog, calibration *link.Calibration, dev []devSet) (affinity float32, f1 float64) {
+	var steps []step
+	var wanted int
+	for _, d := range dev {
+		for i, e := range d.examples {
+			if e.layers&queryLayer == 0 {
+				continue
+			}
+			for _, s := range e.Spans {
+				wanted += len(classes(s.Techniques, parentID))
+			}
+			r := &d.readings[i]
+			for _, score := range calibration.Scores(c.techniques, r.sentence(e.Kind)) {
+				if score.Probability < calibration.Evidence || c.techniques[score.Technique].Parent >= 0 {
+					continue
+				}
+				speakers, affinities := r.speakers(score.Technique, lowest)
+				for n, speaker := range speakers {
+					s := step{affinities[n], Counts{Predicted: 1}}
+					if slices.ContainsFunc(e.Spans, func(verb Span) bool {
+						return overlaps(verb.place(), r.clauses[speaker].Verb) && slices.Contains(classes(verb.Techniques, parentID), c.ids[score.Technique])
+					}) {
+						s.Hits = 1
+					}
+					steps = append(steps, s)
+				}
+			}
+		}
+	}
+	return chooseThreshold(steps, wanted)
 }
 
 // domainsOf returns the domains that have a tenth of the classes or more. A few

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/ctimill/ctimill/kg"
+	"github.com/ctimill/ctimill/task"
 )
 
 // classifier returns the class under which a technique counts, or "" if it does
@@ -33,21 +34,25 @@ func compare(rows []Row, found []Sentence, class func(id string) string) []Tally
 		t := Tally{Doc: rows[report[0]].Doc}
 		var allWanted, allSaid []string
 		for _, i := range report {
-			row, s := rows[i], found[i]
+			row, s := rows[i], found[i].Row("", Input{})
 			if row.Techniques != nil {
 				wanted, said := classes(row.Techniques, class), classes(s.Techniques, class)
-				t.Sentences.add(common(wanted, said))
+				t.Sentences.Add(task.Count(wanted, said))
 				allWanted, allSaid = append(allWanted, row.Techniques...), append(allSaid, s.Techniques...)
 			}
+			if row.Stance != "" {
+				t.Stances.Add(task.Count([]Stance{row.Stance}, []Stance{s.Stance}))
+			}
 			if row.Spans != nil {
-				t.Spans.add(common(withLabel(row.Spans, labels...), s.Spans))
-				t.Actions.add(compareVerbs(withLabel(row.Spans, LabelAction), withLabel(s.Spans, LabelAction)))
+				t.Names.Add(task.Count(marks(row.Spans, nameLabels...), marks(s.Spans, nameLabels...)))
+				t.Spans.Add(task.Count(marks(row.Spans, clauseLabels...), marks(s.Spans, clauseLabels...)))
+				t.Actions.Add(compareVerbs(marks(row.Spans, LabelAction), marks(s.Spans, LabelAction)))
 			}
 			if row.Relations != nil {
-				t.Pairs.add(comparePairs(verbObjects(row.Spans, row.Relations), verbObjects(s.Spans, s.Relations)))
+				t.Pairs.Add(comparePairs(verbObjects(row.Spans, row.Relations), verbObjects(s.Spans, s.Relations)))
 			}
 		}
-		t.Techniques = common(classes(allWanted, class), classes(allSaid, class))
+		t.Techniques = task.Count(classes(allWanted, class), classes(allSaid, class))
 		tallies = append(tallies, t)
 	}
 	return tallies
@@ -78,35 +83,32 @@ func classes(ids []string, class func(string) string) []string {
 	return all
 }
 
-func withLabel(spans []Span, labels ...Label) []Span {
-	var kept []Span
+// A mark is all of a span that is compared.
+type mark struct {
+	Range
+	label Label
+}
+
+// marks returns those of the spans that have one of the labels, each once.
+func marks(spans []Span, labels ...Label) []mark {
+	var kept []mark
 	for _, s := range spans {
-		if slices.Contains(labels, s.Label) && !slices.Contains(kept, s) {
-			kept = append(kept, s)
+		if m := (mark{s.place(), s.Label}); slices.Contains(labels, s.Label) && !slices.Contains(kept, m) {
+			kept = append(kept, m)
 		}
 	}
 	return kept
 }
 
-func common[T comparable](wanted, said []T) Counts {
-	c := Counts{Predicted: len(said), Wanted: len(wanted)}
-	for _, w := range wanted {
-		if slices.Contains(said, w) {
-			c.Hits++
-		}
-	}
-	return c
-}
-
 // overlaps reports whether two spans share a third of what they cover together.
-func overlaps(a, b Span) bool {
+func overlaps(a, b Range) bool {
 	return 3*(min(a.End, b.End)-max(a.Start, b.Start)) >= max(a.End, b.End)-min(a.Start, b.Start)
 }
 
-func compareVerbs(wanted, said []Span) Counts {
+func compareVerbs(wanted, said []mark) Counts {
 	c := Counts{Predicted: len(said), Wanted: len(wanted)}
 	for _, w := range wanted {
-		if i := slices.IndexFunc(said, func(s Span) bool { return overlaps(w, s) }); i >= 0 {
+		if i := slices.IndexFunc(said, func(s mark) bool { return overlaps(w.Range, s.Range) }); i >= 0 {
 			said = slices.Delete(said, i, i+1)
 			c.Hits++
 		}
@@ -114,20 +116,20 @@ func compareVerbs(wanted, said []Span) Counts {
 	return c
 }
 
-func verbObjects(spans []Span, relations []Relation) [][2]Span {
-	var pairs [][2]Span
+func verbObjects(spans []Span, relations []Relation) [][2]Range {
+	var pairs [][2]Range
 	for _, r := range relations {
-		if r.Type == ActionObj {
-			pairs = append(pairs, [2]Span{spans[r.From], spans[r.To]})
+		if r.Type == ActionObj && spans[r.From].Label == LabelAction {
+			pairs = append(pairs, [2]Range{spans[r.From].place(), spans[r.To].place()})
 		}
 	}
 	return pairs
 }
 
-func comparePairs(wanted, said [][2]Span) Counts {
+func comparePairs(wanted, said [][2]Range) Counts {
 	c := Counts{Predicted: len(said), Wanted: len(wanted)}
 	for _, w := range wanted {
-		if slices.ContainsFunc(said, func(s [2]Span) bool { return overlaps(w[0], s[0]) && overlaps(w[1], s[1]) }) {
+		if slices.ContainsFunc(said, func(s [2]Range) bool { return overlaps(w[0], s[0]) && overlaps(w[1], s[1]) }) {
 			c.Hits++
 		}
 	}

@@ -39,7 +39,7 @@ func readCoNLL(r io.Reader, name string) ([]Row, error) {
 		if previous > 0 {
 			text = append(text, ' ')
 		}
-		span := Span{len(text), len(text) + len(columns[0]), Label(label).normal()}
+		span := Span{Start: len(text), End: len(text) + len(columns[0]), Label: spelling(Label(label), allLabels)}
 		text = append(text, columns[0]...)
 		switch last := len(spans) - 1; {
 		case prefix == "O":

@@ -3,16 +3,18 @@ package action
 import (
 	"maps"
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/ctimill/ctimill/action/internal/link"
-	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/internal/segment"
 	"github.com/ctimill/ctimill/kg"
 )
 
 // An example is a sentence with the labels that all data sets give it.
 type example struct {
-	Row           // Spans is nil unless its set annotates actions; ids are current
+	Row           // its ids are current
+	layers layers // what its set annotates
 	scope  *scope // nil unless Techniques are annotated
 	origin origin
 }
@@ -79,17 +81,26 @@ func (e *example) cost(id string) float32 {
 	return float32(truth)
 }
 
+// informative reports whether the example has anything for the encoder to find.
+func (e *example) informative() bool {
+	return len(e.Techniques) > 0 || e.has(LabelAction) || e.has(nameLabels...) || e.layers&targetLayer != 0 && e.has(targetLabels...)
+}
+
 // examples returns the rows of a set, one for one. An id that the author wrote
 // counts as a label, since annotators often pass over tables of techniques.
 func (d Dataset) examples(g *kg.Graph) []example {
-	all, scope, actions := make([]example, len(d.Rows)), newScope(g, d.list()), d.hasActions()
+	all, scope, has := make([]example, len(d.Rows)), newScope(g, d.list()), d.layers()
+	current := func(id string) string { return resolve(g, id) }
 	for i, row := range d.Rows {
-		e := example{Row: Row{Doc: row.Doc, Text: row.Text}}
-		if actions {
-			e.Spans, e.Relations = row.Spans, row.Relations
+		e := example{Row: row, layers: has}
+		if e.Spans = slices.Clone(row.Spans); row.Spans == nil {
+			e.layers &= stanceLayer
+		}
+		for n, s := range e.Spans {
+			e.Spans[n].Techniques = classes(s.Techniques, current)
 		}
 		if row.Techniques != nil {
-			e.scope, e.Techniques = scope, classes(slices.Concat(row.Techniques, statedIDs(g, row.Text)), func(id string) string { return resolve(g, id) })
+			e.scope, e.Techniques = scope, classes(slices.Concat(row.Techniques, statedIDs(g, []Input{{Text: row.Text}})[0]), current)
 		}
 		all[i] = e
 	}
@@ -101,6 +112,7 @@ type corpus struct {
 	examples []example
 	classes  []string // the techniques that some example has, sorted
 	priors   []float32
+	layers   layers
 	leaks    int // procedure examples left out for citing a held-out report
 }
 
@@ -109,17 +121,17 @@ func newCorpus(g *kg.Graph, sets []Dataset, held heldOut) *corpus {
 	var all []example
 	banned, cites, described := make(map[string]bool), make(map[kg.Citation]bool), false
 	for _, d := range sets {
-		all = append(all, d.examples(g)...)
+		all, c.layers = append(all, d.examples(g)...), c.layers|d.layers()
 		for _, p := range d.Procedures {
 			described = true
-			all = append(all, example{Row{Text: p.Text, Techniques: []string{resolve(g, p.Technique)}}, open, fromProcedure})
+			all = append(all, example{Row{Text: p.Text, Techniques: []string{resolve(g, p.Technique)}}, 0, open, fromProcedure})
 			if slices.ContainsFunc(p.Citations, func(citation kg.Citation) bool {
 				if _, ok := cites[citation]; !ok {
 					cites[citation] = held.matches(citation)
 				}
 				return cites[citation]
 			}) {
-				banned[squash(p.Text)] = true
+				banned[segment.Fold(p.Text)] = true
 				c.leaks++
 			}
 		}
@@ -150,8 +162,8 @@ func merge(all []example, banned map[string]bool) []example {
 	var merged []example
 	index := make(map[string]int)
 	for _, e := range all {
-		key := squash(e.Text)
-		if key == "" || banned[key] || e.scope == nil && e.Spans == nil {
+		key := segment.Fold(e.Text)
+		if key == "" || banned[key] || e.scope == nil && e.layers == 0 {
 			continue
 		}
 		n, seen := index[key]
@@ -160,8 +172,8 @@ func merge(all []example, banned map[string]bool) []example {
 			continue
 		}
 		m := &merged[n]
-		if m.Spans == nil && e.Spans != nil {
-			m.Text, m.Spans, m.Relations = e.Text, e.Spans, e.Relations
+		if bits.OnesCount(uint(e.layers)) > bits.OnesCount(uint(m.layers)) {
+			m.layers, m.Text, m.Kind, m.Stance, m.Spans, m.Relations = e.layers, e.Text, e.Kind, e.Stance, e.Spans, e.Relations
 		}
 		if m.scope == nil {
 			m.scope, m.origin = e.scope, e.origin
@@ -175,13 +187,13 @@ func merge(all []example, banned map[string]bool) []example {
 func descriptions(g *kg.Graph, t *kg.Entity, open *scope) []example {
 	const first = 2
 	one := func(text string, o origin) example {
-		return example{Row{Text: text, Techniques: []string{t.ID}}, open, o}
+		return example{Row{Text: text, Techniques: []string{t.ID}}, 0, open, o}
 	}
 	all := []example{one(title(g, t), fromDescription)}
 	if t.Description == "" {
 		return append(all, one(describe(g, t.ID), fromDescription))
 	}
-	for i, s := range document.SplitSentences(t.Description) {
+	for i, s := range slices.Collect(segment.Sentences(t.Description)) {
 		o := fromDescription
 		if i >= first {
 			o = fromLongDescription
@@ -196,6 +208,10 @@ func descriptions(g *kg.Graph, t *kg.Entity, open *scope) []example {
 func priors(g *kg.Graph, sets []Dataset, classes []string) []float32 {
 	with, without := make([]float64, len(classes)), make([]float64, len(classes))
 	for _, d := range sets {
+		// A set of examples alone, such as of detection rules, holds no reports.
+		if !slices.ContainsFunc(d.Rows, func(r Row) bool { return len(r.Techniques) == 0 }) {
+			continue
+		}
 		examples := d.examples(g)
 		for _, report := range reports(d.Rows) {
 			var whole example

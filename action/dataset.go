@@ -14,8 +14,8 @@ import (
 
 // A Dataset is labelled text to train on or to measure with.
 //
-// It teaches only what it annotates: techniques if its rows have such lists,
-// and spans if any of them is an Action.
+// It teaches only what it annotates: techniques and stance where its rows have
+// them, and a kind of span or relation if any of its rows has one.
 type Dataset struct {
 	Name string
 	Rows []Row
@@ -63,7 +63,11 @@ func ReadDataset(path string, g *kg.Graph) (Dataset, error) {
 }
 
 func checkTechniques(r Row, g *kg.Graph) error {
-	for _, id := range r.Techniques {
+	ids := slices.Clip(r.Techniques)
+	for _, s := range r.Spans {
+		ids = append(ids, s.Techniques...)
+	}
+	for _, id := range ids {
 		if e := g.Entity(id); e == nil || e.Type != kg.Technique {
 			return fmt.Errorf("%.40q is not the id of a technique in the knowledge graph", id)
 		}
@@ -87,16 +91,61 @@ func (d Dataset) Metrics() []Metric {
 	if slices.ContainsFunc(d.Rows, func(r Row) bool { return r.Techniques != nil }) {
 		metrics = append(metrics, ReportF1, SentenceF1)
 	}
-	if d.hasActions() {
+	has := d.layers()
+	if has&clauseLayer != 0 {
 		metrics = append(metrics, ActionF1, SpanF1)
 		if slices.ContainsFunc(d.Rows, func(r Row) bool { return len(r.Relations) > 0 }) {
 			metrics = append(metrics, PairF1)
 		}
 	}
+	if has&nameLayer != 0 {
+		metrics = append(metrics, NameF1)
+	}
+	if has&stanceLayer != 0 {
+		metrics = append(metrics, StanceAccuracy)
+	}
 	return metrics
 }
 
-func (d Dataset) hasActions() bool { return slices.ContainsFunc(d.Rows, Row.hasAction) }
+// layers are the kinds of label, other than a sentence's techniques, that some
+// rows have.
+type layers uint
+
+const (
+	clauseLayer layers = 1 << iota // verbs with their subjects and objects
+	verbLayer                      // denied and advised verbs
+	queryLayer                     // each action's own techniques
+	stanceLayer
+	nameLayer
+	referenceLayer
+	targetLayer
+	roleLayer
+	linkLayer
+)
+
+func (d Dataset) layers() (has layers) {
+	mark := func(layer layers, present bool) {
+		if present {
+			has |= layer
+		}
+	}
+	for _, row := range d.Rows {
+		mark(stanceLayer, row.Stance != "")
+		for _, s := range row.Spans {
+			mark(clauseLayer, s.Label == LabelAction)
+			mark(verbLayer, s.Label == LabelDenied || s.Label == LabelAdvised)
+			mark(queryLayer, s.Label == LabelAction && len(s.Techniques) > 0)
+			mark(nameLayer, slices.Contains(nameLabels, s.Label))
+			mark(referenceLayer, slices.Contains(referenceLabels, s.Label))
+			mark(targetLayer, slices.Contains(targetLabels, s.Label) && s.Role != "")
+			mark(roleLayer, s.Role != "")
+		}
+		for _, r := range row.Relations {
+			mark(linkLayer, slices.Contains(relationTypes[len(clauseRelations):], r.Type))
+		}
+	}
+	return has
+}
 
 // list returns the techniques that a closed set annotates, and nil for an open one.
 func (d Dataset) list() []string {

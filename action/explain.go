@@ -11,46 +11,38 @@ import (
 
 	"github.com/ctimill/ctimill/action/internal/general"
 	"github.com/ctimill/ctimill/action/internal/link"
-	"github.com/ctimill/ctimill/action/internal/stance"
 	"github.com/ctimill/ctimill/bert"
 	"github.com/ctimill/ctimill/kg"
 )
 
-// Trees returns what the encoder reads for a sentence: the tree of its
-// generalised text, or several if it is long.
-func Trees(g *kg.Graph, tokenizer bert.Tokenizer, options kg.TreeOptions, sentence string) []*kg.Tree {
-	options.MaxLength = cmp.Or(options.MaxLength, kg.DefaultMaxLength)
-	var trees []*kg.Tree
-	for _, w := range (planter{g, tokenizer, options}).windows(general.Rewrite(sentence)) {
-		trees = append(trees, w.tree)
-	}
-	return trees
-}
-
 // Explain draws, in plain text, how a sentence is read when it stands alone: its
-// generalised text, the branches kept and pruned, the soft positions and the
-// visibility matrix, its actions, and the probabilities of its techniques. It
+// generalised text, its stance, its mentions and actions, and the probabilities
+// of its techniques. For a model that reads sentence trees it also draws the
+// branches kept and pruned, the soft positions and the visibility matrix. It
 // needs an encoder.
 func (t *Tagger) Explain(ctx context.Context, sentence string) (string, error) {
-	if t.encoder == nil {
+	if t.network == nil {
 		return "", errors.New("without an encoder there is no sentence tree to explain")
 	}
-	asserted := stance.Asserted([]string{sentence})
-	readings, err := t.read(ctx, asserted)
+	inputs, text := []Input{{Text: sentence}}, general.Rewrite(sentence)
+	readings, err := t.read(ctx, inputs, [][]int{{0}})
+	if err != nil {
+		return "", err
+	}
+	encodings, err := t.network.Encode(ctx, t.network.input(text))
 	if err != nil {
 		return "", err
 	}
 	var b strings.Builder
-	text := general.Rewrite(asserted[0])
 	fmt.Fprintf(&b, "Read as: %s\n", cmp.Or(strings.Join(strings.Fields(text.String), " "), "(nothing)"))
-	if asserted[0] != sentence {
-		b.WriteString("Advice, a denial or boilerplate was set aside.\n")
+	if s := readings[0].stance; s != (Stances{}) {
+		fmt.Fprintf(&b, "Stance: deed %.2f, advice %.2f, denial %.2f, background %.2f, not prose %.2f\n", s.Deed, s.Advice, s.Denial, s.Background, s.NotProse)
 	}
-	for _, w := range t.planter.windows(text) {
-		drawBranches(&b, w.tree)
-		drawMatrix(&b, w.tree, t.planter.tokenizer)
+	for _, tree := range encodings[0].Trees() {
+		drawBranches(&b, tree)
+		drawMatrix(&b, tree, t.network.Encoder.Tokenizer())
 	}
-	t.drawOutcome(&b, sentence, readings)
+	t.drawOutcome(&b, sentence, t.decide(inputs, readings).Sentences[0], readings[0].scores)
 	return b.String(), nil
 }
 
@@ -110,19 +102,30 @@ func drawMatrix(b *strings.Builder, tree *kg.Tree, tokenizer bert.Tokenizer) {
 	_ = table.Flush()
 }
 
-func (t *Tagger) drawOutcome(b *strings.Builder, sentence string, readings []reading) {
-	found := t.decide([]string{sentence}, readings).Sentences[0]
+func (t *Tagger) drawOutcome(b *strings.Builder, sentence string, found Sentence, scores []link.Score) {
 	table := tabwriter.NewWriter(b, 0, 0, 2, ' ', 0)
-	if len(found.Actions) > 0 {
-		fmt.Fprint(table, "\nsubject\tverb\tobject\ttechniques\n")
-	}
 	quote := func(r Range) string {
 		return cmp.Or(strings.Join(strings.Fields(general.Rewrite(sentence[r.Start:r.End]).String), " "), "-")
 	}
-	for _, a := range found.Actions {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", quote(a.Subject), quote(a.Verb), quote(a.Object), cmp.Or(strings.Join(a.Techniques, " "), "-"))
+	if len(found.Mentions) > 0 {
+		fmt.Fprint(table, "\nprobability\tlabel\tmention\n")
 	}
-	scores := slices.Clone(readings[0].scores)
+	for _, m := range found.Mentions {
+		fmt.Fprintf(table, "%.2f\t%s\t%s\n", m.Probability, m.Label, quote(m.Range))
+	}
+	for _, l := range found.Links {
+		fmt.Fprintf(table, "%.2f\tlink\t%s %s %s\n", l.Probability, quote(found.Mentions[l.From].Range), l.Type, quote(found.Mentions[l.To].Range))
+	}
+	if len(found.Actions) > 0 {
+		fmt.Fprint(table, "\nsubject\tverb\tobject\ttechniques\n")
+	}
+	for _, a := range found.Actions {
+		verb := quote(a.Verb)
+		if a.Negated {
+			verb = "not " + verb
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", quote(a.Subject), verb, quote(a.Object), cmp.Or(strings.Join(a.Techniques, " "), "-"))
+	}
 	slices.SortStableFunc(scores, func(a, b link.Score) int { return cmp.Compare(b.Probability, a.Probability) })
 	if len(scores) > 0 {
 		fmt.Fprint(table, "\nprobability\treported\ttechnique\n")

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/ctimill/ctimill/internal/segment"
 	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/tfidf"
 )
@@ -34,7 +35,7 @@ func newHeldOut(titles []string) heldOut {
 // it has three quarters of the letters of a title's words. Data sets shorten
 // titles, add the site's name and drop punctuation, so this errs towards yes.
 func (h heldOut) matches(c kg.Citation) bool {
-	text := squash(c.Reference + c.URL)
+	text := segment.Fold(c.Reference + c.URL)
 	return slices.ContainsFunc(h, func(words []string) bool {
 		found, all := 0, 0
 		for _, word := range words {
@@ -44,14 +45,4 @@ func (h heldOut) matches(c kg.Citation) bool {
 		}
 		return 4*found >= 3*all
 	})
-}
-
-// squash returns the letters and digits of s, in lower case.
-func squash(s string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, s)
 }

@@ -1,40 +1,20 @@
 package action
 
-import (
-	"math/rand/v2"
-	"slices"
-)
+import "github.com/ctimill/ctimill/task"
 
 // Counts compare what was predicted with what the labels want.
-type Counts struct {
-	Hits      int `json:"hits"`
-	Predicted int `json:"predicted"`
-	Wanted    int `json:"wanted"`
-}
-
-// F1 returns the harmonic mean of precision and recall. It is 1 where nothing
-// was predicted or wanted.
-func (c Counts) F1() float64 {
-	if c.Predicted+c.Wanted == 0 {
-		return 1
-	}
-	return 2 * float64(c.Hits) / float64(c.Predicted+c.Wanted)
-}
-
-func (c *Counts) add(d Counts) {
-	c.Hits += d.Hits
-	c.Predicted += d.Predicted
-	c.Wanted += d.Wanted
-}
+type Counts = task.Counts
 
 // A Tally holds the counts of one report.
 type Tally struct {
 	Doc        string `json:"doc"`
-	Techniques Counts `json:"techniques"` // of the report as a whole
-	Sentences  Counts `json:"sentences"`  // techniques, sentence by sentence
-	Actions    Counts `json:"actions"`    // Action spans; a third in common is a hit
-	Pairs      Counts `json:"pairs"`      // verbs with their objects, likewise
-	Spans      Counts `json:"spans"`      // exact spans of all three labels
+	Techniques Counts `json:"techniques"`       // of the report as a whole
+	Sentences  Counts `json:"sentences"`        // techniques, sentence by sentence
+	Actions    Counts `json:"actions"`          // Action spans; a third in common is a hit
+	Pairs      Counts `json:"pairs"`            // verbs with their objects, likewise
+	Spans      Counts `json:"spans"`            // exact spans of all three labels
+	Names      Counts `json:"names,omitzero"`   // exact names of groups, campaigns and software, with their labels
+	Stances    Counts `json:"stances,omitzero"` // of sentences
 }
 
 // A Metric is a figure from 0 to 1 over some reports.
@@ -42,11 +22,13 @@ type Metric string
 
 // The metrics. All but the first pool the counts of the reports.
 const (
-	ReportF1   Metric = "report-f1"      // F1 of a report's techniques, averaged over reports
-	SentenceF1 Metric = "sentence-f1"    // F1 of sentences' techniques
-	ActionF1   Metric = "action-f1"      // F1 of Action spans
-	PairF1     Metric = "verb-object-f1" // F1 of verbs with their objects
-	SpanF1     Metric = "span-f1"        // F1 of exact spans, as in SemEval-2018 task 8
+	ReportF1       Metric = "report-f1"       // F1 of a report's techniques, averaged over reports
+	SentenceF1     Metric = "sentence-f1"     // F1 of sentences' techniques
+	ActionF1       Metric = "action-f1"       // F1 of Action spans
+	PairF1         Metric = "verb-object-f1"  // F1 of verbs with their objects
+	SpanF1         Metric = "span-f1"         // F1 of exact spans, as in SemEval-2018 task 8
+	NameF1         Metric = "name-f1"         // F1 of exact names with their labels
+	StanceAccuracy Metric = "stance-accuracy" // share of sentences with the right stance
 )
 
 // Of returns the metric's value. It panics on a Metric that is not one of the
@@ -59,13 +41,17 @@ func (m Metric) Of(tallies []Tally) float64 {
 		case ReportF1:
 			sum += t.Techniques.F1()
 		case SentenceF1:
-			pooled.add(t.Sentences)
+			pooled.Add(t.Sentences)
 		case ActionF1:
-			pooled.add(t.Actions)
+			pooled.Add(t.Actions)
 		case PairF1:
-			pooled.add(t.Pairs)
+			pooled.Add(t.Pairs)
 		case SpanF1:
-			pooled.add(t.Spans)
+			pooled.Add(t.Spans)
+		case NameF1:
+			pooled.Add(t.Names)
+		case StanceAccuracy:
+			pooled.Add(t.Stances)
 		default:
 			panic("action: unknown metric " + string(m))
 		}
@@ -76,26 +62,10 @@ func (m Metric) Of(tallies []Tally) float64 {
 	return pooled.F1()
 }
 
-// Bootstrap returns a 95% interval for a figure over n reports, from 2,000
-// draws of n reports with replacement. The draws are the same on every call.
-// figure is given the indexes of the reports drawn.
-func Bootstrap(n int, figure func(drawn []int) float64) (low, high float64) {
-	const draws = 2000
-	random, drawn, values := rand.New(rand.NewPCG(1, 2)), make([]int, n), make([]float64, draws)
-	for d := range values {
-		for i := range drawn {
-			drawn[i] = random.IntN(n)
-		}
-		values[d] = figure(drawn)
-	}
-	slices.Sort(values)
-	return values[draws/40], values[draws-1-draws/40]
-}
-
-// Interval returns the metric's [Bootstrap] interval.
+// Interval returns the metric's [task.Bootstrap] interval.
 func (m Metric) Interval(tallies []Tally) (low, high float64) {
 	sample := make([]Tally, len(tallies))
-	return Bootstrap(len(tallies), func(drawn []int) float64 {
+	return task.Bootstrap(len(tallies), func(drawn []int) float64 {
 		for i, d := range drawn {
 			sample[i] = tallies[d]
 		}

@@ -2,33 +2,29 @@ package action
 
 import (
 	"bytes"
-	"crypto/sha256"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"hash/crc32"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/ctimill/ctimill/action/internal/lexical"
 	"github.com/ctimill/ctimill/action/internal/link"
+	"github.com/ctimill/ctimill/action/internal/stance"
 	"github.com/ctimill/ctimill/internal/atomicfile"
-	"github.com/ctimill/ctimill/tensor"
 	"github.com/ctimill/ctimill/weights"
 )
 
 // modelFile is the name of the file in a model's folder.
 const modelFile = "techniques.safetensors"
 
-const (
-	modelFormat  = "ctimill action model"
-	modelVersion = 1
+var modelFormat = weights.Format{Name: "ctimill action model", Version: 2}
 
+const (
 	lexicalTensor = "lexical"
+	stanceTensor  = "stance"
 	vectorsTensor = "vectors"
 	adapterPrefix = "adapter."
 	headsPrefix   = "heads."
@@ -50,6 +46,7 @@ type Model struct {
 	tensors  map[string]weights.Tensor
 	manifest manifest
 	lexical  *lexical.Model
+	stance   *stance.Model // nil if it was trained without stances
 }
 
 // A manifest is all of a model but its tensors.
@@ -62,10 +59,18 @@ type manifest struct {
 	Priors       []float32                    `json:"priors"`  // for each class, the log odds that a report has it
 	Vectors      []string                     `json:"vectors,omitempty"`
 	Calibrations map[Method]*link.Calibration `json:"calibrations"`
-	// Actions says whether the span heads were trained, and Gate is the evidence
-	// from which a sentence has actions.
-	Actions bool    `json:"actions"`
-	Gate    float32 `json:"gate"`
+
+	Layers     layers `json:"layers"` // the labels that it has heads for
+	LetterCase bool   `json:"letter_case,omitempty"`
+	// Compounds says that "cmd.exe" and "side-loading" are one word each.
+	Compounds bool `json:"compounds,omitempty"`
+	// Gate is the evidence from which a sentence has actions, and Affinity that
+	// from which an action can have a technique.
+	Gate     float32 `json:"gate"`
+	Affinity float32 `json:"affinity"`
+	// Stances calibrates the stance without the head, under Lexical, and with it.
+	Stances map[Method]stance.Calibration `json:"stances,omitempty"`
+	Filter  *filter                       `json:"filter,omitempty"`
 }
 
 // OpenModel reads the model in a folder that [Model.Save] wrote.
@@ -85,20 +90,27 @@ func OpenModel(dir string) (*Model, error) {
 // ParseModel returns the model that the bytes of its one file hold. It keeps
 // data, which must not change.
 func ParseModel(data []byte) (*Model, error) {
-	file, err := weights.Parse(data)
+	file, err := modelFormat.Parse(data)
 	if err != nil {
 		return nil, err
 	}
 	notes := file.Metadata()
-	if err := checkFormat(notes, modelFormat, modelVersion); err != nil {
-		return nil, err
-	}
-	m := &Model{id: notes["id"], data: data, tensors: tensorsOf(file)}
-	if notes["checksum"] != checksum(notes["manifest"], m.tensors) || json.Unmarshal([]byte(notes["manifest"]), &m.manifest) != nil {
+	m := &Model{id: modelFormat.ID(file), data: data, tensors: file.Tensors()}
+	if json.Unmarshal([]byte(notes["manifest"]), &m.manifest) != nil {
 		return nil, errDamaged
 	}
 	if m.lexical, err = lexical.Parse(m.tensors[lexicalTensor].Data); err != nil {
 		return nil, err
+	}
+	if t, ok := m.tensors[stanceTensor]; ok {
+		if m.stance, err = stance.Parse(t.Data); err != nil {
+			return nil, err
+		}
+	}
+	if modelFormat.VersionOf(file) == 1 {
+		if err := m.upgrade(notes["manifest"]); err != nil {
+			return nil, err
+		}
 	}
 	if n := len(m.manifest.Classes); m.lexical.Classes() != n || len(m.manifest.Priors) != n {
 		return nil, errDamaged
@@ -106,27 +118,20 @@ func ParseModel(data []byte) (*Model, error) {
 	return m, nil
 }
 
+// check reports whether the model, which may be nil, is calibrated for a method.
+func (m *Model) check(method Method) error {
+	if m == nil {
+		return nil
+	}
+	mf := &m.manifest
+	err := cmp.Or(mf.Calibrations[method].Check(), mf.Filter.check())
+	if m.stance != nil {
+		err = cmp.Or(err, mf.Stances[Lexical].Check(), mf.Stances[Trained].Check())
+	}
+	return err
+}
+
 var errDamaged = errors.New("the model is damaged")
-
-func checkFormat(notes map[string]string, format string, version int) error {
-	found, err := strconv.Atoi(notes["version"])
-	switch {
-	case notes["format"] != format || err != nil:
-		return fmt.Errorf("not a %s", format)
-	case found > version:
-		return fmt.Errorf("the file has format version %d and this ctimill reads up to %d: upgrade ctimill", found, version)
-	}
-	return nil
-}
-
-// checksum guards against damage, and is quick enough to check on every start.
-func checksum(manifest string, tensors map[string]weights.Tensor) string {
-	sum := crc32.ChecksumIEEE([]byte(manifest))
-	for _, name := range slices.Sorted(maps.Keys(tensors)) {
-		sum = crc32.Update(sum, crc32.IEEETable, tensors[name].Data)
-	}
-	return fmt.Sprintf("%08x", sum)
-}
 
 // newModel packs a manifest and its tensors.
 func newModel(mf manifest, tensors map[string]weights.Tensor) (*Model, error) {
@@ -134,17 +139,11 @@ func newModel(mf manifest, tensors map[string]weights.Tensor) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	notes := map[string]string{"format": modelFormat, "version": strconv.Itoa(modelVersion), "manifest": string(encoded)}
-	var unsigned, signed bytes.Buffer
-	if err := weights.Write(&unsigned, tensors, notes); err != nil {
+	var data bytes.Buffer
+	if err := modelFormat.Write(&data, tensors, map[string]string{"manifest": string(encoded)}); err != nil {
 		return nil, err
 	}
-	sum := sha256.Sum256(unsigned.Bytes())
-	maps.Copy(notes, map[string]string{"id": fmt.Sprintf("%x", sum[:6]), "checksum": checksum(string(encoded), tensors)})
-	if err := weights.Write(&signed, tensors, notes); err != nil {
-		return nil, err
-	}
-	return ParseModel(signed.Bytes())
+	return ParseModel(data.Bytes())
 }
 
 // Save writes the model into a folder, which it makes if need be.
@@ -165,14 +164,6 @@ func (m *Model) Encoder() Encoder { return m.manifest.Encoder }
 // Settings returns the settings that the model was trained with.
 func (m *Model) Settings() Settings { return m.manifest.Settings }
 
-func tensorsOf(file *weights.File) map[string]weights.Tensor {
-	tensors := make(map[string]weights.Tensor)
-	for _, name := range file.Names() {
-		tensors[name], _ = file.Tensor(name)
-	}
-	return tensors
-}
-
 // under returns the tensors whose names begin with prefix, by the rest of it.
 func under(all map[string]weights.Tensor, prefix string) map[string]weights.Tensor {
 	tensors := make(map[string]weights.Tensor)
@@ -182,14 +173,4 @@ func under(all map[string]weights.Tensor, prefix string) map[string]weights.Tens
 		}
 	}
 	return tensors
-}
-
-// fill copies a tensor into a matrix of its size.
-func fill(m tensor.Matrix, t weights.Tensor) error {
-	values, err := t.Float32s()
-	if err != nil || len(values) != len(m.Data) {
-		return errDamaged
-	}
-	copy(m.Data, values)
-	return nil
 }

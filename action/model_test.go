@@ -39,8 +39,8 @@ func TestBadModelIsRefused(t *testing.T) {
 		{bytes.Replace(data, []byte("T1113"), []byte("T1114"), 1), "damaged"},
 		{data[:len(data)/2], ""},
 		{nil, ""},
-		{bytes.Replace(data, []byte(`"version":"1"`), []byte(`"version":"2"`), 1), "upgrade ctimill"},
-		{bytes.Replace(data, []byte("action model"), []byte("others model"), 1), "not a ctimill action model"},
+		{bytes.Replace(data, []byte(`"version":"1"`), []byte(`"version":"3"`), 1), "upgrade ctimill"},
+		{bytes.Replace(data, []byte("action model"), []byte("others model"), 1), "no ctimill action model"},
 	} {
 		path := writeFile(t, "techniques.safetensors", string(c.data))
 		if _, err := action.OpenModel(filepath.Dir(path)); err == nil || !strings.Contains(err.Error(), path) || !strings.Contains(err.Error(), c.want) {

@@ -66,6 +66,12 @@ func readJSONLines(r io.Reader, name string, check func(Row) error) ([]Row, erro
 	return rows, nil
 }
 
+func tidyIDs(ids []string) {
+	for i, id := range ids {
+		ids[i] = strings.ToUpper(strings.TrimSpace(id))
+	}
+}
+
 func parseRow(line []byte) (Row, error) {
 	var parsed struct {
 		Row
@@ -87,11 +93,11 @@ func parseRow(line []byte) (Row, error) {
 	row := parsed.Row
 	row.Text = *parsed.Text
 	for i, s := range row.Spans {
-		row.Spans[i].Label = s.Label.normal()
+		row.Spans[i].Label, row.Spans[i].Role = spelling(s.Label, allLabels), spelling(s.Role, roles)
+		tidyIDs(s.Techniques)
 	}
-	for i, id := range row.Techniques {
-		row.Techniques[i] = strings.ToUpper(strings.TrimSpace(id))
-	}
+	tidyIDs(row.Techniques)
+	row.Stance, row.Kind = spelling(row.Stance, stances), spelling(row.Kind, kinds)
 	switch doc := parsed.Doc.(type) {
 	case nil:
 	case string:

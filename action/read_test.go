@@ -59,9 +59,9 @@ func TestCoNLL(t *testing.T) {
 	path := writeFile(t, "a.conll", "-DOCSTART- O\r\n\r\nIt\tPRP\tB-Entity\r\nwipes B-Action\nall B-Entity\nlogs I-Entity\n\n\nOh O\n-DOCSTART-\nsee I-Action\n")
 	d, err := action.ReadDataset(path, toyGraph())
 	want := []action.Row{
-		{Doc: path + "#1", Text: "It wipes all logs", Spans: []action.Span{{0, 2, "Entity"}, {3, 8, "Action"}, {9, 17, "Entity"}}},
+		{Doc: path + "#1", Text: "It wipes all logs", Spans: []action.Span{{Start: 0, End: 2, Label: "Entity"}, {Start: 3, End: 8, Label: "Action"}, {Start: 9, End: 17, Label: "Entity"}}},
 		{Doc: path + "#1", Text: "Oh", Spans: []action.Span{}},
-		{Doc: path + "#2", Text: "see", Spans: []action.Span{{0, 3, "Action"}}},
+		{Doc: path + "#2", Text: "see", Spans: []action.Span{{Start: 0, End: 3, Label: "Action"}}},
 	}
 	if err != nil || !reflect.DeepEqual(d.Rows, want) {
 		t.Errorf("%+v, %v", d.Rows, err)

@@ -7,98 +7,175 @@ import (
 	"unicode"
 
 	"github.com/ctimill/ctimill/action/internal/general"
-	"github.com/ctimill/ctimill/action/internal/heads"
-	"github.com/ctimill/ctimill/action/internal/lexical"
 	"github.com/ctimill/ctimill/action/internal/link"
+	"github.com/ctimill/ctimill/action/internal/stance"
+	"github.com/ctimill/ctimill/task"
 	"github.com/ctimill/ctimill/tensor"
 )
 
 // A reading is what the models make of one sentence, before its report is
 // weighed as a whole.
 type reading struct {
-	candidates []link.Candidate // for calibration and for clauses; otherwise let go
-	scores     []link.Score     // of a calibrated tagger
-	gate       float32          // see [gate]
-	spans      []Span
-	relations  []Relation
-	clauses    []clause
+	text     general.Text
+	evidence stance.Evidence
+	stance   Stances
+	signs    signs
+	always   bool // it is encoded whatever the filter says
 
-	// The best of its windows, until finish.
-	cosines, logits []float32
+	candidates []link.Candidate // let go unless calibration or clauses need them
+	scores     []link.Score     // of a calibrated tagger
+
+	gate      float32 // see [gate]
+	spans     []Span
+	relations []Relation
+	clauses   []clause
+	mentions  []Mention
+	links     []Link
 }
 
-// batchWindows is the number of windows that go to the encoder at once.
-const batchWindows = 96
+// A repeat is the sentences that have one generalised text, which is read once.
+type repeat struct {
+	sentences []int
+	signals   link.Signals
+}
 
-// read runs the models over sentences.
-func (t *Tagger) read(ctx context.Context, sentences []string) ([]reading, error) {
-	readings := make([]reading, len(sentences))
-	var (
-		windows []window
-		owners  []int // the sentence of each window
-		texts   []string
+// read runs the models over the sentences of some reports, each given as indexes.
+func (t *Tagger) read(ctx context.Context, inputs []Input, reports [][]int) ([]reading, error) {
+	const (
+		shortReport = 20   // sentences; there is no time to save on so few
+		together    = 1024 // texts, whose scores for all techniques are held at once
 	)
-	for i, sentence := range sentences {
-		var text general.Text
-		if strings.ContainsFunc(sentence, unicode.IsLetter) {
-			text = general.Rewrite(sentence)
+	readings := make([]reading, len(inputs))
+	inParallel(len(inputs), func(i int) {
+		r := &readings[i]
+		if strings.ContainsFunc(inputs[i].Text, unicode.IsLetter) && ctx.Err() == nil {
+			r.text = general.Rewrite(inputs[i].Text)
 		}
-		texts = append(texts, text.String)
-		if t.encoder != nil {
-			for _, w := range t.planter.windows(text) {
-				windows, owners = append(windows, w), append(owners, i)
+		if t.stance != nil {
+			r.evidence.Own = t.stance.stance.Score(r.text.String, string(inputs[i].Kind))
+		}
+	})
+	var repeats []repeat
+	index := make(map[string]int)
+	for _, report := range reports {
+		lookAround(readings, report)
+		for _, i := range report {
+			n, seen := index[readings[i].text.String]
+			if !seen {
+				n, repeats = len(repeats), append(repeats, repeat{})
+				index[readings[i].text.String] = n
 			}
+			repeats[n].sentences, readings[i].always = append(repeats[n].sentences, i), len(report) <= shortReport
 		}
-		if t.encoder != nil && len(windows) < batchWindows && len(texts) < 8*batchWindows && i < len(sentences)-1 {
-			continue
-		}
-		if err := ctx.Err(); err != nil {
+	}
+	for batch := range slices.Chunk(repeats, together) {
+		if err := t.readBatch(ctx, inputs, readings, batch); err != nil {
 			return nil, err
 		}
-		for at := 0; at < len(windows); {
-			end := min(len(windows), at+2*batchWindows)
-			if err := t.encode(ctx, windows[at:end], owners[at:end], readings); err != nil {
-				return nil, err
-			}
-			at = end
-		}
-		for j, text := range texts {
-			n := i + 1 - len(texts) + j
-			readings[n].finish(t, sentences[n], text)
-		}
-		windows, owners, texts = windows[:0], owners[:0], texts[:0]
 	}
-	return readings, nil
+	return readings, ctx.Err()
 }
 
-// encode adds what the encoder and the heads say about windows to the readings
-// of their owners.
-func (t *Tagger) encode(ctx context.Context, windows []window, owners []int, readings []reading) error {
-	states, err := t.encoder.Encode(ctx, sequences(windows))
-	if err != nil {
-		return err
-	}
-	stacked := stack(windows, states)
-	means := tensor.New(len(windows), stacked.Cols)
-	for i, part := range unstack(windows, stacked) {
-		copy(means.Row(i), meanRow(part))
-	}
-	cosines := t.space.cosines(means)
-	for i, owner := range owners {
-		readings[owner].cosines = greater(readings[owner].cosines, cosines.Row(i))
-	}
-	if t.heads == nil {
-		return nil
-	}
-	mf := &t.model.manifest
-	for i, out := range unstack(windows, t.heads.Forward(stacked)) {
-		r, logits := &readings[owners[i]], heads.Logits(out)
-		r.logits = greater(r.logits, logits)
-		if mf.Actions && gate(logits) >= mf.Gate {
-			r.parse(t.heads, windows[i], out, len(mf.Classes))
+// lookAround gives each sentence of a report the stance of its neighbours.
+func lookAround(readings []reading, report []int) {
+	const reach = 2
+	for n, i := range report {
+		near := report[max(0, n-reach):min(len(report), n+reach+1)]
+		for _, j := range near {
+			for s := 0; j != i && s < stance.Count; s++ {
+				readings[i].evidence.Around[s] += readings[j].evidence.Own[s] / float32(len(near)-1)
+			}
+		}
+		if len(near) == 1 {
+			readings[i].evidence.Around = readings[i].evidence.Own
 		}
 	}
-	return nil
+}
+
+func (t *Tagger) readBatch(ctx context.Context, inputs []Input, readings []reading, batch []repeat) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	inParallel(len(batch), func(n int) {
+		same := &batch[n]
+		text := readings[same.sentences[0]].text.String
+		signals, readable := t.scan(text), t.network != nil && wordy(text)
+		var waiting []int
+		for _, i := range same.sentences {
+			r := &readings[i]
+			if signals.Margins != nil {
+				r.signs = signsOf(r.evidence.Own.Informative(), signals)
+			}
+			if readable && (r.always || t.model.manifest.Filter.passes(r.signs)) {
+				waiting = append(waiting, i)
+				continue
+			}
+			if t.network == nil && signals.Margins != nil {
+				r.candidates = link.Candidates(t.catalog.techniques, signals)
+			}
+			t.settle(r, inputs[i].Kind)
+		}
+		*same = repeat{waiting, signals}
+	})
+	defer clear(batch)
+	var waiting []repeat
+	var texts []task.Input
+	for _, same := range batch {
+		if same.sentences != nil {
+			waiting, texts = append(waiting, same), append(texts, t.network.input(readings[same.sentences[0]].text))
+		}
+	}
+	if waiting == nil {
+		return nil
+	}
+	return t.network.Each(ctx, texts, func(n int, e *task.Encoding) {
+		for _, i := range waiting[n].sentences {
+			t.interpret(&readings[i], e, waiting[n].signals)
+			t.settle(&readings[i], inputs[i].Kind)
+		}
+	})
+}
+
+// scan returns the lexical signals of a generalised text.
+func (t *Tagger) scan(text string) link.Signals {
+	if strings.TrimSpace(text) == "" {
+		return link.Signals{}
+	}
+	c := t.catalog
+	margins, peaks := t.model.lexical.Scan(text)
+	return link.Signals{Margins: c.byTechnique(margins), Peaks: c.byTechnique(peaks), Names: c.names.Find(text)}
+}
+
+// interpret fills a reading with what the encoder and the heads say.
+func (t *Tagger) interpret(r *reading, e *task.Encoding, signals link.Signals) {
+	n, c := t.network, t.catalog
+	signals.Cosines = t.descriptions.Cosines(e.Mean())
+	if t.method != Trained {
+		r.candidates = link.Candidates(c.techniques, signals)
+		return
+	}
+	if n.stance != nil {
+		r.evidence.Logits, _ = n.stance.Logits(e)
+	}
+	r.mentions, r.links = n.mentions(e, r.text)
+	if n.clauses != nil {
+		t.parse(r, e)
+	}
+	phrases := make([]Range, len(r.clauses))
+	for i, cl := range r.clauses {
+		phrases[i] = cl.phrase
+	}
+	logits, ofClauses := n.techniques.Logits(e, phrases...)
+	r.gate, signals.Logits = gate(logits), c.byTechnique(logits)
+	for i, cl := range r.clauses {
+		if ofClauses[i] = c.byTechnique(ofClauses[i]); !cl.Negated {
+			signals.Actions = greater(signals.Actions, ofClauses[i])
+		}
+	}
+	r.candidates = link.Candidates(c.techniques, signals)
+	for i := range r.clauses {
+		t.query(r, &r.clauses[i], e, ofClauses[i])
+	}
 }
 
 // gate returns the evidence that a sentence has actions: the last class's logit,
@@ -114,7 +191,7 @@ func gate(logits []float32) float32 {
 // greater returns the greater of each pair of values, in best, which may be nil.
 func greater(best, values []float32) []float32 {
 	if best == nil {
-		return values
+		return slices.Clone(values)
 	}
 	for i, v := range values {
 		best[i] = max(best[i], v)
@@ -122,49 +199,57 @@ func greater(best, values []float32) []float32 {
 	return best
 }
 
-// phraseWeight is what the lexical model's margin for an action's own words
-// counts beside the head's scores for its tokens.
-const phraseWeight = 3
-
-// finish finds the candidates of a sentence, given also as generalised text,
-// and lets go of the scores of all other techniques.
-func (r *reading) finish(t *Tagger, sentence, text string) {
-	c := t.catalog
-	if strings.TrimSpace(text) != "" {
-		margins, peaks := t.model.lexical.Scan(text)
-		r.candidates = link.Candidates(c.techniques, link.Signals{
-			Margins: c.byTechnique(margins),
-			Peaks:   c.byTechnique(peaks),
-			Cosines: r.cosines,
-			Logits:  c.byTechnique(r.logits),
-			Names:   c.names.Find(text),
-		})
+// settle turns a reading's evidence into probabilities, if the tagger is
+// calibrated, and drops the actions of a sentence that tells of none.
+func (t *Tagger) settle(r *reading, kind Kind) {
+	if t.calibration == nil {
+		return
 	}
-	if r.logits != nil {
-		r.gate = gate(r.logits)
+	if t.stance != nil {
+		r.setStance(t.stance.manifest.Stances)
 	}
-	r.cosines, r.logits = nil, nil
-	if t.model.manifest.Settings.DeedsOnly {
-		r.keepDeeds(sentence)
+	s := r.sentence(kind)
+	r.scores = t.calibration.Scores(t.catalog.techniques, s)
+	if !r.onlyDenies() && (s.Asserted < 0.5 || r.gate < t.model.manifest.Gate) {
+		r.spans, r.relations, r.clauses = nil, nil, nil
 	}
-	for i, cl := range r.clauses {
-		margins := t.model.lexical.Margins(lexical.Features(general.Rewrite(sentence[cl.phrase.Start:cl.phrase.End]).String))
-		affinity := make([]float32, len(r.candidates))
-		for n, candidate := range r.candidates {
-			if class := c.class[candidate.Technique]; class >= 0 {
-				affinity[n] = cl.affinity[class] + phraseWeight*margins[class]
-			}
-		}
-		r.clauses[i].affinity = affinity
-	}
-	if t.calibration != nil {
-		if r.scores = t.calibration.Scores(c.techniques, r.candidates); len(r.clauses) == 0 {
-			r.candidates = nil
-		}
+	if r.text = (general.Text{}); len(r.clauses) == 0 {
+		r.candidates = nil
 	}
 }
 
-// candidate returns the index of a technique among the candidates, or -1.
-func (r *reading) candidate(technique int) int {
-	return slices.IndexFunc(r.candidates, func(c link.Candidate) bool { return c.Technique == technique })
+// onlyDenies reports whether a sentence has actions, all of them negated.
+func (r *reading) onlyDenies() bool {
+	done := slices.ContainsFunc(r.clauses, func(c clause) bool { return !c.Negated })
+	return len(r.clauses) > 0 && !done && r.stance.Denial+r.stance.Deed >= 0.5
 }
+
+func (r *reading) setStance(calibrations map[Method]stance.Calibration) {
+	method := Lexical
+	if r.evidence.Logits != nil {
+		method = Trained
+	}
+	p := calibrations[method].Probabilities(r.evidence)
+	r.stance = Stances{p[stance.Deed], p[stance.Advice], p[stance.Denial], p[stance.Background], p[stance.NotProse]}
+}
+
+// sentence returns the candidates with their context. Advice and denials are no
+// evidence, and a heading or a cell is only as far as it tells of a deed. A cell
+// may also list a technique by its title.
+func (r *reading) sentence(kind Kind) link.Sentence {
+	asserted := 1 - r.stance.Advice - r.stance.Denial
+	s := link.Sentence{Candidates: r.candidates, Deed: r.stance.Deed, NotProse: r.stance.NotProse, Asserted: asserted, Listed: asserted}
+	switch {
+	case kind == Heading:
+		s.Asserted, s.Listed = r.stance.Deed, r.stance.Deed
+	case kind == Cell && r.stance != Stances{}:
+		s.Asserted = r.stance.Deed
+	}
+	return s
+}
+
+type parts func(i int)
+
+func (f parts) Run(i int) { f(i) }
+
+func inParallel(n int, f func(i int)) { tensor.Parallel(n, parts(f)) }

@@ -52,14 +52,25 @@ type Stances struct {
 	NotProse   float64 `json:"not_prose"`  // a heading, values, code
 }
 
+// Likeliest returns the most probable stance, or "" if s is zero.
+func (s Stances) Likeliest() (likeliest Stance) {
+	var best float64
+	for i, p := range []float64{s.Deed, s.Advice, s.Denial, s.Background, s.NotProse} {
+		if p > best {
+			likeliest, best = stances[i], p
+		}
+	}
+	return likeliest
+}
+
 // A Mention is a name, a reference to an attacker, a target or a CVE. Doubtful
 // ones, down to a probability of 0.2, are given too, and may overlap others.
 type Mention struct {
 	Range
 	Label       MentionLabel `json:"label"`
 	Probability float64      `json:"probability"`
-	// Involved is, for a name, the probability that it takes part in what the
-	// report describes, and is not only compared or named in passing.
+	// Involved is, for a name or a target, the probability that it takes part in
+	// what the report describes, and is not only compared or named in passing.
 	Involved float64 `json:"involved,omitempty"`
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/ctimill/ctimill/internal/segment"
 )
 
 // A Row is a sentence with its labels: one line of the JSON Lines that
@@ -14,46 +16,90 @@ import (
 type Row struct {
 	Doc        string     `json:"doc"` // rows with the same Doc are one report
 	Text       string     `json:"text"`
+	Kind       Kind       `json:"kind,omitempty"`
+	Stance     Stance     `json:"stance,omitempty"` // empty if not annotated
 	Spans      []Span     `json:"spans,omitzero"`
 	Relations  []Relation `json:"relations,omitzero"`
 	Techniques []string   `json:"techniques,omitzero"` // ATT&CK ids
 }
 
+// A Stance is what a sentence does. [Stances] explains each.
+type Stance string
+
+// The stances.
+const (
+	Deed       Stance = "deed"
+	Advice     Stance = "advice"
+	Denial     Stance = "denial"
+	Background Stance = "background"
+	NotProse   Stance = "not-prose"
+)
+
+// stances are in the order of the models' outputs.
+var stances = []Stance{Deed, Advice, Denial, Background, NotProse}
+
 // A Range is the bytes from Start up to End of a sentence.
-type Range struct {
-	Start int `json:"start"`
-	End   int `json:"end"`
-}
+type Range = segment.Span
 
 // A Span is a labelled part of a sentence.
 type Span struct {
 	Start int   `json:"start"` // in bytes
 	End   int   `json:"end"`
 	Label Label `json:"label"`
+	// Role says whether a name or a target is involved in what the report
+	// describes. A sector or a country without one is not taken for a target.
+	Role Role `json:"role,omitempty"`
+	// Value is a sector's term in STIX, or a country's code. Training ignores it.
+	Value string `json:"value,omitempty"`
+	// Techniques are those that an Action shows.
+	Techniques []string `json:"techniques,omitempty"`
 }
 
-// A Label is the part that a span plays, in MalwareTextDB's scheme. Training
-// and evaluation pass over spans with other labels than the three below.
+func (s Span) place() Range { return Range{Start: s.Start, End: s.End} }
+
+// A Role is the part that a name or a target has in a report.
+type Role string
+
+// The roles.
+const (
+	Involved  Role = "involved"
+	Mentioned Role = "mentioned"
+)
+
+// A Label is the part that a span plays: one of those below, or a [MentionLabel].
+// Training and evaluation pass over spans with other labels.
 type Label string
 
-// The labels of "Emotet writes a copy to the Startup folder".
+// The labels of "Emotet writes a copy to the Startup folder", which are
+// MalwareTextDB's, and those of the verbs that tell of no deed.
 const (
 	LabelAction   Label = "Action"   // "writes"
 	LabelEntity   Label = "Entity"   // "Emotet", "copy", "Startup folder"
 	LabelModifier Label = "Modifier" // "to"
+	LabelDenied   Label = "Denied"   // "does not write"
+	LabelAdvised  Label = "Advised"  // "you should write"
 )
 
-// labels are in the order of the tagger's outputs.
-var labels = []Label{LabelAction, LabelEntity, LabelModifier}
+// These are in the order of the heads' outputs.
+var (
+	clauseLabels    = []Label{LabelAction, LabelEntity, LabelModifier}
+	verbLabels      = []Label{LabelAction, LabelDenied, LabelAdvised}
+	nameLabels      = []Label{Label(Group), Label(Campaign), Label(Malware), Label(Tool)}
+	referenceLabels = []Label{Label(AttackerReference), Label(SoftwareReference)}
+	targetLabels    = []Label{Label(Sector), Label(Country)}
 
-// normal returns the label that l spells in any letter case, or else l.
-func (l Label) normal() Label {
-	for _, known := range labels {
-		if strings.EqualFold(string(l), string(known)) {
-			return known
+	mentionLabels = slices.Concat(nameLabels, referenceLabels, targetLabels, []Label{Label(CVE)})
+	allLabels     = slices.Concat(clauseLabels, verbLabels, mentionLabels)
+)
+
+// spelling returns the known word that s spells in any letter case, or else s.
+func spelling[S ~string](s S, known []S) S {
+	for _, k := range known {
+		if strings.EqualFold(string(s), string(k)) {
+			return k
 		}
 	}
-	return l
+	return s
 }
 
 // A Relation links two spans, given by their indexes.
@@ -63,31 +109,25 @@ type Relation struct {
 	To   int          `json:"to"`
 }
 
-// A RelationType says how two spans are linked.
+// A RelationType says how two spans are linked: one of those below, or between
+// mentions a [LinkType].
 type RelationType string
 
-// The types of relation.
+// The relations within a clause.
 const (
-	SubjAction RelationType = "SubjAction" // from the Entity that acts to its Action
-	ActionObj  RelationType = "ActionObj"  // from an Action to the Entity acted on
-	ActionMod  RelationType = "ActionMod"  // from an Action to a Modifier
+	SubjAction RelationType = "SubjAction" // from the Entity that acts to its verb
+	ActionObj  RelationType = "ActionObj"  // from a verb to the Entity acted on
+	ActionMod  RelationType = "ActionMod"  // from a verb to a Modifier
 	ModObj     RelationType = "ModObj"     // from a Modifier to its Entity
 )
 
-type relationKind struct {
-	name     RelationType
-	from, to Label
-}
+var (
+	kinds         = []Kind{Prose, Item, Heading, Cell, Code}
+	roles         = []Role{Involved, Mentioned}
+	relationTypes = typeNames(slices.Concat(clauseRelations, linkRelations))
+)
 
-// relationKinds are in the order of the relation head's outputs.
-var relationKinds = []relationKind{
-	{SubjAction, LabelEntity, LabelAction},
-	{ActionObj, LabelAction, LabelEntity},
-	{ActionMod, LabelAction, LabelModifier},
-	{ModObj, LabelModifier, LabelEntity},
-}
-
-// check returns what is wrong with the row's spans and relations.
+// check returns what is wrong with the row's labels.
 func (r Row) check() error {
 	boundary := func(i int) bool { return i == len(r.Text) || utf8.RuneStart(r.Text[i]) }
 	for _, s := range r.Spans {
@@ -98,19 +138,67 @@ func (r Row) check() error {
 			return fmt.Errorf("the span from %d to %d cuts a character: offsets count UTF-8 bytes", s.Start, s.End)
 		case s.Label == "":
 			return errors.New(`a span has no "label"`)
+		case s.Role != "" && !slices.Contains(roles, s.Role):
+			return noneOf("role", s.Role, roles)
 		}
 	}
 	for _, rel := range r.Relations {
 		if min(rel.From, rel.To) < 0 || max(rel.From, rel.To) >= len(r.Spans) {
 			return fmt.Errorf("a relation links spans %d and %d, and the row has %d", rel.From, rel.To, len(r.Spans))
 		}
-		if !slices.ContainsFunc(relationKinds, func(k relationKind) bool { return k.name == rel.Type }) {
-			return fmt.Errorf("the relation type %q is not SubjAction, ActionObj, ActionMod or ModObj", rel.Type)
+		if !slices.Contains(relationTypes, rel.Type) {
+			return noneOf("relation type", rel.Type, relationTypes)
 		}
+	}
+	switch {
+	case r.Stance != "" && !slices.Contains(stances, r.Stance):
+		return noneOf("stance", r.Stance, stances)
+	case !slices.Contains(kinds, r.Kind):
+		return noneOf("kind", r.Kind, kinds[1:])
 	}
 	return nil
 }
 
-func (r Row) hasAction() bool {
-	return slices.ContainsFunc(r.Spans, func(s Span) bool { return s.Label == LabelAction })
+func noneOf[S ~string](what string, value S, known []S) error {
+	return fmt.Errorf("the %s %q is none of %s", what, value, strings.Join(asStrings(known), ", "))
+}
+
+func asStrings[S ~string](all []S) []string {
+	converted := make([]string, len(all))
+	for i, s := range all {
+		converted[i] = string(s)
+	}
+	return converted
+}
+
+// has reports whether a span has one of the labels.
+func (r Row) has(labels ...Label) bool {
+	return slices.ContainsFunc(r.Spans, func(s Span) bool { return slices.Contains(labels, s.Label) })
+}
+
+// Row returns what was found in a sentence as the labels of a row, to correct
+// and to train on. It has the mentions and links that are more probable than not.
+func (s Sentence) Row(doc string, in Input) Row {
+	row := Row{Doc: doc, Text: in.Text, Kind: in.Kind, Stance: s.Stance.Likeliest(), Techniques: s.Techniques}
+	row.Spans, row.Relations = append([]Span{}, s.Spans...), append([]Relation{}, s.Relations...)
+	index := make(map[int]int)
+	for i, m := range s.Mentions {
+		if m.Probability <= 0.5 {
+			continue
+		}
+		span := Span{Start: m.Start, End: m.End, Label: Label(m.Label)}
+		if m.Involved >= 0.5 {
+			span.Role = Involved
+		} else if m.Involved > 0 {
+			span.Role = Mentioned
+		}
+		index[i], row.Spans = len(row.Spans), append(row.Spans, span)
+	}
+	for _, l := range s.Links {
+		from, hasFrom := index[l.From]
+		if to, hasTo := index[l.To]; hasFrom && hasTo && l.Probability > 0.5 {
+			row.Relations = append(row.Relations, Relation{RelationType(l.Type), from, to})
+		}
+	}
+	return row
 }

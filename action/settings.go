@@ -14,7 +14,7 @@ type Settings struct {
 	Batch    int    `json:"batch"`    // sentences a step
 
 	Rank     int     `json:"rank"`      // of the LoRA adapter; 0 trains all the weights
-	Frozen   int     `json:"frozen"`    // lowest layers left as they are
+	Frozen   int     `json:"frozen"`    // lowest layers left as they are; with any, letter case is not learnt
 	Rate     float64 `json:"rate"`      // peak learning rate of the encoder
 	HeadRate float64 `json:"head_rate"` // and of the heads
 	Dropout  float64 `json:"dropout"`
@@ -30,20 +30,26 @@ type Settings struct {
 	// verb.
 	DeedsOnly bool `json:"deeds_only,omitempty"`
 
-	// Knowledge shapes the sentence trees, in training and afterwards.
-	Knowledge kg.TreeOptions `json:"knowledge"`
+	// Knowledge, unless nil, shapes the sentence trees, in training and
+	// afterwards. Nil is plain BERT. [DefaultKnowledge] is K-CTIAA.
+	Knowledge *kg.TreeOptions `json:"knowledge,omitempty"`
 }
 
-// DefaultSettings returns the settings of the built-in model, but for DeedsOnly.
+// DefaultSettings returns the settings of the built-in model.
 func DefaultSettings() Settings {
 	return Settings{
 		Seed: 1, Epochs: 5, Patience: 2, Batch: 16,
-		Rank: 32, Frozen: 1, Rate: 1e-3, HeadRate: 3e-3, Dropout: 0.1,
-		Negatives: 0.35, Procedures: 12,
-		// "Emotet uses Phishing" would hand the model the label of the very
-		// sentences that ATT&CK took the fact from.
-		Knowledge: kg.TreeOptions{Budget: 16, Threshold: kg.DefaultThreshold, Without: []string{kg.Uses}},
+		Rank: 32, Frozen: 0, Rate: 1e-3, HeadRate: 3e-3, Dropout: 0.1,
+		Negatives: 0.2, Procedures: 12,
 	}
+}
+
+// DefaultKnowledge returns the sentence trees of the K-CTIAA paper, with up to 16
+// tokens of branches.
+func DefaultKnowledge() *kg.TreeOptions {
+	// "Emotet uses Phishing" would hand the model the label of the very
+	// sentences that ATT&CK took the fact from.
+	return &kg.TreeOptions{Budget: 16, Threshold: kg.DefaultThreshold, Without: []string{kg.Uses}}
 }
 
 func (s Settings) check() error {
@@ -58,7 +64,7 @@ func (s Settings) check() error {
 		return errors.New("dropout must be from 0 to below 1")
 	case !(s.Negatives >= 0 && s.Negatives <= 1):
 		return errors.New("the share of negatives must be from 0 to 1")
-	case !(s.Knowledge.Threshold < 1):
+	case s.Knowledge != nil && !(s.Knowledge.Threshold < 1):
 		return errors.New("the pruning threshold must be below 1")
 	}
 	return nil

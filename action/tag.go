@@ -8,39 +8,42 @@ import (
 
 	"github.com/ctimill/ctimill/action/internal/general"
 	"github.com/ctimill/ctimill/action/internal/link"
-	"github.com/ctimill/ctimill/action/internal/stance"
-	"github.com/ctimill/ctimill/kg"
 )
 
-// Tag analyses the sentences of one report, given in order. Headings and the
-// rows of tables count as sentences. Time is linear in the length of the text.
+// Tag analyses the sentences of one report, given in order. Time is linear in
+// the length of the text.
 func (t *Tagger) Tag(ctx context.Context, sentences []string) (*Result, error) {
-	readings, err := t.read(ctx, stance.Asserted(sentences))
-	if err != nil {
-		return nil, err
+	inputs := make([]Input, len(sentences))
+	for i, s := range sentences {
+		inputs[i].Text = s
 	}
-	return t.decide(sentences, readings), nil
+	return t.TagInputs(ctx, inputs)
 }
 
 // TagInputs is [Tagger.Tag] for a caller who knows the report's layout.
 func (t *Tagger) TagInputs(ctx context.Context, inputs []Input) (*Result, error) {
-	sentences := make([]string, len(inputs))
-	for i, in := range inputs {
-		sentences[i] = in.Text
+	whole := make([]int, len(inputs))
+	for i := range whole {
+		whole[i] = i
 	}
-	return t.Tag(ctx, sentences)
+	readings, err := t.read(ctx, inputs, [][]int{whole})
+	if err != nil {
+		return nil, err
+	}
+	return t.decide(inputs, readings), nil
 }
 
 // TagRows is [Tagger.Tag] for the rows of any number of reports. It reads only
-// Doc and Text, and returns a Sentence for each row.
+// Doc, Text and Kind, and returns a Sentence for each row.
 func (t *Tagger) TagRows(ctx context.Context, rows []Row) ([]Sentence, error) {
-	readings, err := t.readRows(ctx, rows)
+	inputs, all := inputsOf(rows), reports(rows)
+	readings, err := t.read(ctx, inputs, all)
 	if err != nil {
 		return nil, err
 	}
 	found := make([]Sentence, len(rows))
-	for _, report := range reports(rows) {
-		for n, s := range t.decide(texts(pick(rows, report)), pick(readings, report)).Sentences {
+	for _, report := range all {
+		for n, s := range t.decide(pick(inputs, report), pick(readings, report)).Sentences {
 			found[report[n]] = s
 		}
 	}
@@ -65,18 +68,8 @@ func (t *Tagger) Evaluate(ctx context.Context, rows []Row, list []string) ([]Tal
 	return compare(rows, found, classifier(t.catalog.graph, list)), nil
 }
 
-func (t *Tagger) readRows(ctx context.Context, rows []Row) ([]reading, error) {
-	asserted := make([]string, len(rows))
-	for _, report := range reports(rows) {
-		for n, s := range stance.Asserted(texts(pick(rows, report))) {
-			asserted[report[n]] = s
-		}
-	}
-	return t.read(ctx, asserted)
-}
-
 // decide weighs the readings of a report's sentences.
-func (t *Tagger) decide(sentences []string, readings []reading) *Result {
+func (t *Tagger) decide(inputs []Input, readings []reading) *Result {
 	c := t.catalog
 	scores := make([][]link.Score, len(readings))
 	for i, r := range readings {
@@ -90,13 +83,13 @@ func (t *Tagger) decide(sentences []string, readings []reading) *Result {
 			inferred[s.Sentence] = append(inferred[s.Sentence], f.Technique)
 		}
 	}
-	for i, r := range readings {
-		s := Sentence{
-			Spans:     append([]Span{}, r.spans...),
-			Relations: append([]Relation{}, r.relations...),
-			Actions:   r.actions(c, sentences[i], inferred[i]),
-			Stated:    statedIDs(c.graph, sentences[i]),
-		}
+	stated := statedIDs(c.graph, inputs)
+	for i := range readings {
+		r := &readings[i]
+		s := Sentence{Stance: r.stance, Mentions: r.mentions, Links: r.links, Stated: stated[i]}
+		s.Spans, s.Relations = append([]Span{}, r.spans...), append([]Relation{}, r.relations...)
+		s.Actions = t.actions(r, inputs[i].Text, inferred[i])
+		s.labelVerbs()
 		s.Techniques = slices.Clone(s.Stated)
 		for _, technique := range inferred[i] {
 			if !slices.Contains(s.Stated, c.ids[technique]) {
@@ -127,19 +120,6 @@ func (r *Result) addInferred(id string, f link.Finding) {
 		technique.Evidence = append(technique.Evidence, s.Sentence)
 	}
 	r.Techniques = append(r.Techniques, technique)
-}
-
-// statedIDs returns the current ids of the techniques that a sentence cites.
-func statedIDs(g *kg.Graph, sentence string) []string {
-	ids := []string{}
-	for _, id := range general.TechniqueIDs(sentence) {
-		// A sub-technique that is newer than the graph still has its parent.
-		e := cmp.Or(g.Entity(id.Value), g.Entity(parentID(id.Value)))
-		if e != nil && e.Type == kg.Technique && !slices.Contains(ids, e.ID) {
-			ids = append(ids, e.ID)
-		}
-	}
-	return ids
 }
 
 // addStated puts the sentences' stated ids first among the report's techniques.
@@ -179,10 +159,10 @@ func pick[T any](all []T, indexes []int) []T {
 	return picked
 }
 
-func texts(rows []Row) []string {
-	all := make([]string, len(rows))
+func inputsOf(rows []Row) []Input {
+	inputs := make([]Input, len(rows))
 	for i, row := range rows {
-		all[i] = row.Text
+		inputs[i] = Input{Text: row.Text, Kind: row.Kind}
 	}
-	return all
+	return inputs
 }

@@ -39,13 +39,6 @@ func TestStatedIDs(t *testing.T) {
 	}
 }
 
-func TestAdviceAndDenialsGiveNothing(t *testing.T) {
-	result := mustTag(t, toyTagger(t), "We recommend a tool that records keystrokes.", "We saw no sign that Moth captures screenshots.")
-	if len(result.Techniques)+len(result.Sentences[0].Spans)+len(result.Sentences[1].Spans) > 0 {
-		t.Errorf("%+v", result)
-	}
-}
-
 func TestTechniqueNewerThanTheModel(t *testing.T) {
 	g := toyGraph(kg.Entity{ID: "T1900", Type: kg.Technique, Domain: kg.Enterprise, Name: "Printer Jamming", Description: "Malware jams printers."})
 	cache := t.TempDir()

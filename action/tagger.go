@@ -1,14 +1,15 @@
 package action
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
-	"github.com/ctimill/ctimill/action/internal/heads"
 	"github.com/ctimill/ctimill/action/internal/link"
 	"github.com/ctimill/ctimill/bert"
 	"github.com/ctimill/ctimill/kg"
+	"github.com/ctimill/ctimill/task"
 )
 
 // Config says what a [Tagger] is made of. Graph and Model are required.
@@ -22,9 +23,12 @@ type Config struct {
 	// method [Similarity]. Without it, that is an error.
 	AnyEncoder bool
 	Precision  bert.Precision
-	// Bare reads sentences without branches, whatever Model was trained with.
-	// It measures how far a model leans on its knowledge.
-	Bare bool
+	// Linker, unless nil, finds the entities on which a sentence's branches hang,
+	// in place of the graph's own matching of names.
+	Linker Linker
+	// Stance lends its lexical model of stance to a Model that was trained
+	// without one, so that advice and denials are still set aside.
+	Stance *Model
 	// Domains are those whose techniques are inferred; nil means Enterprise.
 	// A stated id is reported whatever its domain.
 	Domains []kg.Domain
@@ -39,11 +43,16 @@ type Tagger struct {
 	catalog     *catalog
 	calibration *link.Calibration
 
-	encoder *bert.Model // nil under Lexical
-	planter planter
-	space   space
-	heads   *heads.Heads // nil unless Trained
+	stance *Model // the one whose model of stance is used; may be nil
+
+	network      *network // nil under Lexical, and without heads unless Trained
+	descriptions *task.Index
+	patterns     *task.Index
+	patternIDs   []string // sorted
 }
+
+// A Linker returns the entities that a text names, in order.
+type Linker func(text string) []kg.Mention
 
 // NewTagger loads the encoder, if there is one, with the model's adapter. It
 // computes the vectors of the techniques that are in neither the model nor the
@@ -62,7 +71,7 @@ func NewTagger(ctx context.Context, cfg Config) (*Tagger, error) {
 		return nil, fmt.Errorf("the model was trained with the encoder %s (SHA-256 %.12s), not %s (%.12s)",
 			own.Name, own.SHA256, cfg.Encoder.Name, cfg.Encoder.SHA256)
 	}
-	if err := cfg.Model.manifest.Calibrations[method].Check(); err != nil {
+	if err := cmp.Or(cfg.Model.check(method), cfg.Stance.check(Lexical)); err != nil {
 		return nil, fmt.Errorf("%w: %w", errDamaged, err)
 	}
 	return newTagger(ctx, cfg, method)
@@ -77,6 +86,11 @@ func newTagger(ctx context.Context, cfg Config, method Method) (*Tagger, error) 
 	if len(t.catalog.ids) == 0 {
 		return nil, fmt.Errorf("the knowledge graph has no ATT&CK techniques of the domains %v", cfg.Domains)
 	}
+	for _, m := range []*Model{cfg.Stance, cfg.Model} {
+		if m != nil && m.stance != nil {
+			t.stance = m
+		}
+	}
 	if method == Lexical {
 		return t, nil
 	}
@@ -87,22 +101,16 @@ func newTagger(ctx context.Context, cfg Config, method Method) (*Tagger, error) 
 			return nil, err
 		}
 	}
-	if t.encoder, err = bert.Load(cfg.Encoder.Dir, options); err != nil {
+	encoder, err := bert.Load(cfg.Encoder.Dir, options)
+	if err != nil {
 		return nil, err
 	}
-	t.planter = newPlanter(cfg.Graph, t.encoder, mf.Settings.Knowledge)
-	if cfg.Bare {
-		t.planter.options.Budget = -1
-	}
-	if method == Trained {
-		t.heads = heads.Zero(t.encoder.Config().Hidden, len(mf.Classes)+1)
-		stored := under(cfg.Model.tensors, headsPrefix)
-		for name, m := range t.heads.Named() {
-			err = errors.Join(err, fill(m, stored[name]))
-		}
+	if t.network = newNetwork(encoder, cfg.Graph, cfg.Linker, mf); method == Trained {
+		t.network.addHeads(mf)
+		err = t.network.Restore(under(cfg.Model.tensors, headsPrefix))
 	}
 	if err == nil {
-		err = t.loadSpace(ctx, cfg)
+		err = t.loadVectors(ctx, cfg)
 	}
 	if err != nil {
 		return nil, errors.Join(err, t.Close())
@@ -112,11 +120,14 @@ func newTagger(ctx context.Context, cfg Config, method Method) (*Tagger, error) 
 
 // Close releases the encoder. The tagger must not be used afterwards.
 func (t *Tagger) Close() error {
-	if t.encoder == nil {
+	if t.network == nil {
 		return nil
 	}
-	return t.encoder.Close()
+	return t.network.Close()
 }
+
+// FindsMentions reports whether the tagger has a head for names.
+func (t *Tagger) FindsMentions() bool { return t.network != nil && t.network.names != nil }
 
 // Method returns the way in which the tagger finds techniques.
 func (t *Tagger) Method() Method { return t.method }

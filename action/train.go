@@ -6,13 +6,12 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/ctimill/ctimill/action/internal/general"
 	"github.com/ctimill/ctimill/action/internal/lexical"
-	"github.com/ctimill/ctimill/action/internal/link"
-	"github.com/ctimill/ctimill/bert"
+	"github.com/ctimill/ctimill/action/internal/stance"
 	"github.com/ctimill/ctimill/kg"
+	"github.com/ctimill/ctimill/task"
 	"github.com/ctimill/ctimill/weights"
 )
 
@@ -32,6 +31,7 @@ type TrainConfig struct {
 	// cite one of them, or one of Dev, are not trained on.
 	HoldOut  []string
 	Settings Settings
+	Linker   Linker // as in [Config]
 	// Checkpoint is a file that keeps the state of training: every two minutes,
 	// after each epoch, and when ctx ends. A run with the same data and settings
 	// goes on from it. The caller removes it; "" means none.
@@ -41,13 +41,7 @@ type TrainConfig struct {
 }
 
 // Progress tells how far training is.
-type Progress struct {
-	// Note is set at the end of a stage, such as an epoch, and sums it up.
-	Note        string
-	Step, Steps int           // of all epochs
-	Loss        float64       // a sentence, over the last hundred steps or so
-	Left        time.Duration // 0 until it is known
-}
+type Progress = task.Progress
 
 func (cfg *TrainConfig) note(format string, args ...any) {
 	if cfg.Progress != nil {
@@ -72,40 +66,42 @@ func Train(ctx context.Context, cfg TrainConfig) (*Model, error) {
 		}
 	}
 	c := newCorpus(cfg.Graph, cfg.Data, newHeldOut(titles))
-	mf := manifest{Encoder: cfg.Encoder, Settings: cfg.Settings, Classes: c.classes, Priors: c.priors, Gate: ungated}
-	mf.Actions = cfg.Encoder != Encoder{} && slices.ContainsFunc(c.examples, func(e example) bool { return e.hasAction() })
-	if len(c.classes) == 0 && !mf.Actions {
-		return nil, errors.New("nothing to learn: no row has a technique, and Action spans need an encoder")
+	mf := manifest{Encoder: cfg.Encoder, Settings: cfg.Settings, Classes: c.classes, Priors: c.priors, Gate: lowest, Affinity: lowest}
+	if (cfg.Encoder != Encoder{}) {
+		mf.Layers, mf.LetterCase = c.layers, c.layers&nameLayer != 0 && cfg.Settings.Frozen == 0
+	}
+	if len(c.classes) == 0 && mf.Layers == 0 && c.layers&stanceLayer == 0 {
+		return nil, errors.New("nothing to learn: no row has a technique or a stance, and spans need an encoder")
 	}
 	for _, d := range cfg.Data {
 		mf.Data = append(mf.Data, d.summary())
 	}
 	cfg.note("%d sentences and %d techniques; %d procedure examples cite held-out reports and are left out", len(c.examples), len(c.classes), c.leaks)
 
-	tensors, methods := make(map[string]weights.Tensor), []Method{Lexical}
+	tensors := make(map[string]weights.Tensor)
 	if (cfg.Encoder != Encoder{}) {
 		var err error
-		if tensors, err = adapt(ctx, &cfg, c, &mf); err != nil {
+		if tensors, err = fineTune(ctx, &cfg, c, &mf); err != nil {
 			return nil, err
 		}
-		methods = append(methods, Similarity, Trained)
 	}
 	words, err := trainLexical(ctx, c)
 	if err != nil {
 		return nil, err
 	}
-	tensors[lexicalTensor] = weights.Tensor{DType: weights.U8, Shape: []int{len(words.Bytes())}, Data: words.Bytes()}
-	draft, err := newModel(mf, tensors)
-	if err != nil {
-		return nil, err
-	}
-	mf.Calibrations, mf.Gate = make(map[Method]*link.Calibration), 0
-	for _, method := range methods {
-		if err := cfg.calibrate(ctx, draft, method, &mf); err != nil {
+	tensors[lexicalTensor] = bytesTensor(words.Bytes())
+	if c.layers&stanceLayer != 0 {
+		stances, err := trainStance(ctx, c)
+		if err != nil {
 			return nil, err
 		}
+		tensors[stanceTensor] = bytesTensor(stances.Bytes())
 	}
-	return newModel(mf, tensors)
+	return cfg.calibrate(ctx, mf, tensors)
+}
+
+func bytesTensor(data []byte) weights.Tensor {
+	return weights.Tensor{DType: weights.U8, Shape: []int{len(data)}, Data: data}
 }
 
 func (cfg *TrainConfig) check() error {
@@ -116,7 +112,7 @@ func (cfg *TrainConfig) check() error {
 			}
 		}
 		if len(d.Procedures) == 0 && len(d.Metrics()) == 0 {
-			return fmt.Errorf(`%s: no row has "techniques" or an Action span`, d.Name)
+			return fmt.Errorf(`%s: no row has "techniques", a "stance", an Action span or a name`, d.Name)
 		}
 	}
 	for _, d := range cfg.Dev {
@@ -127,32 +123,16 @@ func (cfg *TrainConfig) check() error {
 	return cfg.Settings.check()
 }
 
-// calibrate sets in mf what the development sets choose for one method.
-func (cfg *TrainConfig) calibrate(ctx context.Context, draft *Model, method Method, mf *manifest) error {
-	t, err := newTagger(ctx, Config{
-		Graph: cfg.Graph, Model: draft, Encoder: cfg.Encoder, Precision: bert.Fastest(), Domains: domainsOf(cfg.Graph, mf.Classes),
-	}, method)
-	if err != nil {
-		return err
-	}
-	defer t.Close()
-	sets := slices.DeleteFunc(slices.Clone(cfg.Dev), func(d Dataset) bool {
-		return !slices.Contains(d.Metrics(), ReportF1) && (method != Trained || !mf.Actions)
-	})
-	dev, err := readDev(ctx, t, sets)
-	if err != nil {
-		return err
-	}
-	var f1 float64
-	if mf.Calibrations[method], f1 = calibrate(t, dev); f1 > 0 {
-		cfg.note("calibrated the %s method: dev technique F1 a report %.3f", method, f1)
-	}
-	if method == Trained && mf.Actions {
-		if mf.Gate, f1 = chooseGate(dev); f1 > 0 {
-			cfg.note("chose the threshold for actions: dev Action F1 %.3f", f1)
+func trainStance(ctx context.Context, c *corpus) (*stance.Model, error) {
+	var examples []stance.Example
+	for _, e := range c.examples {
+		if e.Stance != "" {
+			examples = append(examples, stance.Example{
+				Text: general.Rewrite(e.Text).String, Kind: string(e.Kind), Stance: slices.Index(stances, e.Stance), Informative: e.informative(),
+			})
 		}
 	}
-	return nil
+	return stance.Train(ctx, examples)
 }
 
 func trainLexical(ctx context.Context, c *corpus) (*lexical.Model, error) {

@@ -1,5 +1,9 @@
-// Package dataset turns public labelled data, as its publishers ship it, into
-// the rows that "ctimill train" and "ctimill eval" read.
+// Package dataset reads labelled threat reports as their publishers ship them:
+// [TRAM2], [AnnoCTR], [MalwareTextDB], [ATTACK], and the project's own
+// [ModelLabelled] sentences.
+//
+// Each gives splits. [Split.Sentences] has the rows for package action, and
+// [Split.Write] the file that "ctimill train" and "ctimill eval" read.
 package dataset
 
 import (
@@ -17,12 +21,15 @@ import (
 
 	"github.com/ctimill/ctimill/action"
 	"github.com/ctimill/ctimill/internal/atomicfile"
+	"github.com/ctimill/ctimill/internal/plaintext"
 )
 
 // A Row is an [action.Row] whose spans keep what else their publisher says of them.
 type Row struct {
 	Doc        string            `json:"doc"`
 	Text       string            `json:"text"`
+	Kind       action.Kind       `json:"kind,omitempty"`
+	Stance     action.Stance     `json:"stance,omitempty"`
 	Spans      []Span            `json:"spans,omitzero"`
 	Relations  []action.Relation `json:"relations,omitzero"`
 	Techniques []string          `json:"techniques,omitzero"`
@@ -66,19 +73,6 @@ func (s Split) Write(dir string) (string, error) {
 	})
 }
 
-// Counts returns the number of reports, and of rows with a technique or, where
-// techniques are not annotated, with a span.
-func (s Split) Counts() (reports, positive int) {
-	docs := make(map[string]bool)
-	for _, row := range s.Rows {
-		docs[row.Doc] = true
-		if len(row.Techniques) > 0 || row.Techniques == nil && len(row.Spans) > 0 {
-			positive++
-		}
-	}
-	return len(docs), positive
-}
-
 // inside returns the path of a folder that a checkout of the named repository has.
 func inside(checkout, repository, folder string) (string, error) {
 	path := filepath.Join(checkout, filepath.FromSlash(folder))
@@ -106,8 +100,22 @@ func stems(dir, extension string) ([]string, error) {
 	return names, nil
 }
 
+// readText returns the content of a file, gzipped or not.
+func readText(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	text, err := plaintext.NewReader(f)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return io.ReadAll(text)
+}
+
 func readJSON(path string, v any) error {
-	data, err := os.ReadFile(path)
+	data, err := readText(path)
 	if err != nil {
 		return err
 	}
@@ -118,7 +126,7 @@ func readJSON(path string, v any) error {
 }
 
 func readJSONLines[T any](path string) ([]T, error) {
-	data, err := os.ReadFile(path)
+	data, err := readText(path)
 	if err != nil {
 		return nil, err
 	}

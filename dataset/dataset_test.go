@@ -140,12 +140,14 @@ func TestPublishedSets(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, s := range splits {
-			reports, positive := s.Counts()
-			spans := 0
+			reports, positive, spans := make(map[string]bool), 0, 0
 			for _, row := range s.Rows {
-				spans += len(row.Spans)
+				reports[row.Doc], spans = true, spans+len(row.Spans)
+				if len(row.Techniques) > 0 || row.Techniques == nil && len(row.Spans) > 0 {
+					positive++
+				}
 			}
-			got[s.Name] = [4]int{reports, len(s.Rows), positive, spans}
+			got[s.Name] = [4]int{len(reports), len(s.Rows), positive, spans}
 		}
 	}
 	add(TRAM2(filepath.Join(dir, "tram"), filepath.Join(dir, "sok")))

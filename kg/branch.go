@@ -2,7 +2,6 @@ package kg
 
 import (
 	"cmp"
-	"hash/crc32"
 	"slices"
 	"strings"
 
@@ -72,7 +71,10 @@ func (g *Graph) idf(term string) float64 {
 // the order in which they claim the budget. An entity that is named twice has
 // its branches on the first mention.
 func (g *Graph) branches(text string, tokens []Range, opts TreeOptions) []Branch {
-	mentions := g.Find(text)
+	mentions := opts.Mentions
+	if mentions == nil {
+		mentions = g.Find(text)
+	}
 	if len(mentions) == 0 {
 		return nil
 	}
@@ -94,22 +96,18 @@ func (g *Graph) branches(text string, tokens []Range, opts TreeOptions) []Branch
 		for next < len(tokens) && tokens[next].End <= m.Start {
 			next++
 		}
-		anchor := Range{next, next}
+		anchor := Range{Start: next, End: next}
 		for anchor.End < len(tokens) && tokens[anchor.End].Start < m.End && tokens[anchor.End].End > m.Start {
 			anchor.End++
 		}
-		if anchor.Start == anchor.End || seen[m.Entity] {
+		if anchor.Start == anchor.End || seen[m.Entity] || m.Entity == nil || g.nodes[m.Entity.ID] == nil {
 			continue
 		}
 		seen[m.Entity] = true
-		n := g.nodes[m.Entity.ID]
-		if opts.WrongEntities {
-			n = g.wrongEntity(n)
-		}
 		// The head counts as it is written, or an alias would share no term.
 		head := tfidf.Terms(text[m.Start:m.End])
 		turn := 0
-		for _, f := range g.facts(n) {
+		for _, f := range g.facts(g.nodes[m.Entity.ID]) {
 			if slices.Contains(opts.Without, f.triple.Relation) {
 				continue
 			}
@@ -126,19 +124,6 @@ func (g *Graph) branches(text string, tokens []Range, opts TreeOptions) []Branch
 		slices.SortStableFunc(branches, func(a, b Branch) int { return cmp.Compare(b.Score, a.Score) })
 	}
 	return branches
-}
-
-// wrongEntity picks, by the id of n, another entity that has edges.
-func (g *Graph) wrongEntity(n *node) *node {
-	start := int(crc32.ChecksumIEEE([]byte(n.ID)) % uint32(len(g.entities)))
-	for i := range g.entities {
-		// Steps of a prime keep a run of entities without edges from ending at the same one.
-		other := g.nodes[g.entities[(start+i*7919)%len(g.entities)].ID]
-		if other != n && !other.Retired && len(other.out) > 0 {
-			return other
-		}
-	}
-	return &node{}
 }
 
 func countWords(text string) int { return strings.Count(text, " ") + 1 }

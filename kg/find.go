@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/ctimill/ctimill/internal/segment"
 )
 
 // A Mention is a place where a text names an entity.
@@ -42,7 +44,7 @@ func (g *Graph) Find(text string) []Mention {
 			m.node = meaning[m.key]
 		}
 		if m.node != nil {
-			mentions = append(mentions, Mention{f.words[m.first].Start, f.words[m.last].End, &m.node.Entity})
+			mentions = append(mentions, Mention{f.words[m.first].Start, f.words[m.last].End + len(signsOf(m.key)), &m.node.Entity})
 		}
 	}
 	return mentions
@@ -51,7 +53,7 @@ func (g *Graph) Find(text string) []Mention {
 type finder struct {
 	*Graph
 	text  string
-	words []Range
+	words []segment.Span
 	key   []byte
 }
 
@@ -62,19 +64,33 @@ type match struct {
 	verdict     verdict
 }
 
-func splitWords(text string) []Range {
-	var words []Range
-	for i, r := range text {
-		if !unicode.IsLetter(r) && !unicode.IsDigit(r) && !unicode.IsMark(r) {
-			continue
+// splitWords takes each Chinese letter for a word, since nothing parts a name
+// in them from its neighbours.
+func splitWords(text string) []segment.Span {
+	var words []segment.Span
+	for w := range segment.Words(text) {
+		first, size := utf8.DecodeRuneInString(text[w.Start:])
+		for isUnspaced(first) && w.Start+size < w.End {
+			words, w.Start = append(words, segment.Span{Start: w.Start, End: w.Start + size}), w.Start+size
+			first, size = utf8.DecodeRuneInString(text[w.Start:])
 		}
-		if n := len(words); n > 0 && words[n-1].End == i {
-			words[n-1].End += utf8.RuneLen(r)
-		} else {
-			words = append(words, Range{i, i + utf8.RuneLen(r)})
-		}
+		words = append(words, w)
 	}
 	return words
+}
+
+func isUnspaced(r rune) bool {
+	return r >= utf8.RuneSelf && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana)
+}
+
+// signs returns the "#" or "++" that ends the i-th word, as in "C#".
+func (f *finder) signs(i int) string {
+	gap := f.gap(i + 1)
+	rest := strings.TrimLeft(gap, nameSigns)
+	if rest == "" && i+1 < len(f.words) {
+		return "" // "a+b"
+	}
+	return gap[:len(gap)-len(rest)]
 }
 
 // word returns the i-th word, or "" outside the text.
@@ -111,7 +127,7 @@ func (f *finder) longest(first int) (best match, ok bool) {
 		if last > first && !joins(f.gap(last)) {
 			break
 		}
-		f.key = appendKey(f.key, f.word(last))
+		f.key = segment.AppendFold(f.key, f.word(last))
 		key := string(f.key)
 		entries, longer := index.lookup(key)
 		if general := singulars(index, key); len(entries) > 0 && len(general) > 0 && general[0].node.Type == Artifact {
@@ -121,6 +137,11 @@ func (f *finder) longest(first int) (best match, ok bool) {
 		}
 		if m, found := f.choose(entries, first, last); found {
 			best, ok = m, true
+		}
+		if signs := f.signs(last); signs != "" {
+			if entries, _ := index.lookup(key + signs); len(entries) > 0 {
+				best, ok = match{entries[0], first, last, accepted}, true
+			}
 		}
 		if !longer {
 			break

@@ -225,7 +225,7 @@ func exercise(g *kg.Graph) {
 		g.Predecessors(e.ID)
 		g.Triples(e.ID)
 		g.Named(e.Name)
-		kg.Mask[kg.Range](kg.NewTree(g, e.Name, words(e.Name), words, kg.TreeOptions{WrongEntities: len(e.ID)%2 == 0}))
+		kg.Mask[kg.Range](kg.NewTree(g, e.Name, words(e.Name), words, kg.TreeOptions{}))
 	}
 }
 

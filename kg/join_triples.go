@@ -6,13 +6,8 @@ import (
 	"strings"
 )
 
-// userKey is [nameKey], but keeps "C", "C++" and "C#" apart, and also what has no key.
-func userKey(name string) string {
-	if key := nameKey(name); key != "" {
-		return key + name[len(strings.TrimRight(name, "+#")):]
-	}
-	return name
-}
+// userKey is [signedKey], or the name if that has none.
+func userKey(name string) string { return cmp.Or(signedKey(name), name) }
 
 // addUserTriples takes types and aliases first, so that the order of the
 // triples does not matter.

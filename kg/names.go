@@ -4,42 +4,31 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
+	"github.com/ctimill/ctimill/internal/segment"
 )
 
-// nameKey is what the spellings of a name have in common: its letters and
-// digits, in lower case and without accents. "APT 28" and "apt-28" give "apt28".
-// What is too long to be a name has the key "", which nothing matches.
+// nameKey is the [segment.Fold] of a name. What is too long to be a name has the
+// key "", which nothing matches.
 func nameKey(name string) string {
-	if len(name) > maxNameLength {
+	const maxLength = 400 // bytes
+	if len(name) > maxLength {
 		return ""
 	}
-	return string(appendKey(make([]byte, 0, 64), name))
+	return segment.Fold(name)
 }
 
-const maxNameLength = 400 // bytes
-
-func appendKey(key []byte, name string) []byte {
-	for i := range len(name) {
-		switch c := name[i]; {
-		case 'a' <= c && c <= 'z' || '0' <= c && c <= '9':
-			key = append(key, c)
-		case 'A' <= c && c <= 'Z':
-			key = append(key, c+'a'-'A')
-		case c >= utf8.RuneSelf:
-			for _, r := range norm.NFKD.String(name[i:]) {
-				if unicode.IsLetter(r) || unicode.IsDigit(r) {
-					key = utf8.AppendRune(key, unicode.ToLower(r))
-				}
-			}
-			return key
-		}
+// signedKey is [nameKey], but keeps "C", "C++" and "C#" apart.
+func signedKey(name string) string {
+	if key := nameKey(name); key != "" {
+		return key + signsOf(name)
 	}
-	return key
+	return ""
 }
+
+const nameSigns = "+#"
+
+func signsOf(name string) string { return name[len(strings.TrimRight(name, nameSigns)):] }
 
 // shortName drops a last word that only says what the name is of: reports call
 // "Sandworm Team" Sandworm, and "Dharma Ransomware" Dharma.
@@ -93,7 +82,7 @@ func (g *Graph) indexNames() *nameIndex {
 			case i > 0:
 				rank = rankAlias
 			}
-			if key := nameKey(name); key != "" {
+			if key := signedKey(name); key != "" {
 				entries = append(entries, nameEntry{key, name, n, rank + slices.Index(typeOrder, e.Type) + 1})
 			}
 		}
@@ -133,7 +122,7 @@ func (g *Graph) Named(name string) []*Entity {
 		return []*Entity{e}
 	}
 	var found []*Entity
-	entries, _ := g.names().lookup(nameKey(name))
+	entries, _ := g.names().lookup(signedKey(name))
 	for _, entry := range entries {
 		if !slices.Contains(found, &entry.node.Entity) {
 			found = append(found, &entry.node.Entity)

@@ -3,10 +3,12 @@ package kg
 import (
 	"cmp"
 	"slices"
+
+	"github.com/ctimill/ctimill/tensor"
 )
 
-// A Range is the half-open interval from Start to End.
-type Range struct{ Start, End int }
+// A Range is the tokens from Start up to End.
+type Range = tensor.Range
 
 // A Token is a piece of a text, with its id in an encoder's vocabulary and its
 // byte offsets. Package bert's tokens have this form.
@@ -15,37 +17,33 @@ type Token = struct {
 	Start, End int
 }
 
-// The defaults of [TreeOptions].
-const (
-	DefaultThreshold = 0.08 // the paper's
-	DefaultBudget    = 32
-	DefaultMaxLength = 512
-)
+// DefaultThreshold is the relevance at which the K-CTIAA paper prunes.
+const DefaultThreshold = 0.08
 
-// TreeOptions control a sentence tree. The zero value is K-CTIAA.
+// TreeOptions control a sentence tree. The zero value hangs every fact that
+// shares a word with the sentence, best first, with K-CTIAA's visibility.
 type TreeOptions struct {
-	// Threshold is the relevance that a branch must exceed: 0 means
-	// [DefaultThreshold], and a negative value that nothing is pruned for it.
+	// Threshold is the relevance, from 0 to 1, that a branch must exceed. The
+	// paper's is [DefaultThreshold].
 	Threshold float64 `json:"threshold,omitempty"`
 	// Unranked switches TF-IDF off, as in K-BERT: no branch is pruned for its
 	// relevance, and the entities take turns to fill the budget.
 	Unranked bool `json:"unranked,omitempty"`
-	// Budget is the most tokens that all branches may hold together: 0 means
-	// [DefaultBudget], and a negative value no branches, which is plain BERT.
+	// Budget, unless 0, is the most tokens that all branches may hold together.
 	Budget int `json:"budget,omitempty"`
-	// MaxLength is the most tokens and positions that the encoder takes; 0
-	// means [DefaultMaxLength]. Only branches give way to it.
+	// MaxLength is the most tokens and positions that the encoder takes; default
+	// 512. Only branches give way to it.
 	MaxLength int `json:"max_length,omitempty"`
-	// PerMention is the most branches on one mention; 0 means any number.
+	// PerMention, unless 0, is the most branches on one mention.
 	PerMention int `json:"per_mention,omitempty"`
 	// Without lists the relations that give no branches.
 	Without []string `json:"without,omitempty"`
 	// Symmetric chooses K-BERT's visibility (equation 1 of the paper): a branch
 	// sees its entity, and not the whole sentence (equation 8).
 	Symmetric bool `json:"symmetric,omitempty"`
-	// WrongEntities is a control for experiments: each entity gets the facts of
-	// another one, always the same, and they are scored as its own would be.
-	WrongEntities bool `json:"wrong_entities,omitempty"`
+	// Mentions, unless nil, are the entities that the text names, in order, in
+	// place of those that [Graph.Find] gives. Each must be one of the graph's.
+	Mentions []Mention `json:"-"`
 }
 
 // Fate says what became of a branch.
@@ -91,22 +89,21 @@ func NewTree[T ~Token](g *Graph, text string, tokens []T, tokenize func(string) 
 	for i, token := range tokens {
 		token := Token(token)
 		t.IDs, t.Positions = append(t.IDs, token.ID), append(t.Positions, int32(i))
-		spans[i] = Range{token.Start, token.End}
-	}
-	if opts.Budget < 0 {
-		return t
+		spans[i] = Range{Start: token.Start, End: token.End}
 	}
 	t.Branches = g.branches(text, spans, opts)
 
-	room := min(cmp.Or(opts.Budget, DefaultBudget), cmp.Or(opts.MaxLength, DefaultMaxLength)-len(tokens))
-	threshold := cmp.Or(opts.Threshold, DefaultThreshold)
+	room := cmp.Or(opts.MaxLength, 512) - len(tokens)
+	if opts.Budget != 0 {
+		room = min(room, opts.Budget)
+	}
 	hung := make(map[Range]int)
 	var kept []*Branch
 	pieces := make(map[*Branch][]T)
 	for i := range t.Branches {
 		b := &t.Branches[i]
 		b.Fate = NoRoom
-		if !opts.Unranked && b.Score <= threshold {
+		if !opts.Unranked && b.Score <= opts.Threshold {
 			b.Fate = Irrelevant
 			continue
 		}
@@ -123,7 +120,7 @@ func NewTree[T ~Token](g *Graph, text string, tokens []T, tokenize func(string) 
 	// The branches of one mention lie together, so that it sees them as one range.
 	slices.SortStableFunc(kept, func(a, b *Branch) int { return cmp.Compare(a.Anchor.Start, b.Anchor.Start) })
 	for _, b := range kept {
-		b.Tokens = Range{len(t.IDs), len(t.IDs) + len(pieces[b])}
+		b.Tokens = Range{Start: len(t.IDs), End: len(t.IDs) + len(pieces[b])}
 		for i, piece := range pieces[b] {
 			t.IDs, t.Positions = append(t.IDs, Token(piece).ID), append(t.Positions, int32(b.Anchor.End+i))
 		}
@@ -151,7 +148,7 @@ func Mask[R ~struct{ Start, End int }](t *Tree) [][]R {
 	slices.SortFunc(kept, func(a, b Branch) int { return cmp.Compare(a.Tokens.Start, b.Tokens.Start) })
 
 	mask := make([][]R, len(t.IDs))
-	sentence := []R{R(Range{0, t.Sentence})}
+	sentence := []R{R(Range{Start: 0, End: t.Sentence})}
 	for i := range t.Sentence {
 		mask[i] = sentence
 	}

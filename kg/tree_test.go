@@ -107,9 +107,24 @@ func TestPruning(t *testing.T) {
 	equal(t, "a high threshold", withFate(strict, kg.Kept), []string{"uses LSASS Memory"})
 	equal(t, "the rest is listed", len(withFate(strict, kg.Irrelevant)), len(strict.Branches)-1)
 
-	wrong := grow(g, text, kg.TreeOptions{WrongEntities: true})
-	if b := wrong.Branches[0]; b.Fate != kg.Kept || b.Mention.Entity.Name != "Mimikatz" || b.Triple.Head == b.Mention.Entity.ID {
-		t.Errorf("wrong entities: got %+v", b)
+	given := grow(g, text, kg.TreeOptions{Mentions: []kg.Mention{{Start: 0, End: 8, Entity: g.Entity("G0007")}}})
+	equal(t, "the caller's mentions", given.Branches[0].Triple.Head, "G0007")
+	equal(t, "no mentions", kept(kg.TreeOptions{Mentions: []kg.Mention{}}), nil)
+}
+
+func TestNamesWithSignsAndChineseLetters(t *testing.T) {
+	g := kg.New(kg.Source{Name: "ours", Triples: []kg.Triple{
+		{Head: "C#", Relation: "runs on", Tail: "CLR"}, {Head: "C++", Relation: "extends", Tail: "Simula"},
+		{Head: "北京", Relation: "lies in", Tail: "中国"}, {Head: "Skerrit", Relation: kg.IsA, Tail: "malware"},
+	}})
+	for text, want := range map[string]string{
+		"Written in C# or c++, not in C or C+D.": "C#|c++", "我在北京用Skerrit和C#": "北京|Skerrit|C#", "Skerrit+ is new": "Skerrit",
+	} {
+		var got []string
+		for _, m := range g.Find(text) {
+			got = append(got, text[m.Start:m.End])
+		}
+		equal(t, text, strings.Join(got, "|"), want)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ctimill/ctimill/action"
+	"github.com/ctimill/ctimill/task"
 )
 
 // A group is the results of one variant, a seed each.
@@ -69,7 +70,7 @@ func bootstrap(reports int, figure func([]int) float64) estimate {
 	for i := range all {
 		all[i] = i
 	}
-	low, high := action.Bootstrap(reports, figure)
+	low, high := task.Bootstrap(reports, figure)
 	return estimate{figure(all), low, high}
 }
 

@@ -60,13 +60,17 @@ func (l *lab) do(ctx context.Context, t trial) error {
 	if t.Variant == wider {
 		graph = graph.Add(wider, glossary(train.Rows)...)
 	}
+	var linker action.Linker
+	if t.Variant == wrong {
+		linker = wrongEntities(graph)
+	}
 	dir := filepath.Join(l.out, "models", t.name())
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
 	checkpoint := filepath.Join(dir, "checkpoint.safetensors")
 	model, err := action.Train(ctx, action.TrainConfig{
-		Graph: graph, Encoder: r.Encoder, Data: []action.Dataset{train}, Dev: []action.Dataset{dev}, Settings: t.Settings, Checkpoint: checkpoint,
+		Graph: graph, Encoder: r.Encoder, Data: []action.Dataset{train}, Dev: []action.Dataset{dev}, Settings: t.Settings, Linker: linker, Checkpoint: checkpoint,
 		Progress: func(p action.Progress) {
 			if p.Note != "" {
 				fmt.Fprintf(l.log, "%s: %s\n", t.name(), p.Note)
@@ -80,7 +84,7 @@ func (l *lab) do(ctx context.Context, t trial) error {
 	if train.Closed {
 		list = train.Techniques()
 	}
-	trained := action.Config{Graph: graph, Model: model, Encoder: r.Encoder, Precision: bert.Fastest()}
+	trained := action.Config{Graph: graph, Model: model, Encoder: r.Encoder, Linker: linker, Precision: bert.Fastest()}
 	if err := errors.Join(model.Save(dir), l.measure(ctx, &r, trained, dev.Rows, test.Rows, list)); err != nil {
 		return err
 	}

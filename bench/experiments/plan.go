@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"math"
 
 	"github.com/ctimill/ctimill/action"
 	"github.com/ctimill/ctimill/kg"
@@ -17,24 +16,35 @@ const (
 // A variant is a way to insert knowledge.
 type variant struct {
 	name, title string
-	change      func(*kg.TreeOptions)
+	change      func(*kg.TreeOptions) // nil inserts none
+}
+
+// of returns the settings of a run of the variant.
+func (v variant) of(s action.Settings) action.Settings {
+	if v.change == nil {
+		s.Knowledge = nil
+	} else {
+		v.change(s.Knowledge)
+	}
+	return s
 }
 
 const (
 	plain  = "plain"
 	full   = "k-ctiaa"
+	wrong  = "wrong"
 	onBase = "bert-base"
 	wider  = "glossary"
 )
 
 // variants are the columns of the paper's Table 3, between two controls.
 var variants = []variant{
-	{plain, "plain BERT", func(o *kg.TreeOptions) { o.Budget = -1 }},
+	{plain, "plain BERT", nil},
 	{"k-bert", "K-BERT", func(o *kg.TreeOptions) { o.Unranked, o.Symmetric = true, true }},
 	{"no-pruning", "no pruning", func(o *kg.TreeOptions) { o.Unranked = true }},
 	{"symmetric", "no asymmetric matrix", func(o *kg.TreeOptions) { o.Symmetric = true }},
 	{full, "K-CTIAA", func(*kg.TreeOptions) {}},
-	{"wrong", "wrong entities", func(o *kg.TreeOptions) { o.WrongEntities = true }},
+	{wrong, "wrong entities", func(*kg.TreeOptions) {}},
 }
 
 // remedies each change one thing that might keep K-CTIAA's knowledge from
@@ -65,12 +75,13 @@ type trial struct {
 
 func (t trial) name() string { return fmt.Sprintf("%s-%s-%d", t.Task, t.Variant, t.Settings.Seed) }
 
-// settings returns what all runs share. The budget is wider than the built-in
-// model's, so that it is mostly the threshold that prunes.
+// settings returns what all runs share. The budget is wider than the default
+// one, so that it is mostly the threshold that prunes.
 func settings(seed, epochs int) action.Settings {
 	s := action.DefaultSettings()
-	s.Seed, s.Epochs, s.Patience, s.Negatives, s.Knowledge.Budget = uint64(seed), epochs, epochs, 0.15, kg.DefaultBudget
-	s.Frozen = 2
+	s.Seed, s.Epochs, s.Patience, s.Negatives = uint64(seed), epochs, epochs, 0.15
+	s.Frozen, s.Knowledge = 2, action.DefaultKnowledge()
+	s.Knowledge.Budget = 32
 	return s
 }
 
@@ -81,21 +92,17 @@ func plan(seeds, epochs int) []trial {
 		for _, task := range []string{actions, techniques} {
 			for _, v := range variants {
 				if task == actions || v.name == plain || v.name == full {
-					t := trial{task, v.name, settings(seed, epochs)}
-					v.change(&t.Settings.Knowledge)
-					trials = append(trials, t)
+					trials = append(trials, trial{task, v.name, v.of(settings(seed, epochs))})
 				}
 			}
 		}
 	}
 	for _, v := range remedies {
-		t := trial{actions, v.name, settings(1, epochs)}
-		v.change(&t.Settings.Knowledge)
-		trials = append(trials, t)
+		trials = append(trials, trial{actions, v.name, v.of(settings(1, epochs))})
 	}
 	for _, threshold := range thresholds {
 		if t := (trial{actions, thresholdVariant(threshold), settings(1, epochs)}); t.Variant != full {
-			t.Settings.Knowledge.Threshold = max(threshold, math.SmallestNonzeroFloat32) // 0 would mean the default
+			t.Settings.Knowledge.Threshold = threshold
 			trials = append(trials, t)
 		}
 	}

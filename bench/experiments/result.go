@@ -81,11 +81,12 @@ func (l *lab) measure(ctx context.Context, r *result, trained action.Config, dev
 	r.survey = survey{Kept: map[kg.Type]int{}, Spans: map[action.Label]int{}, Named: map[action.Label]int{}}
 	var informed []action.Row
 	for _, row := range test {
-		if slices.ContainsFunc(action.Trees(l.graph, tokenizer, settings(1, 1).Knowledge, row.Text), func(t *kg.Tree) bool { return len(t.IDs) > t.Sentence }) {
+		tokens := tokenizer.Tokenize(row.Text)
+		if t := kg.NewTree(l.graph, row.Text, tokens, tokenizer.Tokenize, *settings(1, 1).Knowledge); len(t.IDs) > t.Sentence {
 			informed = append(informed, row)
 		}
-		for _, tree := range action.Trees(trained.Graph, tokenizer, r.Settings.Knowledge, row.Text) {
-			r.countBranches(tree)
+		if trees := r.Settings.Knowledge; trees != nil {
+			r.countBranches(kg.NewTree(trained.Graph, row.Text, tokens, tokenizer.Tokenize, *trees))
 		}
 		if r.Task == actions {
 			r.countSpans(row.Spans, trained.Graph.Find(row.Text))
@@ -108,7 +109,7 @@ func (l *lab) measure(ctx context.Context, r *result, trained action.Config, dev
 		return err
 	}
 
-	trained.Bare = true
+	trained.Linker = func(string) []kg.Mention { return nil }
 	bare, err := action.NewTagger(ctx, trained)
 	if err != nil {
 		return err

@@ -20,7 +20,8 @@ their commits and their licences.`,
 		Example: `  ctimill dataset tram2 --out data/labelled tram SoK_CTI_TTP
   ctimill dataset annoctr --out data/labelled anno-ctr-lrec-coling-2024
   ctimill dataset malwaretextdb --out data/labelled secureNLP
-  ctimill dataset attack --out data/labelled enterprise-attack.json`,
+  ctimill dataset attack --out data/labelled enterprise-attack.json
+  ctimill dataset model-labelled --out data/labelled dataset/labels/sentences.jsonl.gz articles.jsonl`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}
@@ -38,7 +39,7 @@ their commits and their licences.`,
 				if err != nil {
 					return err
 				}
-				reports, positive := split.Counts()
+				reports, positive := countRows(split.Rows)
 				fmt.Fprintf(table, "%s\t%d\t%d\t%d\n", terminal.Line(path), reports, len(split.Rows), positive)
 			}
 			return table.Flush()
@@ -50,7 +51,28 @@ their commits and their licences.`,
 		func(paths []string) ([]dataset.Split, error) { return dataset.AnnoCTR(paths[0]) })
 	add("malwaretextdb CHECKOUT", "MalwareTextDB 2.0: sentences with actions and their relations", cobra.ExactArgs(1),
 		func(paths []string) ([]dataset.Split, error) { return dataset.MalwareTextDB(paths[0]) })
-	add("attack BUNDLE...", "ATT&CK's procedure examples", cobra.MinimumNArgs(1),
-		func(paths []string) ([]dataset.Split, error) { return dataset.Procedures(paths...) })
+	add("attack BUNDLE...", "ATT&CK's procedure examples, and its mitigations as advice", cobra.MinimumNArgs(1),
+		func(paths []string) ([]dataset.Split, error) { return dataset.ATTACK(paths...) })
+	add("model-labelled LABELS DOCUMENTS...", "The project's model-labelled sentences, joined with their documents", cobra.MinimumNArgs(2),
+		func(paths []string) ([]dataset.Split, error) {
+			splits, missing, err := dataset.ModelLabelled(paths[0], paths[1:]...)
+			if err == nil && missing > 0 {
+				fmt.Fprintf(cmd.ErrOrStderr(), "ctimill: %d sentences are left out: their documents are missing or have changed\n", missing)
+			}
+			return splits, err
+		})
 	return cmd
+}
+
+// countRows returns the number of reports, and of rows with a technique or, where
+// techniques are not annotated, with a span.
+func countRows(rows []dataset.Row) (reports, positive int) {
+	docs := make(map[string]bool)
+	for _, row := range rows {
+		docs[row.Doc] = true
+		if len(row.Techniques) > 0 || row.Techniques == nil && len(row.Spans) > 0 {
+			positive++
+		}
+	}
+	return len(docs), positive
 }

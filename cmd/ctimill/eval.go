@@ -24,6 +24,8 @@ is printed, with a 95% bootstrap interval over reports:
   action-f1       F1 of Action spans; a third in common is a hit
   verb-object-f1  F1 of verbs with their objects, likewise
   span-f1         F1 of exact Action, Entity and Modifier spans
+  name-f1         F1 of exact names of groups, campaigns, malware and tools
+  stance-accuracy share of sentences with the right stance
 
 A sub-technique counts as its parent, unless --classes has it.`,
 		Example: `  ctimill eval annoctr/test.jsonl.gz
@@ -57,7 +59,7 @@ A sub-technique counts as its parent, unless --classes has it.`,
 				return err
 			}
 			if len(d.Metrics()) == 0 {
-				return fmt.Errorf(`%s: no row has "techniques" or an Action span`, path)
+				return fmt.Errorf(`%s: no row has "techniques", a "stance", an Action span or a name`, path)
 			}
 			all.Rows = append(all.Rows, d.Rows...)
 		}

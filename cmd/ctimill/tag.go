@@ -15,23 +15,25 @@ import (
 func tagCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tag [SENTENCE...]",
-		Short: "Tag sentences with threat actions and techniques",
-		Long: `Tag sentences with threat actions and ATT&CK techniques.
+		Short: "Tag sentences with names, threat actions and techniques",
+		Long: `Tag sentences with their stance, names, threat actions and ATT&CK techniques.
 
 Without arguments, standard input is JSON Lines: a "text" in each row, and a
-"doc" that names its report. Rows of one report are weighed together, as
-"ctimill analyze" weighs them. Arguments are the sentences of one report.
+"doc" that names its report. A "kind" may say that it is a heading, cell, item or
+code. Rows of one report are weighed together, as "ctimill analyze" weighs them.
+Arguments are the sentences of one report.
 
-Each row is printed as JSON with its "spans", "relations", "actions" and
-"techniques"; "stated" lists the techniques whose id is in the text. Offsets
-count UTF-8 bytes. The output can be corrected and given to "ctimill train".`,
+Each row is printed as JSON with its "stance", "spans", "relations" and
+"techniques", which can be corrected and given to "ctimill train". It also has
+its "actions", the ids that are "stated" in it, and "stance_scores", "mentions"
+and "links" with their probabilities. Offsets count UTF-8 bytes.`,
 		Example: `  ctimill tag "The loader adds a Run key and deletes its dropper."
   ctimill tag < rows.jsonl > tagged.jsonl
   ctimill tag --model my-model --precision int8 < rows.jsonl
   ctimill tag --explain "APT28 sent a spearphishing link."`,
 	}
 	models := addTaggerFlags(cmd)
-	explain := cmd.Flags().Bool("explain", false, "draw each sentence's tree, soft positions, visibility matrix and scores, in place of JSON")
+	explain := cmd.Flags().Bool("explain", false, "draw each sentence's scores, and any tree and visibility matrix, in place of JSON")
 	cmd.RunE = func(cmd *cobra.Command, sentences []string) error {
 		rows, err := rowsToTag(cmd, sentences)
 		if err != nil {
@@ -51,17 +53,25 @@ count UTF-8 bytes. The output can be corrected and given to "ctimill train".`,
 		}
 		out := bufio.NewWriter(cmd.OutOrStdout())
 		for i, row := range rows {
-			if err := terminal.WriteJSON(out, struct {
-				Doc  string `json:"doc"`
-				Text string `json:"text"`
-				action.Sentence
-			}{row.Doc, row.Text, found[i]}); err != nil {
+			if err := terminal.WriteJSON(out, taggedRow(row, found[i])); err != nil {
 				return err
 			}
 		}
 		return out.Flush()
 	}
 	return cmd
+}
+
+// taggedRow returns a row that "ctimill train" reads, with all else that was found.
+func taggedRow(row action.Row, s action.Sentence) any {
+	return struct {
+		action.Row
+		Stated   []string         `json:"stated"`
+		Actions  []action.Action  `json:"actions"`
+		Stances  action.Stances   `json:"stance_scores,omitzero"`
+		Mentions []action.Mention `json:"mentions,omitempty"`
+		Links    []action.Link    `json:"links,omitempty"`
+	}{s.Row(row.Doc, action.Input{Text: row.Text, Kind: row.Kind}), s.Stated, s.Actions, s.Stance, s.Mentions, s.Links}
 }
 
 func rowsToTag(cmd *cobra.Command, sentences []string) ([]action.Row, error) {

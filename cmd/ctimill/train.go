@@ -1,12 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"time"
@@ -48,6 +46,7 @@ model is lexical, finds no actions, and takes seconds.`,
 	devClosed := flags.StringArray("dev-closed", nil, "development `file` labelled from a fixed list of techniques")
 	holdOut := flags.StringArray("hold-out", nil, "test `file`: ATT&CK's examples that cite its reports are not trained on")
 	addSettingsFlags(cmd, &cfg.Settings)
+	trees := addTreeFlags(cmd)
 	encoder := addEncoderFlags(cmd)
 	_ = flags.MarkHidden("precision") // training has no choice
 	graph := addGraphFlag(cmd)
@@ -56,9 +55,9 @@ model is lexical, finds no actions, and takes seconds.`,
 		if len(paths)+len(*closed) == 0 {
 			return errors.New("no file to train on")
 		}
-		// In the options, unlike in a flag, 0 stands for the default.
-		knowledge := &cfg.Settings.Knowledge
-		knowledge.Budget, knowledge.Threshold = cmp.Or(knowledge.Budget, -1), cmp.Or(knowledge.Threshold, math.SmallestNonzeroFloat32)
+		if trees.Budget > 0 {
+			cfg.Settings.Knowledge = trees
+		}
 		if cfg.Graph, err = graph.load(); err != nil {
 			return err
 		}
@@ -111,16 +110,21 @@ func addSettingsFlags(cmd *cobra.Command, s *action.Settings) {
 	flags.IntVar(&s.Patience, "patience", s.Patience, "stop after this many epochs without a better dev score")
 	flags.IntVar(&s.Batch, "batch", s.Batch, "sentences a step")
 	flags.IntVar(&s.Rank, "rank", s.Rank, "rank of the LoRA adapter; 0 trains all weights, and wants a --rate near 0.0001")
-	flags.IntVar(&s.Frozen, "frozen", s.Frozen, "lowest layers to leave untrained")
+	flags.IntVar(&s.Frozen, "frozen", s.Frozen, "lowest layers to leave untrained; with any, letter case is not learnt")
 	flags.Float64Var(&s.Rate, "rate", s.Rate, "learning rate of the encoder")
 	flags.Float64Var(&s.HeadRate, "head-rate", s.HeadRate, "learning rate of the heads")
 	flags.Float64Var(&s.Dropout, "dropout", s.Dropout, "dropout in the encoder")
 	flags.Float64Var(&s.Negatives, "negatives", s.Negatives, "share of the rows without any label that an epoch draws")
 	flags.IntVar(&s.Procedures, "procedures", s.Procedures, "an epoch draws √(n × this) of a technique's n examples in ATT&CK")
 	flags.BoolVar(&s.DeedsOnly, "deeds-only", false, `make the model leave out verbs such as "contains" and "uses", which a parser marks too`)
-	flags.IntVar(&s.Knowledge.Budget, "budget", s.Knowledge.Budget, "most tokens of knowledge in a sentence; 0 is plain BERT")
-	flags.Float64Var(&s.Knowledge.Threshold, "threshold", s.Knowledge.Threshold, "relevance that a branch of knowledge must exceed; -1 prunes none")
-	flags.BoolVar(&s.Knowledge.Symmetric, "symmetric", false, "let a branch see only its entity, as in K-BERT")
+}
+
+func addTreeFlags(cmd *cobra.Command) *kg.TreeOptions {
+	flags, trees := cmd.Flags(), action.DefaultKnowledge()
+	flags.IntVar(&trees.Budget, "budget", 0, "hang up to this many `tokens` of knowledge on each sentence, as K-CTIAA does")
+	flags.Float64Var(&trees.Threshold, "threshold", trees.Threshold, "relevance that a branch of knowledge must exceed; -1 prunes none")
+	flags.BoolVar(&trees.Symmetric, "symmetric", false, "let a branch see only its entity, as in K-BERT")
+	return trees
 }
 
 func readDatasets(g *kg.Graph, open, closed []string) ([]action.Dataset, error) {

@@ -10,6 +10,8 @@ import (
 	"sort"
 	"strings"
 
+	"github.com/ctimill/ctimill/internal/ascii"
+	"github.com/ctimill/ctimill/internal/segment"
 	"github.com/ctimill/ctimill/ioc"
 )
 
@@ -25,6 +27,7 @@ type edit struct {
 	start, end int
 	with       string
 	at         int
+	cve        bool
 }
 
 // Rewrite generalises a sentence. Technique ids are left out, so that no model
@@ -34,7 +37,7 @@ func Rewrite(sentence string) Text {
 	edits := clutter(sentence)
 	for _, c := range ioc.Scan(sentence) {
 		if name := generalName(c); name != "" {
-			edits = append(edits, edit{start: c.Start, end: c.End, with: name})
+			edits = append(edits, edit{start: c.Start, end: c.End, with: name, cve: c.Type == ioc.CVE})
 		}
 	}
 	slices.SortStableFunc(edits, func(a, b edit) int { return cmp.Or(a.start-b.start, b.end-a.end) })
@@ -59,6 +62,37 @@ func (t Text) Original(start, end int) (int, int) {
 	from, _ := t.source(start)
 	_, to := t.source(max(start, end-1))
 	return from, to
+}
+
+// Rewritten is the inverse of [Text.Original].
+func (t Text) Rewritten(start, end int) (int, int) {
+	place := func(at int, isEnd bool) int {
+		i := sort.Search(len(t.edits), func(i int) bool { return t.edits[i].start >= at })
+		if i == 0 {
+			return at
+		}
+		e := t.edits[i-1]
+		if at < e.end && !isEnd {
+			return e.at
+		}
+		return e.at + len(e.with) + max(0, at-e.end)
+	}
+	return place(start, false), place(end, true)
+}
+
+// Names returns where the general names stand in t.String, and which of them
+// stand for a CVE.
+func (t Text) Names() (all, cves []segment.Span) {
+	for _, e := range t.edits {
+		name := segment.Span{Start: e.at, End: e.at + len(e.with)}
+		if e.with != "" {
+			all = append(all, name)
+		}
+		if e.cve {
+			cves = append(cves, name)
+		}
+	}
+	return all, cves
 }
 
 // source returns the bytes of the sentence behind one byte of t.String.
@@ -112,8 +146,8 @@ func clutter(s string) []edit {
 				end++
 			}
 			edits = append(edits, edit{start: i + 1, end: end})
-		case isAlphanumeric(c):
-			for end < len(s) && (isAlphanumeric(s[end]) || s[end] == '+') {
+		case ascii.IsAlnum(c):
+			for end < len(s) && (ascii.IsAlnum(s[end]) || s[end] == '+') {
 				end++
 			}
 			if end-i > longestWord && strings.ContainsAny(s[i:end], "0123456789") {
@@ -131,7 +165,3 @@ func clutter(s string) []edit {
 	}
 	return edits
 }
-
-func isAlphanumeric(c byte) bool { return isDigit(c) || 'a' <= c|0x20 && c|0x20 <= 'z' }
-
-func isDigit(c byte) bool { return '0' <= c && c <= '9' }

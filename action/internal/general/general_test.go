@@ -28,10 +28,10 @@ func TestRewrite(t *testing.T) {
 
 func TestTechniqueIDs(t *testing.T) {
 	var got []string
-	for _, id := range TechniqueIDs("ExecutionT1059.001PowerShell /T1053/005/ T1027T1140. 2020-01-02T1105 T11055 T9999") {
+	for _, id := range TechniqueIDs("ExecutionT1059.001PowerShell /T1053/005/ T1027T1140. 2020-01-02T1105 T11055 T9999 attack.t1003 at1004 t1005 t1006.001 T1007[.]002 T1021.001/.002, .004 T1059.001, 005 hosts") {
 		got = append(got, id.Value)
 	}
-	if want := []string{"T1059.001", "T1053.005", "T1027", "T1140"}; !slices.Equal(got, want) {
+	if want := []string{"T1059.001", "T1053.005", "T1027", "T1140", "T1003", "T1006.001", "T1007.002", "T1021.001", "T1021.002", "T1021.004", "T1059.001"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
@@ -44,6 +44,9 @@ func FuzzRewrite(f *testing.F) {
 			start, end := text.Original(i, i+1)
 			if start < last || end <= start || end > len(sentence) {
 				t.Fatalf("byte %d of %q maps to %d:%d", i, text.String, start, end)
+			}
+			if from, to := text.Rewritten(start, end); from > i || to <= i {
+				t.Fatalf("byte %d of %q maps back to %d:%d", i, text.String, from, to)
 			}
 			last = start
 		}

@@ -64,6 +64,16 @@ func featuresOf(terms []term) []uint32 {
 	return slices.Compact(features)
 }
 
+// Hashes returns features of the caller's own as [Features] does.
+func Hashes(features []string) []uint32 {
+	hashes := make([]uint32, len(features))
+	for i, f := range features {
+		hashes[i] = hash(f)
+	}
+	slices.Sort(hashes)
+	return slices.Compact(hashes)
+}
+
 // hash is FNV-1a. Stored models depend on it.
 func hash(s string) uint32 {
 	h := uint32(2166136261)

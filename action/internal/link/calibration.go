@@ -18,9 +18,10 @@ type Calibration struct {
 	Evidence float64   `json:"evidence"` // the probability from which a sentence is further evidence
 }
 
-// Check reports whether a stored calibration is whole.
+// Check reports whether a stored calibration is whole. It may lack weights for
+// the features of actions and stance.
 func (c *Calibration) Check() error {
-	if c == nil || len(c.Known) != features || len(c.Unknown) != features || len(c.Report) != reportFeatures {
+	if c == nil || len(c.Known) > features || len(c.Known) <= bestLogit || len(c.Unknown) != len(c.Known) || len(c.Report) != reportFeatures {
 		return errors.New("a calibration is missing or damaged")
 	}
 	return nil
@@ -37,18 +38,19 @@ const negligible = 0.02
 
 // Scores returns the probabilities of a sentence's candidates. A parent is at
 // least as probable as its sub-techniques.
-func (c *Calibration) Scores(techniques []Technique, candidates []Candidate) []Score {
-	scores := make([]Score, len(candidates))
-	for i, candidate := range candidates {
+func (c *Calibration) Scores(techniques []Technique, s Sentence) []Score {
+	scores := make([]Score, len(s.Candidates))
+	for i, candidate := range s.Candidates {
 		weights := c.Unknown
 		if techniques[candidate.Technique].Known {
 			weights = c.Known
 		}
 		var z float64
-		for j, x := range candidate.features {
-			z += weights[j] * float64(x)
+		x, counts := s.of(candidate)
+		for j, w := range weights {
+			z += w * float64(x[j])
 		}
-		scores[i] = Score{candidate.Technique, logistic.Sigmoid(z)}
+		scores[i] = Score{candidate.Technique, counts * logistic.Sigmoid(z)}
 	}
 	for _, s := range scores {
 		if i := index(scores, techniques[s.Technique].Parent); i >= 0 {

@@ -19,7 +19,7 @@ const (
 
 // A Labelled report is one to calibrate on.
 type Labelled struct {
-	Sentences [][]Candidate
+	Sentences []Sentence
 	Truth     func(sentence, technique int) Truth
 }
 
@@ -49,14 +49,15 @@ func Fit(techniques []Technique, reports []Labelled, trained bool, judge Judge) 
 	}
 	var all, stripped []logistic.Sample
 	for _, r := range reports {
-		for i, candidates := range r.Sentences {
-			for _, c := range candidates {
+		for i, s := range r.Sentences {
+			for _, c := range s.Candidates {
 				truth := r.Truth(i, c.Technique)
-				if truth == Open || !techniques[c.Technique].Known {
+				values, counts := s.of(c)
+				if truth == Open || !techniques[c.Technique].Known || counts < 0.5 {
 					continue
 				}
 				x, y := make([]float64, features), make([]float64, features)
-				for j, v := range c.features {
+				for j, v := range values {
 					if x[j] = float64(v); slices.Contains(general, j) {
 						y[j] = x[j]
 					}
@@ -72,8 +73,8 @@ func Fit(techniques []Technique, reports []Labelled, trained bool, judge Judge) 
 	scores, findings := make([][][]Score, len(reports)), make([][]Finding, len(reports))
 	all = nil
 	for i, r := range reports {
-		for _, candidates := range r.Sentences {
-			scores[i] = append(scores[i], c.Scores(techniques, candidates))
+		for _, s := range r.Sentences {
+			scores[i] = append(scores[i], c.Scores(techniques, s))
 		}
 		findings[i] = gather(scores[i])
 		for _, f := range findings[i] {

@@ -25,6 +25,7 @@ type Signals struct {
 	Peaks   []float32 // its best margins for any part of the sentence
 	Cosines []float32 // with the descriptions
 	Logits  []float32 // of the trained head; unused unless Known
+	Actions []float32 // its best logits for any one action; nil without actions
 	Names   []names.Match
 }
 
@@ -49,16 +50,38 @@ const (
 	logitLead
 	parentLogit
 	bestLogit
+	actionLogit
+	hasAction
+	deed
+	notProse
 	features
 )
 
 // general are the features that need no training on the technique.
-var general = []int{constant, isSub, bestMargin, named, namedWord, namedTitle, namedShare, cosine, cosineLead, bestLogit}
+var general = []int{constant, isSub, bestMargin, named, namedWord, namedTitle, namedShare, cosine, cosineLead, bestLogit, deed, notProse}
 
 // A Candidate is a technique that one of the models ranks high for a sentence.
 type Candidate struct {
 	Technique int
 	features  [features]float32
+}
+
+// A Sentence is some candidates, with what the sentence's stance says about all.
+type Sentence struct {
+	Candidates     []Candidate
+	Deed, NotProse float64 // the probabilities of these stances, or 0 if unknown
+	// Asserted is the probability that the sentence can be evidence at all, and
+	// Listed is the same for a technique that it names by its title.
+	Asserted, Listed float64
+}
+
+// of returns a candidate's features, and the probability that they count.
+func (s *Sentence) of(c Candidate) (x [features]float32, counts float64) {
+	x = c.features
+	if x[deed], x[notProse] = float32(s.Deed), float32(s.NotProse); x[namedTitle] > 0 {
+		return x, s.Listed
+	}
+	return x, s.Asserted
 }
 
 // shortlist is the number of candidates that each model puts forward.
@@ -68,7 +91,7 @@ const shortlist = 6
 // order of their indexes.
 func Candidates(techniques []Technique, s Signals) []Candidate {
 	margins, cosines, logits := rank(techniques, s.Margins, false), rank(techniques, standard(s.Cosines), true), rank(techniques, s.Logits, false)
-	chosen := slices.Concat(margins.best, rank(techniques, s.Peaks, false).best, cosines.best, logits.best)
+	chosen := slices.Concat(margins.best, rank(techniques, s.Peaks, false).best, cosines.best, logits.best, rank(techniques, s.Actions, false).best)
 	for _, m := range s.Names {
 		chosen = append(chosen, m.ID)
 	}
@@ -90,6 +113,9 @@ func Candidates(techniques []Technique, s Signals) []Candidate {
 		f[marginAbove] = max(0, f[margin]+0.6)
 		f[cosine], f[cosineLead], _ = cosines.of(t)
 		f[logit], f[logitLead], f[bestLogit] = logits.of(t)
+		if s.Actions != nil {
+			f[hasAction], f[actionLogit] = 1, s.Actions[t]
+		}
 		if parent >= 0 {
 			f[isSub] = 1
 			f[parentMargin], _, _ = margins.of(parent)

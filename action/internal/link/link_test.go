@@ -44,8 +44,8 @@ func TestFindings(t *testing.T) {
 func TestFitCalibrates(t *testing.T) {
 	techniques, random := family[:1], rand.New(rand.NewPCG(1, 1))
 	truly := func(margin float32) float64 { return logistic.Sigmoid(2*float64(margin) - 1) }
-	candidates := func(margin float32) []Candidate {
-		return Candidates(techniques, Signals{Margins: []float32{margin}, Peaks: []float32{margin}})
+	candidates := func(margin float32) Sentence {
+		return Sentence{Candidates: Candidates(techniques, Signals{Margins: []float32{margin}, Peaks: []float32{margin}}), Asserted: 1}
 	}
 	var reports []Labelled
 	for range 4000 {
@@ -53,7 +53,7 @@ func TestFitCalibrates(t *testing.T) {
 		if random.Float64() < truly(margin) {
 			truth = Present
 		}
-		reports = append(reports, Labelled{[][]Candidate{candidates(margin)}, func(int, int) Truth { return truth }})
+		reports = append(reports, Labelled{[]Sentence{candidates(margin)}, func(int, int) Truth { return truth }})
 	}
 	c, _ := Fit(techniques, reports, false, func([][]Finding) (float64, float64) { return 0, 0 })
 	for _, margin := range []float32{-0.5, 0, 1} {

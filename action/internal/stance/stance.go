@@ -1,114 +1,181 @@
-// Package stance tells what an English report asserts about an attack from what
-// it advises, what it denies, and its small print.
+// Package stance is the lexical model of what a sentence does: tell of a deed,
+// advise, deny, give background, or be no prose at all. It also says whether a
+// sentence is likely to hold anything that the encoder could find.
 package stance
 
 import (
-	"slices"
+	"context"
+	"errors"
+	"math"
+	"math/bits"
+	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
+
+	"github.com/ctimill/ctimill/action/internal/lexical"
+	"github.com/ctimill/ctimill/action/internal/logistic"
+	"github.com/ctimill/ctimill/internal/segment"
+	"github.com/ctimill/ctimill/tfidf"
 )
 
-// Asserted returns the sentences of a report with spaces in the place of
-// advice, denials, boilerplate and YARA strings. Lengths in bytes stay the same.
-func Asserted(sentences []string) []string {
-	// A heading such as "Mitigations" holds for as long as advice keeps coming.
-	const reach = 4
-	asserted, advising := make([]string, len(sentences)), 0
-	for i, sentence := range sentences {
-		words := split(sentence)
-		switch {
-		case isAdviceHeading(words), advising > 0 && isAdvice(words, true):
-			advising = reach
-		case isAdvice(words, false), words.has(boilerplate), words.has(salesTalk), isRuleString(sentence):
-		default:
-			advising--
-			asserted[i] = withoutDenials(sentence, words)
-			continue
-		}
-		asserted[i] = strings.Repeat(" ", len(sentence))
-	}
-	return asserted
-}
+// The stances, as indexes.
+const (
+	Deed = iota
+	Advice
+	Denial
+	Background
+	NotProse
+	Count
+)
 
-// A word is in lower case. A comma, colon, semicolon or bracket is a word too.
-type word struct {
-	text       string
-	start, end int
-}
+// Margins are the lexical model's scores of the stances, and last of having a
+// name, a target, an action or a technique.
+type Margins [Count + 1]float32
 
-type words []word
+// Informative returns the last margin.
+func (m Margins) Informative() float32 { return m[Count] }
 
-func split(sentence string) words {
-	var all words
-	start := -1
-	flush := func(end int) {
-		if start < 0 {
-			return
-		}
-		text := strings.ToLower(sentence[start:end])
-		if n := len(all); text == "t" && n > 0 && strings.HasSuffix(all[n-1].text, "n") && strings.ContainsAny(sentence[all[n-1].end:start], "'’") {
-			all[n-1].text, text = strings.TrimSuffix(all[n-1].text, "n"), "not"
-		}
-		all, start = append(all, word{text, start, end}), -1
-	}
-	for i, r := range sentence {
-		if unicode.IsLetter(r) || r == '-' && start >= 0 {
-			if start < 0 {
-				start = i
+// features returns a text's words and word pairs, function words included, its
+// ends, its shape, and the part of the document that it is in.
+func features(text, kind string) []uint32 {
+	all, previous := []string{"kind " + kind}, "^"
+	var words, capitals, letters int
+	for w := range segment.Words(text) {
+		word := text[w.Start:w.End]
+		first, _ := utf8.DecodeRuneInString(word)
+		if words++; unicode.IsUpper(first) {
+			if capitals++; words > 1 {
+				all = append(all, previous+" Xx")
 			}
-			continue
 		}
-		flush(i)
-		if len(all) > 0 && strings.ContainsRune(",;:()", r) {
-			all = append(all, word{sentence[i : i+1], i, i + 1})
+		if word = strings.ToLower(word); strings.ContainsFunc(word, unicode.IsDigit) {
+			word = "0"
+		} else {
+			letters += len(word)
+		}
+		all, previous = append(all, word, "~"+tfidf.Stem(word), previous+" "+word), word
+		if words == 1 {
+			all = append(all, "^ -"+word[max(0, len(word)-2):])
 		}
 	}
-	flush(len(sentence))
-	// A list's label, as in "a)", is no part of the sentence.
-	if len(all) > 2 && len(all[0].text) == 1 && all[1].text == ")" {
-		return all[2:]
+	last, _ := utf8.DecodeLastRuneInString(strings.TrimSpace(text))
+	if unicode.IsLetter(last) || unicode.IsDigit(last) {
+		last = 'x'
 	}
-	return all
+	end, length := string(last), strconv.Itoa(bits.Len(uint(words)))
+	capitalShare, letterShare := strconv.Itoa(4*capitals/max(1, words)), strconv.Itoa(8*letters/max(1, len(text)))
+	return lexical.Hashes(append(all, "end "+end, "words "+length, "capitals "+capitalShare, "letters "+letterShare,
+		"end and words "+end+length, "end and capitals "+end+capitalShare, "words and letters "+length+letterShare))
 }
 
-// A list holds phrases by their first word.
-type list map[string][][]string
+// A Model gives [Margins].
+type Model struct{ *lexical.Model }
 
-// newList reads phrases with commas between them.
-func newList(phrases string) list {
-	l := make(list)
-	for phrase := range strings.SplitSeq(phrases, ",") {
-		fields := strings.Fields(phrase)
-		l[fields[0]] = append(l[fields[0]], fields[1:])
+// Parse returns the model whose Bytes are data.
+func Parse(data []byte) (*Model, error) {
+	m, err := lexical.Parse(data)
+	if err == nil && m.Classes() != len(Margins{}) {
+		err = errors.New("the model of stance is damaged")
 	}
-	return l
+	return &Model{m}, err
 }
 
-// at reports whether one of the phrases begins at word i.
-func (w words) at(i int, phrases func() list) bool {
-	return i >= 0 && i < len(w) && slices.ContainsFunc(phrases()[w[i].text], func(rest []string) bool {
-		return len(rest) < len(w)-i && slices.EqualFunc(rest, w[i+1:i+1+len(rest)], func(a string, b word) bool { return a == b.text })
+// Score returns the margins of a text from a kind of place.
+func (m *Model) Score(text, kind string) Margins { return Margins(m.Margins(features(text, kind))) }
+
+// An Example is a labelled text.
+type Example struct {
+	Text, Kind  string
+	Stance      int
+	Informative bool
+}
+
+// Train fits a model.
+func Train(ctx context.Context, examples []Example) (*Model, error) {
+	texts := make([][]uint32, len(examples))
+	for i, e := range examples {
+		texts[i] = features(e.Text, e.Kind)
+	}
+	m, err := lexical.Train(ctx, texts, len(Margins{}), func(text, class int) float32 {
+		if e := examples[text]; class == e.Stance || class == Count && e.Informative {
+			return 1
+		}
+		return -0.5
 	})
+	return &Model{m}, err
 }
 
-// index returns where the first of the phrases begins, or -1.
-func (w words) index(phrases func() list) int {
-	for i := range w {
-		if w.at(i, phrases) {
-			return i
-		}
-	}
-	return -1
+// Evidence is all that is known of a sentence's stance.
+type Evidence struct {
+	Own Margins
+	// Around are the mean margins of the sentences before and after it.
+	Around Margins
+	// Logits are the trained head's, or nil.
+	Logits []float32
 }
 
-func (w words) has(phrases func() list) bool { return w.index(phrases) >= 0 }
+// A Calibration turns evidence into probabilities. It holds the weights of the
+// evidence for a stance, which all stances share, and then a bias for each.
+type Calibration []float64
 
-// near reports whether one of the phrases begins in words from to to.
-func (w words) near(from, to int, phrases func() list) bool {
-	for i := from; i <= to; i++ {
-		if w.at(i, phrases) {
-			return true
+const shared = 3
+
+// Check reports whether a stored calibration is whole.
+func (c Calibration) Check() error {
+	if len(c) != shared+Count {
+		return errors.New("the calibration of stance is damaged")
+	}
+	return nil
+}
+
+func (e Evidence) features(stance int) []float64 {
+	x := make([]float64, shared+Count)
+	x[0], x[1], x[shared+stance] = float64(e.Own[stance]), float64(e.Around[stance]), 1
+	if e.Logits != nil { // the log odds under the head's softmax
+		others := 1e-9
+		for s, logit := range e.Logits {
+			if s != stance {
+				others += math.Exp(float64(logit - e.Logits[stance]))
+			}
+		}
+		x[2] = -math.Log(others)
+	}
+	return x
+}
+
+// Probabilities returns those of the stances.
+func (c Calibration) Probabilities(e Evidence) (p [Count]float64) {
+	var sum float64
+	for stance := range p {
+		var z float64
+		for i, x := range e.features(stance) {
+			z += c[i] * x
+		}
+		p[stance] = logistic.Sigmoid(z) + 1e-9
+		sum += p[stance]
+	}
+	for stance := range p {
+		p[stance] /= sum
+	}
+	return p
+}
+
+// Fit returns the calibration for evidence whose stances are known. With little
+// of it, it stays near a default.
+func Fit(all []Evidence, stances []int, withHead bool) Calibration {
+	prior := make([]float64, shared+Count)
+	if prior[0] = 3; withHead {
+		prior[0], prior[2] = 1, 0.7
+	}
+	var samples []logistic.Sample
+	for i, e := range all {
+		if !withHead {
+			e.Logits = nil
+		}
+		for stance := range Count {
+			samples = append(samples, logistic.Sample{Features: e.features(stance), Positive: stance == stances[i], Weight: 1})
 		}
 	}
-	return false
+	return logistic.Fit(samples, prior, 2)
 }
