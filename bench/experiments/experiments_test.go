@@ -23,7 +23,7 @@ func toyLab(t *testing.T) *lab {
 	dir := t.TempDir()
 	encoder := filepath.Join(dir, "tiny")
 	err := tinybert.Write(encoder, "xylokit grabs the screen it rains is malware", 1)
-	for _, task := range []string{actions, techniques} {
+	for _, task := range []string{actions, techniques, "annoctr", "model-labelled"} {
 		for _, part := range []string{"train", "dev", "test", "test2", "test3"} {
 			var zipped strings.Builder
 			w := gzip.NewWriter(&zipped)
@@ -31,7 +31,7 @@ func toyLab(t *testing.T) *lab {
 				row := action.Row{Doc: fmt.Sprint(part, i/2), Text: fmt.Sprint("It rains ", i), Spans: []action.Span{}, Techniques: []string{}}
 				if i%2 == 0 {
 					row.Text, row.Techniques = fmt.Sprint("Xylokit grabs the screen ", i), []string{"T1113"}
-					row.Spans = []action.Span{{Start: 8, End: 13, Label: action.LabelAction}, {Start: 14, End: 24, Label: action.LabelEntity}}
+					row.Spans = []action.Span{{Start: 8, End: 13, Label: action.LabelAction}, {Start: 14, End: 24, Label: action.LabelEntity}, {End: 7, Label: "malware"}}
 				}
 				err = errors.Join(err, json.NewEncoder(w).Encode(row))
 			}
@@ -68,11 +68,16 @@ func TestEveryRunAndTable(t *testing.T) {
 		t.Errorf("a result of other settings: %v", err)
 	}
 
+	for _, v := range nameVariants {
+		if err := l.doNames(t.Context(), v, 1, 1); err != nil {
+			t.Fatal(err)
+		}
+	}
 	if err := summarise(l.out); err != nil {
 		t.Fatal(err)
 	}
 	tables, _ := os.ReadFile(filepath.Join(l.out, "tables.md"))
-	for _, want := range []string{"All 18 test sentences of 9 reports", "Only the 9 test sentences", "| malware | 100% |", "| a glossary of the task |", "| malwaretextdb | span-f1 |", "| wrong entities |", "bert-base-uncased", "| 0.08 |", "| 1.00 | 1.00 |", "TRAM2"} {
+	for _, want := range []string{"All 18 test sentences of 9 reports", "Only the 9 test sentences", "| malware | 100% |", "| a glossary of the task |", "| malwaretextdb | span-f1 |", "| wrong entities |", "bert-base-uncased", "| 0.08 |", "| 1.00 | 1.00 |", "TRAM2", "6 that the graph knows, and 0 new"} {
 		if !strings.Contains(string(tables), want) {
 			t.Errorf("no %q in\n%s", want, tables)
 		}

@@ -31,7 +31,7 @@ func main() {
 
 func run() error {
 	l := lab{graph: builtin.Graph(), log: os.Stderr}
-	flag.StringVar(&l.data, "data", "", "`folder` with the rows of malwaretextdb and tram2; without it, only the tables are made")
+	flag.StringVar(&l.data, "data", "", "`folder` with the rows of malwaretextdb, tram2, annoctr and model-labelled; without it, only the tables are made")
 	flag.StringVar(&l.out, "out", "", "`folder` for results, models, tables and the plot")
 	flag.StringVar(&l.small, "encoder", hub.Default, "folder or hub id of the encoder")
 	flag.StringVar(&l.base, "base", "google-bert/bert-base-uncased", "folder or hub id of the paper's encoder")
@@ -62,6 +62,19 @@ func run() error {
 		case l.data != "":
 			if err := l.do(ctx, t); err != nil {
 				return fmt.Errorf("%s: %w", t.name(), err)
+			}
+		}
+	}
+	for seed := 1; seed <= *seeds; seed++ {
+		for _, v := range nameVariants {
+			switch name := nameRun(v, seed); {
+			case !chosen.MatchString(name):
+			case *list:
+				fmt.Println(name)
+			case l.data != "":
+				if err := l.doNames(ctx, v, seed, *epochs); err != nil {
+					return fmt.Errorf("%s: %w", name, err)
+				}
 			}
 		}
 	}

@@ -30,11 +30,12 @@ func (v variant) of(s action.Settings) action.Settings {
 }
 
 const (
-	plain  = "plain"
-	full   = "k-ctiaa"
-	wrong  = "wrong"
-	onBase = "bert-base"
-	wider  = "glossary"
+	plain     = "plain"
+	full      = "k-ctiaa"
+	wrong     = "wrong"
+	onlyTypes = "types"
+	onBase    = "bert-base"
+	wider     = "glossary"
 )
 
 // variants are the columns of the paper's Table 3, between two controls.
@@ -52,7 +53,7 @@ var variants = []variant{
 var remedies = []variant{
 	{wider, "a glossary of the task", func(*kg.TreeOptions) {}},
 	{"uses", "with `uses` triples", func(o *kg.TreeOptions) { o.Without = nil }},
-	{"types", "only each entity's type", func(o *kg.TreeOptions) { o.Unranked, o.PerMention = true, 1 }},
+	{onlyTypes, "only each entity's type", func(o *kg.TreeOptions) { o.Unranked, o.PerMention = true, 1 }},
 	{"budget-8", "a budget of 8 tokens", func(o *kg.TreeOptions) { o.Budget = 8 }},
 }
 

@@ -39,6 +39,9 @@ func summarise(dir string) error {
 	describeKnowledge(&b, all)
 	compareBare(&b, all)
 	compareRemedies(&b, all)
+	if err := compareNames(&b, dir); err != nil {
+		return err
+	}
 	if err := atomicfile.WriteBytes(filepath.Join(dir, "tables.md"), []byte(b.String())); err != nil {
 		return err
 	}

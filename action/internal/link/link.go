@@ -75,13 +75,17 @@ type Sentence struct {
 	Asserted, Listed float64
 }
 
-// of returns a candidate's features, and the probability that they count.
+// of returns a candidate's features, and the probability that they count,
+// which is 0 where they more likely do not.
 func (s *Sentence) of(c Candidate) (x [features]float32, counts float64) {
-	x = c.features
+	x, counts = c.features, s.Asserted
 	if x[deed], x[notProse] = float32(s.Deed), float32(s.NotProse); x[namedTitle] > 0 {
-		return x, s.Listed
+		counts = s.Listed
 	}
-	return x, s.Asserted
+	if counts < 0.5 {
+		return x, 0
+	}
+	return x, counts
 }
 
 // shortlist is the number of candidates that each model puts forward.
