@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/correlate"
 	"github.com/ctimill/ctimill/internal/corpus"
 	"github.com/ctimill/ctimill/store"
@@ -28,6 +30,22 @@ func BenchmarkStore(b *testing.B) {
 	b.Run(fmt.Sprint("generated=", *storeSize), func(b *testing.B) { benchmarkStore(b, *storeSize) })
 }
 
+// storeReport returns a generated report. The first twenty also name the malware
+// Rare, and every tenth names Frequent.
+func storeReport(i int) *ctimill.Report {
+	r := corpus.Report(i, true)
+	name := func(name string) {
+		r.Entities = append(r.Entities, ctimill.Entity{ID: "malware:" + strings.ToLower(name), Type: ctimill.Malware, Name: name, Role: ctimill.Involved})
+	}
+	if i < 20 {
+		name("Rare")
+	}
+	if i%10 == 0 {
+		name("Frequent")
+	}
+	return r
+}
+
 func benchmarkStore(b *testing.B, size int) {
 	ctx, dir := b.Context(), b.TempDir()
 	var s *store.Store
@@ -40,7 +58,7 @@ func benchmarkStore(b *testing.B, size int) {
 			s, err = store.Create(ctx, filepath.Join(folder, "store.db"))
 		}
 		for i := 0; i < size && err == nil; i++ {
-			_, err = s.Put(ctx, corpus.Report(i, true))
+			_, err = s.Put(ctx, storeReport(i))
 		}
 		if err != nil {
 			b.Fatal(err)
@@ -80,6 +98,30 @@ func benchmarkStore(b *testing.B, size int) {
 		i = (i + 7919) % size
 		if hits, _, err := s.Search(ctx, store.Query{Terms: []string{corpus.Domain(i)}}); err != nil || len(hits) != 1 {
 			b.Fatal(len(hits), err)
+		}
+	})
+	for _, name := range []string{"Rare", "Frequent"} {
+		run("profile-"+strings.ToLower(name), "query", 1, func(b *testing.B) {
+			if p, err := s.Profile(ctx, name, store.Query{}); err != nil || len(p.Infrastructure) == 0 {
+				b.Fatal("no profile: ", err)
+			}
+		})
+	}
+	run("related", "query", 1, func(b *testing.B) {
+		i = (i + 7919) % (size - size%3)
+		near, err := s.Related(ctx, storeReport(i), store.Query{})
+		if err != nil || len(near[0].Indicators) < 3 {
+			b.Fatal("the first is not of its event: ", err)
+		}
+	})
+	run("verdict", "verdict", 2, func(b *testing.B) {
+		i = (i + 7919) % size
+		change, err := s.Judge(ctx, fmt.Sprintf("report-%d.txt", i), store.Verdict{Subject: store.Indicator, Value: corpus.Domain(i), Decision: store.Rejected})
+		if err == nil {
+			_, err = s.Undo(ctx, change.ID)
+		}
+		if err != nil {
+			b.Fatal(err)
 		}
 	})
 	b.Run("sync", func(b *testing.B) {

@@ -2,7 +2,6 @@ package store
 
 import (
 	"cmp"
-	"fmt"
 	"iter"
 	"slices"
 	"strings"
@@ -25,9 +24,8 @@ func (r *Review) of(subject Subject) iter.Seq[*record] {
 	}
 }
 
-func (r *Review) note(format string, args ...any) {
-	r.Report.Notes = append(slices.Clip(r.Report.Notes), fmt.Sprintf(format, args...))
-}
+// NoteInherited is among the Notes of a report whose marking is not its document's own.
+const NoteInherited = "its marking is that of another copy or an earlier version"
 
 func (r *Review) applyMarking() {
 	r.marked = r.marked.Stricter(r.Found.TLP)
@@ -38,7 +36,7 @@ func (r *Review) applyMarking() {
 			r.Report.TLP = r.Report.TLP.Stricter(r.marked)
 		}
 	} else if r.marked != r.Found.TLP {
-		r.note("its marking is that of another copy or an earlier version")
+		r.Report.Notes = append(slices.Clip(r.Report.Notes), NoteInherited)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/export/view"
 	"github.com/ctimill/ctimill/store"
 )
 
@@ -64,6 +65,14 @@ finds the techniques, and one line on standard error says so.
 	return cmd
 }
 
+// newStoreAnalyzer returns an analyzer whose graph has the suggestions that a store's analysts accepted.
+func newStoreAnalyzer(cmd *cobra.Command, s *store.Store, config ctimill.Config) (_ *ctimill.Analyzer, err error) {
+	if config.Graph, err = s.Complete(cmd.Context(), config.Graph); err != nil {
+		return nil, err
+	}
+	return newAnalyzer(cmd, config)
+}
+
 func analyzeIntoStore(cmd *cobra.Command, inputs *inputFlags, names []string, config ctimill.Config, path string, force bool, add func(*ctimill.Report) error) (err error) {
 	ctx := cmd.Context()
 	st, err := store.Create(ctx, path)
@@ -71,10 +80,7 @@ func analyzeIntoStore(cmd *cobra.Command, inputs *inputFlags, names []string, co
 		return err
 	}
 	defer st.Close()
-	if config.Graph, err = st.Complete(ctx, config.Graph); err != nil {
-		return err
-	}
-	analyzer, err := newAnalyzer(cmd, config)
+	analyzer, err := newStoreAnalyzer(cmd, st, config)
 	if err != nil {
 		return err
 	}
@@ -90,7 +96,14 @@ func analyzeIntoStore(cmd *cobra.Command, inputs *inputFlags, names []string, co
 			if err != nil {
 				return err
 			}
-			counts[status]++
+			if counts[status]++; status == store.Replaced {
+				if err := nameSuperseded(cmd, st, r); err != nil {
+					return err
+				}
+			}
+			if slices.Contains(r.Notes, store.NoteInherited) {
+				warn(cmd.ErrOrStderr(), fmt.Sprintf("%s is %s: %s; \"ctimill correct --tlp\" changes it", r.Source, view.TLP(r.TLP), store.NoteInherited))
+			}
 			if err := add(r); err != nil {
 				warn(cmd.ErrOrStderr(), path+": the output ended early, so any inputs after "+r.Source+" are not stored")
 				return err
@@ -105,6 +118,16 @@ func analyzeIntoStore(cmd *cobra.Command, inputs *inputFlags, names []string, co
 	}
 	if parts != nil {
 		warn(cmd.ErrOrStderr(), path+": "+strings.Join(parts, ", "))
+	}
+	return err
+}
+
+// nameSuperseded says which stored report a later version has taken the place of.
+func nameSuperseded(cmd *cobra.Command, s *store.Store, r *ctimill.Report) error {
+	versions, err := s.Versions(cmd.Context(), store.Query{Reports: []string{r.SHA256}})
+	if len(versions) > 0 {
+		old := versions[0]
+		warn(cmd.ErrOrStderr(), fmt.Sprintf("%s supersedes %.*s from %s, which \"ctimill restore\" brings back", r.Source, shortID, old.ID, old.Source))
 	}
 	return err
 }

@@ -48,7 +48,8 @@ status 1. After Ctrl-C it is 130, and after a closed pipe 141.`,
 	root.AddCommand(
 		analyzeCommand(), textCommand(), iocsCommand(), classifyCommand(), tagCommand(), embedCommand(),
 		counterCommand(), kgCommand(),
-		collectCommand(), searchCommand(), removeCommand(), correlateCommand(), exportCommand(), syncCommand(), serveCommand(),
+		collectCommand(), searchCommand(), profileCommand(), relatedCommand(), correctCommand(), versionsCommand(), restoreCommand(), removeCommand(),
+		correlateCommand(), exportCommand(), syncCommand(), serveCommand(),
 		modelCommand(), datasetCommand(), trainCommand(), evalCommand(), versionCommand(),
 	)
 	explainArguments(root)

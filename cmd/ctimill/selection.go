@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -12,9 +11,13 @@ import (
 
 // selectionHelp is part of the long help of every command that selects reports.
 const selectionHelp = `A TERM is an indicator (defanged or not), a technique's id, the name or alias of
-a group or malware, or a phrase of the text. A domain also finds its subdomains
-and the URLs on it, a network such as 192.0.2.0/24 its addresses, and a technique
-its sub-techniques. A report must match every term and every flag.`
+a group or malware, a file's name, or a phrase of the text; a final * makes it a
+prefix. A domain also finds its subdomains and the URLs on it, a network such as
+192.0.2.0/24 its addresses, and a technique its sub-techniques. A report must
+match every term and every flag.`
+
+// reportHelp is part of the long help of every command that names stored reports.
+const reportHelp = "A REPORT is an id as search prints it, a source or a URL."
 
 // A storeFlag is the --store flag of a command that needs an existing store.
 type storeFlag struct{ path string }
@@ -46,24 +49,27 @@ func addSelectionFlags(cmd *cobra.Command) func(terms []string) (store.Query, er
 	flags.Var(&onceValue{&q.Technique}, "technique", "reports with this technique, by `id` or name")
 	flags.Var(&onceValue{&q.Entity}, "group", "reports that name this group, campaign, malware or tool, by id, `name` or alias")
 	flags.Var(&onceValue{&q.Text}, "text", "reports with all these `words`; \"quotes\" make a phrase, a final * a prefix")
-	since := flags.String("since", "", "reports published in or after this `date`: a day, a month or a year")
-	until := flags.String("until", "", "reports published in or before this `date`")
+	flags.Var(&onceValue{(*string)(&q.Role)}, "role", "reports in which the name has this `role`: involved or mentioned")
+	flags.StringArrayVar(&q.Targets, "target", nil, "reports on attacks on this `sector` or country (repeatable)")
+	addPeriodFlags(cmd, &q)
 	flags.StringArrayVar(&q.Reports, "report", nil, "this report, by `id`, source or URL (repeatable)")
-	flags.BoolVar(&q.Rejected, "rejected", false, "also match the values that were rejected as indicators")
-	return func(terms []string) (_ store.Query, err error) {
+	flags.BoolVar(&q.Rejected, "rejected", false, "let --indicator match rejected values too, as a term does")
+	return func(terms []string) (store.Query, error) {
 		if q.Terms = terms; slices.Contains(terms, "") {
 			return q, errors.New("a term is empty")
 		}
-		if *since != "" {
-			if q.Since, _, err = store.ParsePeriod(*since); err != nil {
-				return q, fmt.Errorf("--since: %w", err)
-			}
-		}
-		if *until != "" {
-			if _, q.Before, err = store.ParsePeriod(*until); err != nil {
-				return q, fmt.Errorf("--until: %w", err)
-			}
-		}
 		return q, nil
 	}
+}
+
+// addPeriodFlags adds the flags that bound a query's dates.
+func addPeriodFlags(cmd *cobra.Command, q *store.Query) {
+	cmd.Flags().Func("since", "reports published in or after this `date`: a day, a month or a year", func(text string) (err error) {
+		q.Since, _, err = store.ParsePeriod(text)
+		return err
+	})
+	cmd.Flags().Func("until", "reports published in or before this `date`", func(text string) (err error) {
+		_, q.Before, err = store.ParsePeriod(text)
+		return err
+	})
 }
