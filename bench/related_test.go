@@ -125,7 +125,7 @@ func measureRelated(b *testing.B, analyzer *ctimill.Analyzer, texts []attributed
 		vectors[i] = all.Vector(terms[i])
 	}
 	for b.Loop() {
-		right, asked := map[string]float64{}, map[string]float64{}
+		right, listed, asked := map[string]float64{}, map[string]float64{}, map[string]float64{}
 		for i, t := range texts {
 			if size[t.Actor] <= first {
 				continue
@@ -136,22 +136,26 @@ func measureRelated(b *testing.B, analyzer *ctimill.Analyzer, texts []attributed
 			}
 			half := []string{"dev", "test"}[sha256.Sum256([]byte(t.ID))[0]%2]
 			count := func(method, actor string) {
-				if actor == t.Actor {
+				if listed[half+"-"+method]++; actor == t.Actor {
 					right[half+"-"+method]++
 				}
 			}
 			for _, n := range neighbors {
-				count("related", actorOf[n.Source])
+				if count("related", actorOf[n.Source]); n.Weak {
+					count("weak", actorOf[n.Source])
+				}
 			}
 			for _, j := range nearestByCosine(vectors, i)[:first] {
 				count("tfidf", texts[j].Actor)
 			}
 			asked[half]++
 		}
-		for name, n := range right {
-			half, _, _ := strings.Cut(name, "-")
-			b.ReportMetric(n/first/asked[half], name)
-			b.ReportMetric(asked[half], half+"-queries")
+		for half, queries := range asked {
+			b.ReportMetric(queries, half+"-queries")
+			b.ReportMetric(right[half+"-related"]/first/queries, half+"-related")
+			b.ReportMetric(right[half+"-tfidf"]/first/queries, half+"-tfidf")
+			b.ReportMetric(listed[half+"-weak"], half+"-weak")
+			b.ReportMetric(right[half+"-weak"], half+"-weak-right")
 		}
 	}
 }

@@ -18,7 +18,9 @@ import (
 type Neighbor struct {
 	Summary
 	// Score orders the neighbours of one report. It is no probability.
-	Score      float64  `json:"score"`
+	Score float64 `json:"score"`
+	// Weak says that they share no more than unrelated reports often do.
+	Weak       bool     `json:"weak"`
 	Indicators []Match  `json:"shared_indicators"`
 	Names      []Match  `json:"shared_names"`
 	CVEs       []Match  `json:"shared_cves"`
@@ -35,6 +37,7 @@ const (
 	cveShare       = 0.02
 
 	mentionedWeight = 0.3 // of a name that is only mentioned
+	weakScore       = 0.05
 )
 
 // These bound the work of [Store.Related], whatever the size of the store.
@@ -223,7 +226,7 @@ func (c *comparison) compare(n *Neighbor) error {
 	n.Indicators, sums[3] = rank(indicators)
 	n.CVEs, sums[4] = rank(cves)
 	n.Score = math.Round(1e4*(sums[0]+sums[1]+sums[2]+indicatorShare*saturate(sums[3])+cveShare*saturate(sums[4]))) / 1e4
-	n.Words = []string{}
+	n.Weak, n.Words = n.Score < weakScore, []string{}
 	for _, word := range words[:min(len(words), wordsShown)] {
 		n.Words = append(n.Words, word.Value)
 	}

@@ -34,9 +34,9 @@ target or claim. To accept what the report lacks adds it, and withdraw takes a
 verdict back, also that on the date or the marking. Only --tlp can loosen a marking.
 
 ` + reportHelp,
-		Example: `  ctimill correct --store cti.db 3fa9c2d41b07 --tlp amber --date 2024-03-12
+		Example: `  ctimill correct --store cti.db 3fa9c2d41b07 --tlp green --date 2024-03-12
   ctimill correct --store cti.db 3fa9c2d41b07 reject indicator 'evil[.]example'
-  ctimill correct --store cti.db 3fa9c2d41b07 accept entity Turla --role mentioned
+  ctimill correct --store cti.db 3fa9c2d41b07 accept entity Mimikatz --role mentioned
   ctimill correct --store cti.db 3fa9c2d41b07 --undo`,
 		Args: cobra.MinimumNArgs(1),
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"net/http"
@@ -15,6 +16,8 @@ import (
 	"github.com/ctimill/ctimill/internal/tinybert"
 )
 
+const firstVersion = "A note that a later one supersedes."
+
 // replaced holds what stands in for an argument of a documented command. No
 // address but the test's own server is left.
 var replaced = []struct {
@@ -25,6 +28,7 @@ var replaced = []struct {
 	{regexp.MustCompile(`^https://mirror\..*`), "$$SERVER/knowledge"},
 	{regexp.MustCompile(`^neo4j.*://.*`), "$$NEO4J_URI"},
 	{regexp.MustCompile(`^[0-9a-f]{16}$`), "$$STORE"},
+	{regexp.MustCompile(`^7be04a19c2d5$`), fmt.Sprintf("%x", sha256.Sum256([]byte(firstVersion)))},
 	{regexp.MustCompile(`^(google-bert/)?bert-base-uncased$|^\$name$`), "./tiny"},
 	{regexp.MustCompile(`^(/media|weights/builtin|\$CTIMILL_ENCODERS)/\$?`), ""},
 	{regexp.MustCompile(`^\$CTIMILL_DATA.*\.pdf$|^locked\.pdf$|^3fa9c2d41b07$`), "report.pdf"},
@@ -82,6 +86,7 @@ func withStandIns(args []string) string {
 func preludeOf(script string) (prelude string) {
 	for _, made := range [][2]string{
 		{"cti.db", "analyze --store cti.db report.pdf reports"},
+		{"restore", "analyze --store cti.db versions.jsonl"},
 		{"site.kg", "kg build --base builtin --out site.kg enterprise-attack.json"},
 		{"my-model", "train --out my-model --encoder ./tiny train.jsonl"},
 		{"mine.safetensors", "train articles --out mine.safetensors labelled.jsonl"},
@@ -110,6 +115,7 @@ func layStandIns(env *testscript.Env) error {
 		"sources.yaml":      "- url: " + server.URL + "/feed.xml\n",
 		"feeds.opml":        `<opml><body><outline xmlUrl="` + server.URL + `/feed.xml"/></body></opml>`,
 		"reports/draft.tsv": "ipv4\t203.0.113.9\n",
+		"versions.jsonl":    fmt.Sprintf(`{"url": "https://cert.example/1", "text": "%s"}`+"\n"+`{"url": "https://cert.example/1", "text": "%[1]s\n\nAn update."}`, firstVersion),
 		"labels.csv":        "file,label\n",
 	}
 	for i := range 20 {

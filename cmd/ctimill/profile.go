@@ -25,7 +25,7 @@ addresses and other groups in the first kind, each with its evidence.
 NAME is a name, an alias, an id or a CVE. What a report ties only to another group
 is left out. A * marks what a claim ties to this one directly.`,
 		Example: `  ctimill profile --store cti.db Fancy Bear
-  ctimill profile --store cti.db --since 2020 --format json APT28
+  ctimill profile --store cti.db --max-tlp amber --format json APT28
   ctimill export --store cti.db --format navigator --role involved APT28`,
 		Args: cobra.MinimumNArgs(1),
 	}

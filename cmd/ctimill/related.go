@@ -124,7 +124,11 @@ func printNeighbors(w io.Writer, r *ctimill.Report, neighbors []store.Neighbor) 
 		fmt.Fprintln(w, "No stored report shares anything with it.")
 	}
 	for _, n := range neighbors {
-		fmt.Fprintf(w, "\n%s\n    %s (score %.2f)\n", reportLine(n.Summary), view.Source(n.Source), n.Score)
+		strength := fmt.Sprintf("score %.2f", n.Score)
+		if n.Weak {
+			strength += ", weak: unrelated reports often share as much"
+		}
+		fmt.Fprintf(w, "\n%s\n    %s (%s)\n", reportLine(n.Summary), view.Source(n.Source), strength)
 		for _, kind := range []struct {
 			name   string
 			shared []store.Match
