@@ -1,16 +1,11 @@
 package ctimill
 
 import (
-	"os"
-	"strconv"
 	"time"
+
+	"github.com/ctimill/ctimill/internal/clock"
 )
 
 // Now returns the time that reports and exports record: the present, in UTC and
 // to the second, or the one that SOURCE_DATE_EPOCH gives in seconds since 1970.
-func Now() time.Time {
-	if seconds, err := strconv.ParseInt(os.Getenv("SOURCE_DATE_EPOCH"), 10, 64); err == nil {
-		return time.Unix(seconds, 0).UTC()
-	}
-	return time.Now().UTC().Truncate(time.Second)
-}
+func Now() time.Time { return clock.Now() }

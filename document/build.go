@@ -3,6 +3,7 @@ package document
 import (
 	"bytes"
 	"strings"
+	"time"
 	"unicode"
 	"unicode/utf8"
 )
@@ -10,11 +11,14 @@ import (
 // A builder writes a document's text and tree together. Every reader ends in
 // one, so that all formats follow the same conventions.
 type builder struct {
-	text  []byte
-	root  *Node
-	node  *Node // the innermost open node
-	links []Link
-	space bool // white space was seen since the last character
+	text         []byte
+	root         *Node
+	node         *Node // the innermost open node
+	links        []Link
+	declarations []Declaration
+	sightings    []sighting
+	made         time.Time // when the file was, if it says so
+	space        bool      // white space was seen since the last character
 }
 
 func newBuilder() *builder {
@@ -184,11 +188,47 @@ func (b *builder) link(start int, target string) {
 	}
 }
 
+// declare records what the file says of the values in n, which has just been added.
+func (b *builder) declare(n *Node, indicator bool, reason string) *Node {
+	if n.End > n.Start {
+		b.declarations = append(b.declarations, Declaration{n.Span, indicator, reason})
+	}
+	return n
+}
+
+// graft moves the content of d to the end of the body.
+func (b *builder) graft(d *Document) {
+	shift := func(s *Span) { s.Start, s.End = s.Start+len(b.text), s.End+len(b.text) }
+	for n := range d.Root.All() {
+		shift(&n.Span)
+	}
+	for _, n := range d.Root.Children {
+		n.Parent, b.root.Children = b.root, append(b.root.Children, n)
+	}
+	for i := range d.Links {
+		shift(&d.Links[i].Span)
+	}
+	for i := range d.Declarations {
+		shift(&d.Declarations[i].Span)
+	}
+	for i := range d.sightings {
+		shift(&d.sightings[i].Span)
+	}
+	b.text, b.links = append(b.text, d.Text...), append(b.links, d.Links...)
+	b.declarations, b.sightings = append(b.declarations, d.Declarations...), append(b.sightings, d.sightings...)
+}
+
+// content ends the work, and returns meta with what was built.
+func (b *builder) content(meta Document) *Document {
+	d := &meta
+	d.Text, d.Root, d.Links, d.Declarations, d.sightings = string(b.text), b.root, b.links, b.declarations, b.sightings
+	d.Root.End, d.split = len(d.Text), new(splitOnce)
+	return d
+}
+
 // document ends the work, and takes from the text what meta lacks.
 func (b *builder) document(meta Document) *Document {
-	d := &meta
-	d.Text, d.Root, d.Links = string(b.text), b.root, b.links
-	d.Root.End, d.split = len(d.Text), new(splitOnce)
-	d.describe()
+	d, made := b.content(meta), b.made
+	d.describe(made)
 	return d
 }

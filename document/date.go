@@ -1,107 +1,182 @@
 package document
 
 import (
-	"cmp"
-	"errors"
-	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 	"time"
 	"unicode"
 
-	"github.com/itlightning/dateparse"
+	"github.com/ctimill/ctimill/internal/ascii"
+	"github.com/ctimill/ctimill/internal/clock"
 )
 
-// ParseDate reads a date or a time in any usual spelling, and returns it in
-// UTC. It refuses one such as 01/02/2024, whose day and month could be swapped.
-func ParseDate(s string) (time.Time, error) {
-	if s = strings.TrimSpace(s); len(s) > 100 {
-		return time.Time{}, errors.New("the date is ignored: it is too long to be one")
+func (d *Document) setDate(date time.Time, kind DateKind) {
+	if !date.IsZero() {
+		d.Date, d.DateKind = date, kind
 	}
-	monthFirst, err := dateparse.ParseIn(s, time.UTC, dateparse.PreferMonthFirst(true), dateparse.RetryAmbiguousDateWithSwap(true))
-	if err != nil {
-		return time.Time{}, fmt.Errorf("the date %q is ignored: write it as YYYY-MM-DD", s)
-	}
-	dayFirst, err := dateparse.ParseIn(s, time.UTC, dateparse.PreferMonthFirst(false), dateparse.RetryAmbiguousDateWithSwap(true))
-	if err == nil && !dayFirst.Equal(monthFirst) {
-		return time.Time{}, fmt.Errorf("the date %q is ignored, as its day and month could be swapped: write it as YYYY-MM-DD", s)
-	}
-	return monthFirst.UTC(), nil
 }
 
-const monthPattern = `(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)`
-
-// datePattern matches a date with a year of four digits. Its groups are the
-// day before the month, the month's name, the day after it, and the year; they
-// are empty for a date in digits.
-var datePattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)\b(?:(?:(\d\d?)(?:st|nd|rd|th)?(?: of |\.? |-))?(` + monthPattern + `)\.?(?: (\d\d?)(?:st|nd|rd|th)?)?,?[ -]((?:19|20)\d\d)\b` +
-		`|20\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]20\d\d\b)`)
-})
-
-// findDate returns the first date in line, where it stands, and whether it names a day.
-func findDate(line string) (date time.Time, at Span, exact bool) {
-	m := datePattern().FindStringSubmatchIndex(line)
-	if m == nil {
-		return date, at, false
+// findDate gives the document the surest date that it has, unless its metadata
+// gave one. Made is when its file was made, if that is known.
+func (d *Document) findDate(made time.Time) {
+	now := clock.Now().Add(24 * time.Hour) // it is tomorrow somewhere
+	lastSeen := d.findSightings(now)
+	if !d.Date.IsZero() {
+		d.DateKind = DatePublished
+		return
 	}
-	group := func(i int) string { return line[max(0, m[2*i]):max(0, m[2*i+1])] }
-	if group(2) != "" {
-		day := cmp.Or(group(3), group(1))
-		date, _ = time.Parse("2 Jan 2006", cmp.Or(day, "1")+" "+group(2)[:3]+" "+group(4))
-		return date, Span{Start: m[0], End: m[1]}, day != ""
+	published, updated := d.bylineDates()
+	switch address := dateInAddress(d.URL); {
+	case !published.IsZero():
+		d.setDate(published, DatePublished)
+	case !address.IsZero():
+		d.setDate(address, DateAddress)
+	case !lastSeen.IsZero() && d.isList():
+		d.setDate(lastSeen, DateLastSeen)
+	case !updated.IsZero():
+		d.setDate(updated, DateUpdated)
+	case made.Year() > 1990:
+		d.setDate(made, DateFile)
+	case !d.isList(): // in which other dates are those of registration, compilation and the like
+		d.setDate(d.latestMentioned(now), DateMentioned)
 	}
-	if date, err := time.Parse("2.1.2006", group(0)); err == nil { // dots put the day first
-		return date, Span{Start: m[0], End: m[1]}, true
-	}
-	date, _ = ParseDate(strings.NewReplacer(".", "/", "-", "/").Replace(group(0)))
-	return date, Span{Start: m[0], End: m[1]}, true
 }
 
-// dateInText returns the date of a byline or a cover: one that is labelled as
-// that of publication, else the first in a line that is no sentence. A bare
-// month stands for its first day. Failing both, the address may hold a date.
-func (d *Document) dateInText() (found time.Time) {
-	foundExact, before, body := false, "", 0
-	for line, n := range d.opening() {
-		label := before
+// The words that label a date, in the languages of [monthNames] and those of East Asia.
+var (
+	publishedLabel = pattern(`(?i)(publi[scéekq]|posted|released?\b|issued|veröffentlich|erschienen|pubblic|gepubliceerd|geplaatst|opublikow|yayın|diterbitkan|опублик|опублік|公開|発行|掲載|发布|發布|發佈|게시|발행|등록일|작성일)[^.|\d]{0,25}$`)
+	updatedLabel   = pattern(`(?i)(updat|revis|modifi|edited|aktualis|aktualiz|geändert|\bstand\b|à jour|actualiz|atualiz|aggiorn|bijgewerkt|güncel|обновл|оновл|更新|수정)[^.|\d]{0,25}$`)
+	plainLabel     = pattern(`(?i)\b(dated?|datum|fecha|data|version|sent|written)\b[^|]{0,12}$|(дата|日付|日期|时间|날짜)[^|]{0,12}$`)
+	otherLabel     = pattern(`(?i)\b(compil|seen|since|from|in\b|until|between|regist|creation|expir|accessed|retrieved)[^|]{0,12}$`)
+)
+
+// bylineReach is how far into a text without pages a byline is looked for: a
+// page that was saved as text starts with its menus.
+const bylineReach = 12_000
+
+// bylineDates returns the date of publication in a byline or on a cover, and that of an update.
+func (d *Document) bylineDates() (published, updated time.Time) {
+	opening, before, prose := d.openingEnd(), "", 0
+	var unlabelled writtenDate
+	var node *Node
+	at, unlabelledAt := 0, 0 // where their lines start
+	for line, n := range d.linesUpTo(max(opening, bylineReach)) {
+		if at += len(before) + 1; n != node {
+			node, at = n, n.Start
+		}
+		label, from, inOpening := before, 0, at < opening && (prose <= 1 || n.Tag == Margin)
 		if before = line; len(line) > 200 {
-			body++
+			prose++
+		}
+		if prose > 3 && n.Tag != Margin {
 			continue
 		}
-		if !strings.Contains(line, "20") && !strings.Contains(line, "19") {
-			continue
-		}
-		date, at, exact := findDate(line)
-		if at.Start > 0 || len(label) > 25 {
-			label = strings.TrimSpace(line[:at.Start])
-		}
-		dated := len(label) < 25 && hasWord(label, "date", "dated", "updated", "revised")
-		switch {
-		case date.IsZero() || n.Tag == Margin && !strings.ContainsFunc(line[at.Start:at.End], unicode.IsLetter): // a browser prints the day's date
-		case hasWord(label, "compile", "compiled", "compilation", "seen", "since", "from", "in", "until", "between", "registered", "creation", "expiry"):
-		case len(label) < 40 && hasWord(label, "published", "posted", "released", "release", "issued", "publication"):
-			return date
-		case n.Tag == Item || n.Header != "" || d.Format == CSV && n.Tag == Cell || body > 1 && n.Tag != Margin || isSentence(line, at):
-		case !dated && (n.Tag == Cell || n.Tag == Pre || at.Start > 0 && strings.HasSuffix(label, ":")):
-		case found.IsZero() || exact && !foundExact && date.Year() == found.Year() && date.Month() == found.Month():
-			found, foundExact = date, exact
+		for w := range datesIn(line[:min(len(line), 400)]) {
+			if w.Start > 0 || len(label) > 25 {
+				label = strings.TrimSpace(line[from:w.Start])
+			}
+			from = w.End
+			printed := n.Tag == Margin && !strings.ContainsFunc(line[w.Start:w.End], unicode.IsLetter) // a browser prints the day's date
+			if w.precision == toYear || w.ambiguous() || printed || n.Header != "" && !plainLabel().MatchString(n.Header) && !publishedLabel().MatchString(n.Header) {
+				continue
+			}
+			// A label is a few words, or has a colon, and is no part of a sentence.
+			isLabel := len(label) < 40 && (len(line) <= 200 || w.Start < 40) && !isSentence(label) || strings.HasSuffix(label, ":") && prose <= 1
+			standsAlone := len(line) <= 200 && !isSentence(withoutDates(line)) && !strings.HasPrefix(line, "On ") && !holdsEvidence(line) &&
+				(at < 300 || !strings.Contains(label, "://"))
+			signed := w.precision == toDay && hasWord(line, "by", "von", "par", "por") && prose == 0
+			endsPeriod := unlabelledAt == at && (label == "-" || label == "–" || label == "to")
+			inData := n.Tag == Pre || n.Tag == Cell || w.Start > 0 && strings.HasSuffix(label, ":")
+			switch {
+			case otherLabel().MatchString(label), n.Header != "" && (d.isList() || len(n.Parent.Parent.Children) > 2):
+			case isLabel && updatedLabel().MatchString(label):
+				if inOpening {
+					updated = later(updated, w.date)
+				}
+			case isLabel && publishedLabel().MatchString(label) && (unlabelled.date.IsZero() || inOpening):
+				return w.date, updated
+			case !standsAlone || !signed && (n.Tag == Item || !inOpening):
+			case inData && n.Header == "" && !plainLabel().MatchString(label):
+			case unlabelled.date.IsZero(), endsPeriod, w.precision > unlabelled.precision && w.date.AddDate(0, 0, 1-w.date.Day()).Equal(unlabelled.date):
+				unlabelled, unlabelledAt = w, at
+			}
 		}
 	}
-	if found.IsZero() {
-		found, _, _ = findDate(d.URL)
-	}
-	return found
+	return unlabelled.date, updated
 }
 
-// isSentence reports whether the date at a place in line is part of running text.
-func isSentence(line string, at Span) bool {
+// isSentence reports whether the words around a date are running text.
+func isSentence(words string) bool {
 	small := 0
-	for word := range strings.FieldsSeq(line[:at.Start] + line[at.End:]) {
-		if word[0] >= 'a' && word[0] <= 'z' && !hasWord(word, "by", "on", "at", "and", "am", "pm", "min", "mins", "minute", "minutes", "read", "words") {
+	for word := range strings.FieldsSeq(words) {
+		if unicode.IsLower(firstRune(word)) && !hasWord(word, "by", "on", "at", "and", "am", "pm", "min", "mins", "minute", "minutes", "read", "words",
+			"updated", "published", "posted", "le", "par", "el", "por", "von", "um", "à") {
 			small++
 		}
 	}
-	return small > 2 || strings.HasPrefix(line, "On ") || holdsEvidence(line)
+	return small > 2 || strings.Contains(words, "。") || strings.Contains(words, "，")
+}
+
+// addressDate matches a year and a month, or a date without separators, as a part of a path.
+var addressDate = pattern(`/(20\d\d)/(\d\d)/|(?:^|[/_ -])(20\d\d)(\d\d)(\d\d)(?:$|[/_. -])`)
+
+// dateInAddress returns the date in a URL or a file's name, unless it is yet to come.
+func dateInAddress(address string) (date time.Time) {
+	address, _, _ = strings.Cut(address, "?")
+	if _, archived, ok := strings.Cut(address, "/http"); ok { // the date before it is that of the copy
+		address = archived
+	}
+	if m := addressDate().FindStringSubmatch(address); m != nil {
+		date, _ = time.Parse("20060102", (m[1] + m[2] + m[3] + m[4] + m[5] + "01")[:8])
+	}
+	for w := range datesIn(address) {
+		if w.precision == toDay && !w.ambiguous() && (date.IsZero() || date.Month() == w.date.Month()) {
+			date = w.date
+			break
+		}
+	}
+	if date.After(clock.Now().Add(24 * time.Hour)) {
+		return time.Time{}
+	}
+	return date
+}
+
+// The words before a date that is no event of the report, and before a year that is one.
+var (
+	plannedLabel = pattern(`(?i)(expir|valid|not ?after|until|\bwill\b|\bby *$|end of (life|support)|deadline|renew|windows|server|office)[^.\n]{0,30}$`)
+	yearLabel    = pattern(`(?i)(\b(in|during|early|late|mid|of|throughout|summer|autumn|fall|winter|spring|q[1-4]|copyright|\d{4} (and|to))[ -]|© ?([A-Z][\w.]* )?)$`)
+)
+
+// latestMentioned returns the latest date, up to limit, that the text tells of.
+// A bare year stands for its last day, so that no report of this year looks old.
+func (d *Document) latestMentioned(limit time.Time) (latest time.Time) {
+	year, cveYear := 0, 0
+	for w := range datesIn(d.Text) {
+		if w.ambiguous() && w.swapped.Before(w.date) {
+			w.date = w.swapped
+		}
+		if !w.date.After(latest) || w.date.After(limit) || w.precision == toYear && w.date.Year() <= year {
+			continue
+		}
+		before, after := around(d.Text, w.Span, 50)
+		inValue := before != "" && strings.ContainsRune(`\/_=.-`, rune(before[len(before)-1])) && !strings.HasSuffix(before, "mid-") ||
+			len(after) > 1 && strings.ContainsRune(`\/_.`, rune(after[0])) && ascii.IsAlnum(after[1])
+		switch {
+		case strings.HasSuffix(before, "CVE-"):
+			cveYear = max(cveYear, w.date.Year())
+		case inValue || plannedLabel().MatchString(before):
+		case w.precision > toYear:
+			latest = w.date
+		case yearLabel().MatchString(before) || strings.HasPrefix(after, "年"):
+			year = w.date.Year()
+		}
+	}
+	if year > 0 || !latest.IsZero() { // alone it dates nothing, as old flaws are exploited for years
+		year = max(year, cveYear)
+	}
+	if end := dayOf(year, 12, 31); year > latest.Year() && end.After(limit) {
+		return time.Time{} // it tells of this very year, and so is new
+	} else if year > latest.Year() {
+		return end
+	}
+	return latest
 }

@@ -23,3 +23,33 @@ func (d *Document) Declared(offset int) (Declaration, bool) {
 	}
 	return all[i], true
 }
+
+// A listedValue is a value in a structured file. Without a reason, the file does
+// not say whether it is an indicator.
+type listedValue struct {
+	kind, value, comment string
+	seen                 string // a date as the file spells it
+	indicator            bool
+	reason               string
+}
+
+// valueTable adds the values of a structured file.
+func (b *builder) valueTable(values []listedValue) {
+	if len(values) == 0 {
+		return
+	}
+	b.openTable("Type", "Value", "Comment", "Last seen")
+	for _, v := range values {
+		b.open(Row)
+		b.declare(b.leaf(Cell, v.kind), false, "the name of a type")
+		if cell := b.leaf(Cell, v.value); v.reason != "" {
+			b.declare(cell, v.indicator, v.reason)
+		}
+		b.leaf(Cell, oneLine(v.comment))
+		b.leaf(Cell, shorten(v.seen, 40))
+		if b.close(); len(b.text) > MaxTextSize {
+			break // and the reader refuses the file
+		}
+	}
+	b.closeHeadedTable()
+}

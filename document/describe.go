@@ -3,35 +3,45 @@ package document
 import (
 	"iter"
 	"net/url"
-	"regexp"
 	"strings"
-	"sync"
+	"time"
 	"unicode"
 )
 
-// describe takes from the text what the file's metadata did not give.
-func (d *Document) describe() {
+// describe takes from the text what the file's metadata did not give. Made is
+// when the file was made, if that is known.
+func (d *Document) describe(made time.Time) {
 	if d.Title == "" {
 		d.Title = d.titleInText()
 	}
 	d.Title = shorten(oneLine(d.Title), 300)
-	if d.Date.IsZero() {
-		d.Date = d.dateInText()
-	}
+	d.findDate(made)
 	if d.Publisher == "" {
 		d.Publisher = d.publisherInText()
 	}
 	d.Publisher = shorten(oneLine(d.Publisher), 100)
-	d.TLP = d.TLP.Stricter(d.marking())
+	d.markFrom(d.Text, d.Root)
 }
 
-// opening yields the lines in which a document says what it is, with their
-// nodes: those of its first two pages with text, or of its first 1,500 bytes.
-func (d *Document) opening() iter.Seq2[string, *Node] {
-	end := 1500
-	if first := d.Page(0); first > 0 {
-		end = min(d.Pages[min(first, len(d.Pages)-1)].End, 6000)
+// describeFromName takes what the name of the document's file says.
+func (d *Document) describeFromName(name string) {
+	d.MarkFrom(name)
+	if guessed := d.DateKind == "" || d.DateKind == DateFile || d.DateKind == DateMentioned; guessed {
+		d.setDate(dateInAddress(name), DateAddress)
 	}
+}
+
+// openingEnd returns the end of the part in which a document says what it is:
+// its first two pages with text, or its first 1,500 bytes.
+func (d *Document) openingEnd() int {
+	if first := d.Page(0); first > 0 {
+		return min(d.Pages[min(first, len(d.Pages)-1)].End, 6000)
+	}
+	return 1500
+}
+
+// linesUpTo yields the lines of the nodes that start before end, with their nodes.
+func (d *Document) linesUpTo(end int) iter.Seq2[string, *Node] {
 	return func(yield func(string, *Node) bool) {
 		for n := range d.Root.All() {
 			own := n.Own()
@@ -50,7 +60,7 @@ func (d *Document) opening() iter.Seq2[string, *Node] {
 // titleInText returns the highest heading among the first lines, else the first line.
 func (d *Document) titleInText() (title string) {
 	level, count := 7, 0
-	for line, n := range d.opening() {
+	for line, n := range d.linesUpTo(d.openingEnd()) {
 		if n.Tag == Margin || !canBeTitle(line) {
 			continue
 		}
@@ -73,7 +83,7 @@ func (d *Document) titleInText() (title string) {
 func canBeTitle(line string) bool {
 	rest := line
 	if len(line) < 50 { // a longer one holds more
-		rest = datePattern().ReplaceAllString(tlpPattern().ReplaceAllString(line, ""), "")
+		rest = withoutDates(withoutMarkings(line))
 	}
 	return strings.ContainsFunc(rest, unicode.IsLetter) && (strings.Contains(line, " ") || !strings.ContainsAny(line, "./") && len(line) < 30 || line[0] >= 0x80)
 }
@@ -89,14 +99,12 @@ func shorten(s string, limit int) string {
 	return s + "…"
 }
 
-var copyrightPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:(?i:©|copyright|\(c\)|by|[12]\d\d\d)[-–, ]*){2,}((?:\p{Lu}[\pL\d&'’-]*(?: |$|\b))+)`)
-})
+var copyrightPattern = pattern(`^(?:(?i:©|copyright|\(c\)|by|[12]\d\d\d)[-–, ]*){2,}((?:\p{Lu}[\pL\d&'’-]*(?: |$|\b))+)`)
 
 // publisherInText returns the name in a "Publisher:" line or in the copyright
 // notice at a document's edges, else the host of its address.
 func (d *Document) publisherInText() string {
-	for line := range d.opening() {
+	for line := range d.linesUpTo(d.openingEnd()) {
 		for _, label := range []string{"Publisher: ", "Published by: ", "Issued by: "} {
 			if name, ok := strings.CutPrefix(line, label); ok {
 				return name

@@ -1,8 +1,8 @@
 // Package document reads a report, whatever its format, into one text and one
 // simplified HTML tree over that text.
 //
-// [Read] takes PDF, HTML, Markdown, DOCX, CSV and plain text, and [FromText] a
-// string. [Document.Sentences] walks the result.
+// [Read] takes PDF, HTML, Markdown, Office files, mail, CSV, JSON (such as STIX
+// and MISP), XML and plain text, and [FromText] a string. [Document.Sentences] walks the result.
 package document
 
 import (
@@ -22,6 +22,10 @@ type Document struct {
 	Date      time.Time `json:"date,omitzero"`       // of publication, or the best guess at it; zero if unknown
 	DateKind  DateKind  `json:"date_kind,omitempty"`
 	TLP       TLP       `json:"tlp,omitempty"`
+	// TLPEvidence is the words that the marking was read from, or who gave it.
+	TLPEvidence string `json:"tlp_evidence,omitempty"`
+	// TLPCorrected is set by [Document.CorrectTLP].
+	TLPCorrected bool `json:"tlp_corrected,omitempty"`
 
 	// Text is the content in reading order, as valid UTF-8. A line feed ends
 	// each block and each table row; a tab separates the cells of a row.
@@ -37,7 +41,8 @@ type Document struct {
 	// Notes say what Text lacks, such as the pages that yield no text.
 	Notes []string `json:"notes,omitempty"`
 
-	split *splitOnce // nil in a document that was built by hand
+	sightings []sighting // in order
+	split     *splitOnce // nil in a document that was built by hand
 }
 
 // Page returns the number, from 1, of the page that holds the byte at offset.
@@ -69,6 +74,14 @@ const (
 	DOCX     Format = "docx"
 	CSV      Format = "csv"
 	Text     Format = "text"
+	XLSX     Format = "xlsx"
+	PPTX     Format = "pptx"
+	Mail     Format = "mail"
+	STIX     Format = "stix"
+	MISP     Format = "misp"
+	JSON     Format = "json" // of any other kind
+	OpenIOC  Format = "openioc"
+	XML      Format = "xml" // of any other kind
 )
 
 // DateKind says where a document's date comes from.

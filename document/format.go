@@ -5,42 +5,62 @@ import (
 	"context"
 	"fmt"
 	"net/http"
-	"path"
-	"regexp"
+	"path/filepath"
+	"slices"
 	"strings"
-	"sync"
+	"time"
 	"unicode/utf8"
 
 	"github.com/ctimill/ctimill/internal/plaintext"
 )
 
+// extensions are those of the files that hold a format which [Read] takes.
+var extensions = strings.Fields(".pdf .html .htm .xhtml .mht .mhtml .md .markdown .docx .docm .xlsx .xlsm .pptx .eml .mbox .csv .tsv .txt .json .jsonl .ndjson .xml .ioc")
+
+// Extension returns the extension of a file's name in lower case, not counting
+// ".gz", and whether it is that of a format which [Read] takes.
+func Extension(name string) (extension string, readable bool) {
+	extension = filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
+	return extension, slices.Contains(extensions, extension)
+}
+
 // parse reads data in the format that it has.
 func parse(ctx context.Context, data []byte, opts Options) (*Document, error) {
 	meta := Document{URL: opts.URL}
+	extension, _ := Extension(opts.Name)
 	switch {
+	case isMail(data, extension):
+		return readMail(ctx, data, opts)
 	case isPDF(data):
 		return readPDF(ctx, data, opts.Password, meta)
 	case isZip(data):
-		return readDOCX(ctx, data, meta)
+		return readOffice(ctx, data, opts.Name, meta)
+	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")) && extension == ".msg":
+		return nil, fmt.Errorf("%w (an Outlook message): save it as EML or PDF", ErrUnsupported)
 	case bytes.HasPrefix(data, []byte("\xd0\xcf\x11\xe0")):
-		return nil, fmt.Errorf("%w (an old or encrypted Office file): save it as DOCX or PDF", ErrUnsupported)
+		return nil, fmt.Errorf("%w (an old or encrypted Office file): save it as DOCX, XLSX, PPTX or PDF", ErrUnsupported)
 	case bytes.HasPrefix(data, []byte(`{\rtf`)):
 		return nil, fmt.Errorf("%w (RTF): save it as DOCX or PDF", ErrUnsupported)
 	}
-	decoded, err := plaintext.Decode(data, opts.ContentType)
+	text, err := decode(data, opts.ContentType)
 	if err != nil {
 		return nil, err
 	}
-	text := string(decoded)
 	if isBinary(text, utf8.Valid(data)) {
 		return nil, fmt.Errorf("%w (%s): it is not text, or is UTF-16 without a byte-order mark", ErrUnsupported, http.DetectContentType(data))
 	}
-	text = plainText(text)
-	extension := path.Ext(strings.TrimSuffix(strings.ToLower(opts.Name), ".gz"))
-	if isHTML(text, extension) {
-		return readHTML(text, opts.URL)
+	if head := []byte(text[:min(len(text), maxMailHeader)]); isMail(head, extension) { // once it is out of UTF-16
+		return readMail(ctx, []byte(text), opts)
 	}
-	if err := checkSize(len(text), strings.Count(text, "\n")+strings.Count(text, "\t")); err != nil {
+	switch {
+	case isJSON(text, extension):
+		return readJSON(text, opts.Name, meta)
+	case isHTML(text, extension):
+		return readHTML(text, opts.URL, time.Time{})
+	case isXML(text, extension):
+		return readXML(ctx, text, opts.Name, meta)
+	}
+	if err := checkLines(text); err != nil {
 		return nil, err
 	}
 	switch separator, sure := csvSeparator(text); {
@@ -50,6 +70,17 @@ func parse(ctx context.Context, data []byte, opts Options) (*Document, error) {
 		return readCSV(text, separator, opts.Name, meta)
 	}
 	return readText(text, meta), nil
+}
+
+// decode returns data as [plainText] does, from the charset that it has.
+func decode(data []byte, contentType string) (string, error) {
+	decoded, err := plaintext.Decode(data, contentType)
+	return plainText(string(decoded)), err
+}
+
+// checkLines refuses a plain text that is past a limit.
+func checkLines(text string) error {
+	return checkSize(len(text), strings.Count(text, "\n")+strings.Count(text, "\t"))
 }
 
 // isPDF allows for the few stray bytes that some servers put before the header.
@@ -72,7 +103,7 @@ func isBinary(text string, wasUTF8 bool) bool {
 	return controls > 1+len(head)/50
 }
 
-var colourCode = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\x1b\[[0-9;]*[mK]`) })
+var colourCode = pattern(`\x1b\[[0-9;]*[mK]`)
 
 // plainText gives text one kind of line end and of space, and takes out a terminal's colours.
 func plainText(text string) string {
@@ -105,7 +136,7 @@ func isHTML(text, extension string) bool {
 	return false
 }
 
-var boldPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\s\*\*\w[^*\n]*\*\*[^*]`) })
+var boldPattern = pattern(`\s\*\*\w[^*\n]*\*\*[^*]`)
 
 // isMarkdown reports whether text has marks that plain text hardly has. A line
 // that starts with "# " is not enough: lists of indicators have such comments.

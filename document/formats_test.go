@@ -99,6 +99,41 @@ func TestSpannedCellsKeepTheirHeaders(t *testing.T) {
 	}
 }
 
+func TestSpannedCellSpeaksForEachRow(t *testing.T) {
+	const want = "Role\tHost\tNote\nharmless\ta.example\told\nharmless\tb.example\told\n"
+	page := `<table><tr><th>Role<th>Host<th>Note<tr><td rowspan=2>harmless<td>a.example<td rowspan=2>old<tr><td>b.example</table>`
+	merged := strings.Replace(wordRow("", "b.example", "old"), "<w:tc>", "<w:tc><w:tcPr><w:vMerge/></w:tcPr>", 1)
+	word := zipOf(t, "word/document.xml", wordBody("<w:tbl>"+wordRow("Role", "Host", "Note")+wordRow("harmless", "a.example", "old")+merged+"</w:tbl>"))
+	for _, data := range []string{page, string(word)} {
+		if d := read(t, "", data); d.Text != want {
+			t.Errorf("%s: %q", d.Format, d.Text)
+		}
+	}
+}
+
+func TestPageIsReadAsShown(t *testing.T) {
+	for page, want := range map[string]string{
+		`<a data-cfemail="0160416f2f6479">[email&#160;protected]</a>`:                     "a@n.ex",
+		`<a href="/cdn-cgi/l/email-protection#0160416f2f6479">[email&#160;protected]</a>`: "a@n.ex",
+		`a.example/b<span style="position:absolute; clip: rect(0 0 0 0)">new tab</span>`:  "a.example/b",
+		`a.example/b<span style="left:-9999px">new tab</span>`:                            "a.example/b",
+		`a.example/b<span style="font-size:0">new tab</span>`:                             "a.example/b",
+		`<span style="font-size:0.9em">small</span>`:                                      "small",
+		`<span style="font-size:0"><span style="font-size:9pt">shown</span></span>`:       "shown",
+	} {
+		if d := read(t, "a.html", "<p>"+page); d.Text != want+"\n" {
+			t.Errorf("%s: %q", page, d.Text)
+		}
+	}
+}
+
+func TestSigmaRuleKeepsItsLayout(t *testing.T) {
+	const rule = "title: A loader\nlogsource:\n  product: windows\n\ndetection:\n  selection:\n    Image:\n      - a.exe\n  condition: selection\n"
+	if d := read(t, "", "Use this rule.\n"+rule+"\nIt is noisy."); d.Text != "Use this rule.\n"+rule+"It is noisy.\n" {
+		t.Errorf("%q", d.Text)
+	}
+}
+
 func TestMarkdown(t *testing.T) {
 	d := read(t, "post.md", "---\ntitle: \"A Quiet Loader\"\ndate: 2024-03-03\ntlp: green\n---\n## Hosts\n\nIt writes a <script> tag to <user>'s page and\nthen **waits**.\n\na.example\nb.example\n\n- one\n\n```\nx  = 1\n```\n")
 	wantTree(t, d, "<h2>Hosts</h2><p>It writes a &lt;script&gt; tag to &lt;user&gt;&#39;s page and then waits.</p><p>a.example<br>b.example</p><ul><li>one</li></ul><pre>x  = 1</pre>")

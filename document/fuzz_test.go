@@ -41,10 +41,21 @@ func FuzzDOCX(f *testing.F) {
 	f.Fuzz(func(t *testing.T, body string) { parseAndCheck(t, zipOf(t, "word/document.xml", body), "") })
 }
 
+func FuzzXLSX(f *testing.F) {
+	f.Add(sampleSheet)
+	f.Fuzz(func(t *testing.T, sheet string) { parseAndCheck(t, workbookOf(t, sheet), "") })
+}
+
 func FuzzText(f *testing.F) {
 	f.Add("TLP:RED\n3 May 2024\n- it calls the host at hxxp://a.example/b/\nc.php or\n"+md5A[:20]+"\n"+md5A[20:], "a.txt")
 	f.Add("<title>a | b</title><article><h1>a</h1><ul><li>b<p>c<a href=/d>e</a></ul><table><tr><td rowspan=2>f<td>g</table>", "a.html")
 	f.Add("---\ntitle: a\n---\n# b\n\n|c|d|\n|-|-|\n|e|f|\n\n> g\nh <i>", "a.md")
+	f.Add(sampleMail, "a.eml")
+	f.Add(sampleMISP, "a.json")
+	f.Add(sampleSTIX, "a.json")
+	f.Add(sampleOpenIOC, "a.ioc")
+	f.Add(`{"a": [{"b": 1, "last_seen": "2024年6月21日"}, {"b": [null], "last_seen": "3/4/24"}], "c": {"d": ["e"]}}`, "")
+	f.Add("Kind TLP\nhost RED\n\n"+shortLegend+"Stand: 18. März 2024, 2024-Jun-21, AMBER (TLP)", "")
 	f.Add("a;b\n\"c\";d\n", "a.csv")
 	f.Fuzz(func(t *testing.T, text, name string) { parseAndCheck(t, []byte(text), name) })
 }

@@ -57,6 +57,15 @@ func checkInvariants(t interface{ Fatalf(string, ...any) }, d *Document) {
 	for _, l := range d.Links {
 		links = append(links, l.Span)
 	}
+	var declared, sighted []Span
+	for _, declaration := range d.Declarations {
+		declared = append(declared, declaration.Span)
+	}
+	for _, s := range d.sightings {
+		sighted = append(sighted, s.Span)
+	}
+	inOrder("declarations", d.Root.Span, declared)
+	inOrder("sightings", d.Root.Span, sighted)
 	inOrder("sentences", d.Root.Span, sentences)
 	inOrder("links", d.Root.Span, links)
 	inOrder("pages", d.Root.Span, d.Pages)

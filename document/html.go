@@ -1,23 +1,28 @@
 package document
 
 import (
+	"encoding/hex"
 	"net/url"
-	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/net/html"
 	"golang.org/x/net/html/atom"
 )
 
-// readHTML reads the main content of a page that came from address.
-func readHTML(text, address string) (*Document, error) {
+// readHTML reads the main content of a page that came from address, and was
+// saved at the given time if that is known.
+func readHTML(text, address string, saved time.Time) (*Document, error) {
 	page, err := parseHTML(text)
 	if err != nil {
 		return nil, err
 	}
 	meta := pageMetadata(page, address)
+	meta.markFromPage(page)
 	keepMainContent(page, hostOf(meta.URL))
-	return simplify(page, meta.URL).document(meta), nil
+	b := simplify(page, meta.URL)
+	b.made = saved
+	return b.document(meta), nil
 }
 
 // simplify starts a document from a tree of HTML elements that came from address.
@@ -36,6 +41,8 @@ type simplifier struct {
 	loose bool // the open node is a paragraph made for text that stands in a container
 	flat  int  // how many open elements turn the blocks inside them into lines
 	pre   int  // how many open elements keep white space
+
+	everything bool // also write what is no text of the document, in search of a marking
 }
 
 func (s *simplifier) children(e *html.Node) {
@@ -44,8 +51,14 @@ func (s *simplifier) children(e *html.Node) {
 		case html.TextNode:
 			s.write(child.Data)
 		case html.ElementNode:
-			if !unseen(child) {
+			if s.everything {
+				s.anyElement(child)
+			} else if !unseen(child) {
 				s.element(child)
+			}
+		case html.CommentNode:
+			if s.everything && namesTLP(child.Data) {
+				s.line(child.Data)
 			}
 		}
 	}
@@ -144,6 +157,13 @@ func (s *simplifier) asLines(e *html.Node, tag Tag) {
 }
 
 func (s *simplifier) inline(e *html.Node) {
+	if style := attr(e, "style"); style != "" && zeroSize().MatchString(style) && e.FirstChild == e.LastChild && e.FirstChild != nil && e.FirstChild.Type == html.TextNode {
+		return
+	}
+	if address := protectedMailbox(e); address != "" {
+		s.write(address)
+		return
+	}
 	switch e.DataAtom {
 	case atom.Br:
 		if s.inText() {
@@ -163,6 +183,26 @@ func (s *simplifier) inline(e *html.Node) {
 	}
 }
 
+var zeroSize = pattern(`(?i)font-size: *0[a-z%]* *($|[;!])`)
+
+// protectedMailbox returns the address that Cloudflare has replaced with
+// "[email protected]" in e, or "". Its first byte is XORed into the others.
+func protectedMailbox(e *html.Node) string {
+	code := attr(e, "data-cfemail")
+	if _, fragment, ok := strings.Cut(attr(e, "href"), "/cdn-cgi/l/email-protection#"); ok && code == "" && textOf(e) == "[email protected]" {
+		code = fragment
+	}
+	address, err := hex.DecodeString(code)
+	if err != nil || len(address) < 2 {
+		return ""
+	}
+	for i := range address[1:] {
+		address[i+1] ^= address[0]
+	}
+	mailbox, _, _ := strings.Cut(string(address[1:]), "?")
+	return mailbox
+}
+
 func isOrdinalEnding(s string) bool { return s == "st" || s == "nd" || s == "rd" || s == "th" }
 
 // resolve returns the target of a link, or "" if it stays on the page.
@@ -175,103 +215,6 @@ func (s *simplifier) resolve(href string) string {
 		return s.base.ResolveReference(target).String()
 	}
 	return href
-}
-
-func (s *simplifier) tableElement(e *html.Node) {
-	rows := tableRows(e)
-	if onlyLaysOut(e, rows) {
-		s.open(Div)
-		s.children(e)
-		s.endLoose()
-		s.close()
-		return
-	}
-	for child := range e.ChildNodes() {
-		if child.DataAtom == atom.Caption {
-			s.element(child)
-		}
-	}
-	s.open(Table)
-	marked := map[*Node]bool{}
-	var covered []int // for each column, how many more rows a cell above covers
-	spare := 1000     // empty cells that spans may add; each real cell earns more
-	for _, tr := range rows {
-		row, header := s.open(Row), true
-		pad := func() {
-			if spare--; spare >= 0 {
-				s.leaf(Cell, "")
-			}
-		}
-		cells := rowCells(tr)
-		for i, td := range cells {
-			for c := len(row.Children); c < len(covered) && covered[c] > 0 && spare > 0; c++ {
-				covered[c]--
-				pad()
-			}
-			first := len(row.Children)
-			s.open(Cell)
-			s.flatten(td, Cell)
-			s.close()
-			spare += 4
-			for n := span(td, "colspan"); n > 1 && i+1 < len(cells) && spare > 0; n-- {
-				pad()
-			}
-			covered = append(covered, make([]int, max(0, len(row.Children)-len(covered)))...)
-			for c := first; c < len(row.Children); c++ {
-				covered[c] = span(td, "rowspan") - 1
-			}
-			header = header && (td.DataAtom == atom.Th || tr.Parent.DataAtom == atom.Thead)
-		}
-		for c := len(row.Children); c < min(len(covered), len(row.Children)+64); c++ {
-			covered[c] = max(0, covered[c]-1)
-		}
-		if header && s.filledCells(row) >= min(2, max(1, len(covered))) {
-			marked[row] = true
-		}
-		s.close()
-	}
-	s.closeTable(marked)
-}
-
-func span(cell *html.Node, name string) int {
-	n, _ := strconv.Atoi(attr(cell, name))
-	return max(n, 1)
-}
-
-func tableRows(table *html.Node) (rows []*html.Node) {
-	for child := range table.ChildNodes() {
-		switch {
-		case unseen(child):
-		case child.DataAtom == atom.Tr:
-			rows = append(rows, child)
-		case child.DataAtom == atom.Thead || child.DataAtom == atom.Tbody || child.DataAtom == atom.Tfoot:
-			rows = append(rows, tableRows(child)...)
-		}
-	}
-	return rows
-}
-
-func rowCells(tr *html.Node) (cells []*html.Node) {
-	for child := range tr.ChildNodes() {
-		if blockTag(child) == Cell && !unseen(child) {
-			cells = append(cells, child)
-		}
-	}
-	return cells
-}
-
-// onlyLaysOut reports whether a table is a frame around other blocks, such as
-// a code listing beside its line numbers, and not a table of data.
-func onlyLaysOut(table *html.Node, rows []*html.Node) bool {
-	if len(rows) == 1 && len(rowCells(rows[0])) == 1 {
-		return true
-	}
-	for e := range table.Descendants() {
-		if e.DataAtom == atom.Table || e.DataAtom == atom.H1 || e.DataAtom == atom.H2 && len(rows) < 3 || e.DataAtom == atom.Pre && len(rows) == 1 {
-			return true
-		}
-	}
-	return false
 }
 
 // blockTag returns the tag that e becomes, or "" if it is inline.
@@ -300,6 +243,11 @@ func blockTag(e *html.Node) Tag {
 	return ""
 }
 
+// onlyForScreenReaders matches the styles that keep a text off the screen. A font
+// size of 0 hides only an element's own text: mail uses it around what is shown.
+var onlyForScreenReaders = pattern(`(?i)clip: *rect\( *[01](px)?[ ,]|clip-path: *inset\( *(50|100)%|(left|text-indent): *-\d{4,}px|` +
+	`(^|[; ])width: *1px.*overflow: *hidden|overflow: *hidden.*[; ]width: *1px`)
+
 // unseen reports whether e is no part of what a reader takes for the text.
 func unseen(e *html.Node) bool {
 	switch e.DataAtom {
@@ -307,10 +255,13 @@ func unseen(e *html.Node) bool {
 		atom.Object, atom.Video, atom.Audio, atom.Select, atom.Button, atom.Dialog, atom.Noframes, atom.Noembed:
 		return true
 	}
+	if style := attr(e, "style"); style != "" && onlyForScreenReaders().MatchString(style) && len(textOf(e)) < 100 {
+		return true
+	}
 	for class := range strings.FieldsSeq(attr(e, "class")) {
 		switch class {
 		case "lineno", "linenos", "lnt", "ln", "gutter", "rouge-gutter", "line-number", "line-numbers-rows", "crayon-nums", "blob-num",
-			"sr-only", "screen-reader-text", "visually-hidden", "headerlink":
+			"sr-only", "screen-reader-text", "visually-hidden", "visuallyhidden", "show-for-sr", "screen-reader-only", "headerlink":
 			if e.DataAtom != atom.Table && e.DataAtom != atom.Div || class != "gutter" && class != "linenos" {
 				return true
 			}

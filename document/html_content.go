@@ -102,19 +102,11 @@ func (c content) removeFurniture(parent *html.Node, prose int, inArticle bool) {
 		case 2*w.prose > prose || w.title && e.DataAtom != atom.Nav && 2*w.inward < w.text:
 			c.removeFurniture(e, prose, inArticle || marksBody(e))
 		case isMenu(e, w) || !w.evidence && !w.appendix && isFurniture(e, w, inArticle):
-			if !isMarking(e) {
-				parent.RemoveChild(e)
-			}
+			parent.RemoveChild(e)
 		default:
 			c.removeFurniture(e, prose, inArticle || marksBody(e))
 		}
 	}
-}
-
-// isMarking reports whether e is a banner with a TLP marking, which counts wherever it stands.
-func isMarking(e *html.Node) bool {
-	text := textOf(e)
-	return len(text) < 200 && strings.Contains(text, "TLP") && tlpPattern().MatchString(text) && !strings.HasPrefix(firstLink(e), "/")
 }
 
 func holdsBody(e *html.Node) bool {
@@ -215,7 +207,7 @@ func (c content) root(page *html.Node, prose int) *html.Node {
 }
 
 // removeAround removes the siblings of e, but for the title with what follows
-// it, the article's other parts, markings and appendices.
+// it, the article's other parts and appendices.
 func (c content) removeAround(e *html.Node) {
 	keep, after := false, false
 	for _, sibling := range slices.Collect(e.Parent.ChildNodes()) {
@@ -227,7 +219,7 @@ func (c content) removeAround(e *html.Node) {
 		keep = keep || !after && w.title && !c.weights[e].title || after && w.appendix
 		twin := sibling.DataAtom == e.DataAtom && attr(e, "class") != "" && attr(sibling, "class") == attr(e, "class") && !w.title
 		prose := w.prose >= 200 && 4*w.inward <= w.text && (after || blockTag(sibling) != Div)
-		if !keep && !twin && !prose && !w.evidence && !isMarking(sibling) {
+		if !keep && !twin && !prose && !w.evidence {
 			e.Parent.RemoveChild(sibling)
 		}
 	}

@@ -10,16 +10,16 @@ import (
 
 // The limits on one document. [Read] refuses a document past any of them.
 const (
-	MaxFileSize = 256 << 20       // bytes of a PDF or DOCX file, after gzip
+	MaxFileSize = 256 << 20       // bytes of a PDF or Office file, after gzip
 	MaxTextSize = 64 << 20        // bytes of a file in any other format, of one stream or part, and of any document's text
-	MaxExpanded = 256 << 20       // bytes that all the streams or parts read from a PDF or DOCX expand to
+	MaxExpanded = 256 << 20       // bytes that all the streams or parts read from a PDF or Office file expand to
 	MaxPages    = 10_000          // pages of a PDF
 	MaxPageText = 500_000         // characters on a page of a PDF
 	MaxObjects  = 16 << 20        // bytes of a PDF's objects, without their streams
-	MaxParts    = 10_000          // files in a DOCX
+	MaxParts    = 10_000          // files in an Office file; parts of a mail
 	MaxNesting  = 512             // depth of elements, and of a PDF's objects and forms
 	MaxElements = 1_000_000       // elements of HTML or Markdown
-	MaxNodes    = 2_000_000       // lines or cells of text, CSV or PDF, and elements of DOCX
+	MaxNodes    = 2_000_000       // lines or cells of text, tables or PDF; values of JSON; elements of XML or DOCX
 	MaxTime     = 2 * time.Minute // to parse one document
 )
 

@@ -32,6 +32,7 @@ func readMarkdown(text string, meta Document) (*Document, error) {
 	if err != nil {
 		return nil, err
 	}
+	meta.markFromPage(page)
 	return simplify(page, meta.URL).document(meta), nil
 }
 
@@ -122,14 +123,12 @@ func frontMatter(text string, meta *Document) string {
 	if keys["title"]+keys["date"]+keys["layout"]+keys["tlp"] == "" {
 		return text
 	}
+	meta.MarkFrom(head)
 	meta.Title, meta.Publisher = keys["title"], cmp.Or(keys["publisher"], keys["organization"])
-	if m := tlpPattern().FindStringSubmatch("TLP:" + keys["tlp"]); m != nil {
-		meta.TLP = parseTLP(m[1])
-	}
 	if date, err := ParseDate(keys["date"]); err == nil {
 		meta.Date = date
 	} else if keys["date"] != "" {
-		meta.Notes = append(meta.Notes, err.Error())
+		meta.Notes = append(meta.Notes, "the date is ignored: "+err.Error())
 	}
 	return unread + body
 }

@@ -20,11 +20,11 @@ func describePDF(b *builder, meta Document, file *pdf.File, blocks []layout.Bloc
 	if hasWord(file.Author, "inc", "incorporated", "ltd", "gmbh", "corporation", "labs", "lab", "cert", "center", "centre", "agency") {
 		meta.Publisher = file.Author
 	}
+	meta.MarkFrom(string(file.Remarks))
+	meta.MarkFrom(string(file.XMP))
+	b.made = file.Created.UTC()
 	d := b.document(meta)
 	d.Publisher = cmp.Or(d.Publisher, site, host)
-	if d.Date.IsZero() && file.Created.Year() > 1990 {
-		d.Date = file.Created.UTC()
-	}
 	return d
 }
 

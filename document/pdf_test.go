@@ -142,6 +142,20 @@ func TestPDFSaysWhatIsLost(t *testing.T) {
 	}
 }
 
+func TestPDFPasswordBeyondASCII(t *testing.T) {
+	for _, revision := range []string{"2", "3", "4", "6"} {
+		data, err := os.ReadFile("testdata/locked-r" + revision + ".pdf")
+		if err != nil {
+			t.Fatal(err)
+		}
+		for password, want := range map[string]error{"grün€": nil, "gru\u0308n€": nil, "grün": ErrPassword, "密码": ErrPassword} {
+			if _, err := Read(t.Context(), bytes.NewReader(data), Options{Password: password}); !errors.Is(err, want) {
+				t.Errorf("revision %s with %q: %v", revision, password, err)
+			}
+		}
+	}
+}
+
 func TestPDFPassword(t *testing.T) {
 	data, err := os.ReadFile("testdata/locked.pdf")
 	if err != nil {

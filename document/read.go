@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"path/filepath"
 	"strings"
 
 	"github.com/ctimill/ctimill/internal/plaintext"
@@ -17,7 +18,7 @@ import (
 // Options tell [Read] what the bytes cannot. The zero value works.
 type Options struct {
 	// Name is the file's name. Its extension settles whether text that could
-	// be either is Markdown, CSV or plain.
+	// be either is Markdown, CSV or plain, and a TLP marking or a date in it counts.
 	Name string
 	// Password opens an encrypted PDF.
 	Password string
@@ -26,6 +27,8 @@ type Options struct {
 	URL string
 	// ContentType is the media type that a server declared, with its charset.
 	ContentType string
+
+	depth int // how many mails the document is attached to
 }
 
 // Read reads one document, which may be gzipped. The format comes from the
@@ -47,6 +50,7 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*Document, error) {
 		return nil, fmt.Errorf("%w: the document is empty", ErrNoText)
 	}
 	d.SHA256 = digest(data)
+	d.describeFromName(filepath.Base(opts.Name))
 	return d, nil
 }
 

@@ -87,3 +87,21 @@ func isLabel(s string) bool {
 	}
 	return true
 }
+
+// openTable starts a table with its row of headers. [builder.closeHeadedTable] ends it.
+func (b *builder) openTable(headers ...string) {
+	b.open(Table)
+	b.open(Row)
+	for _, header := range headers {
+		b.leaf(Cell, header)
+	}
+	b.close()
+}
+
+func (b *builder) closeHeadedTable() {
+	marked := map[*Node]bool{}
+	if len(b.node.Children) > 0 {
+		marked[b.node.Children[0]] = true
+	}
+	b.closeTable(marked)
+}

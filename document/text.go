@@ -14,7 +14,12 @@ func readText(text string, meta Document) *Document {
 	lines := strings.Split(strings.ToValidUTF8(text, "\ufffd"), "\n")
 	r := textReader{builder: newBuilder(), width: wrapWidth(lines)}
 	for start, i := 0, 0; i <= len(lines); i++ {
-		if i == len(lines) || strings.TrimSpace(lines[i]) == "" {
+		if n := r.ruleLines(lines, i); n > 0 {
+			r.block(lines[start:i])
+			r.endList()
+			r.leaf(Pre, strings.Join(lines[i:i+n], "\n"))
+			start, i = i+n, i+n-1
+		} else if i == len(lines) || strings.TrimSpace(lines[i]) == "" {
 			r.block(lines[start:i])
 			start = i + 1
 		}
@@ -22,6 +27,30 @@ func readText(text string, meta Document) *Document {
 	r.endList()
 	meta.Format = Text
 	return r.document(meta)
+}
+
+// ruleLines returns how many lines from i on are a Sigma rule, whose indentation carries meaning.
+func (r *textReader) ruleLines(lines []string, i int) (n int) {
+	if i < r.searched || i == len(lines) || !strings.HasPrefix(strings.TrimLeft(lines[i], " \t"), "title:") {
+		return 0
+	}
+	indent, detects := lines[i][:strings.Index(lines[i], "title:")], false
+	for j, line := range lines[i:] {
+		if r.searched = i + j; strings.TrimSpace(line) == "" {
+			continue
+		}
+		line, indented := strings.CutPrefix(line, indent)
+		key, _, isField := strings.Cut(line, ":")
+		isField = isField && strings.Trim(key, "abcdefghijklmnopqrstuvwxyz_") == "" && (key != "title" || j == 0)
+		if !indented || !isField && !strings.ContainsRune(" \t-#", firstRune(line)) {
+			break
+		}
+		n, detects = j+1, detects || key == "detection"
+	}
+	if !detects {
+		return 0
+	}
+	return n
 }
 
 // wrapWidth returns the usual length of the lines that end inside a sentence,
@@ -46,8 +75,9 @@ func wrapWidth(lines []string) int {
 
 type textReader struct {
 	*builder
-	width int
-	label string // the last line before the block
+	width    int
+	label    string // the last line before the block
+	searched int    // the line up to which no rule starts
 }
 
 // block adds lines that no empty line parts: paragraphs, items and tables.

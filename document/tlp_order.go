@@ -28,8 +28,8 @@ func TLPLevels() []TLP { return slices.Clone(tlpOrder[1:]) }
 // ParseTLP reads a marking as people write it, such as "green" or "TLP:WHITE".
 // The empty string stays empty.
 func ParseTLP(s string) (TLP, error) {
-	colour := strings.TrimPrefix(strings.ToLower(strings.ReplaceAll(s, " ", "")), "tlp:")
-	if t := parseTLP(colour); s == "" || slices.Contains(tlpOrder[1:], t) {
+	rest, _ := cutProtocol(strings.TrimLeftFunc(s, isNoLetter), 0)
+	if t, after := cutColour(strings.TrimLeftFunc(rest, isNoLetter)); s == "" || t != "" && letters(after) == "" {
 		return t, nil
 	}
 	return "", fmt.Errorf("unknown TLP marking %q: use clear, green, amber, amber+strict or red", s)

@@ -7,23 +7,29 @@ import (
 	"fmt"
 	"net/http"
 	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/document/input"
 )
 
 // inputHelp ends the long help of every command that takes inputs.
-const inputHelp = `INPUT is a file (PDF, HTML, Markdown, DOCX, CSV or text; gzipped or not), a
-folder, an http(s) URL, or - for standard input. A JSON Lines file with "text"
-or "body" in each row is a document a row.`
+const inputHelp = `INPUT is a file (PDF, HTML, Markdown, DOCX, XLSX, PPTX, mail, CSV, STIX, MISP,
+JSON, XML or text; gzipped or not), a folder, an http(s) URL, or - for standard
+input. JSON with "text" or "body" in each row is a document a row.`
 
 // inputFlags are the flags of every command that reads documents.
 type inputFlags struct {
 	password string
 	jobs     uint16
+	tlp      document.TLP
+	forceTLP *document.TLP
+	date     time.Time
 	offline  *bool // the encoder's flag, in a command that has one
 }
 
@@ -31,11 +37,29 @@ func addInputFlags(cmd *cobra.Command) *inputFlags {
 	f := new(inputFlags)
 	cmd.Flags().StringVar(&f.password, "password", "", "password of encrypted PDFs (default $CTIMILL_PASSWORD)")
 	cmd.Flags().Uint16Var(&f.jobs, "jobs", 0, "documents to work on at once (default: one for each core)")
+	cmd.Flags().Func("tlp", "mark the inputs with at least this TLP `level`", func(s string) (err error) {
+		if s == "" {
+			return errors.New("it is empty")
+		}
+		level, err := document.ParseTLP(s)
+		f.tlp = f.tlp.Stricter(level)
+		return err
+	})
+	cmd.Flags().Func("force-tlp", "correct a misread marking to this `level`, or to none, even if that loosens it", func(s string) error {
+		level, err := input.ParseCorrection(s)
+		f.forceTLP = &level
+		return err
+	})
+	cmd.Flags().Func("date", "the `day` on which the inputs were published, as YYYY-MM-DD", func(s string) (err error) {
+		f.date, err = document.ParseDate(s)
+		return err
+	})
 	return f
 }
 
 func (f *inputFlags) options(cmd *cobra.Command) ctimill.InputOptions {
 	opts := ctimill.InputOptions{Password: cmp.Or(f.password, os.Getenv("CTIMILL_PASSWORD")), Stdin: cmd.InOrStdin()}
+	opts.TLP, opts.ForceTLP, opts.Date = f.tlp, f.forceTLP, f.date
 	if f.offline == nil || !*f.offline {
 		opts.Client = &http.Client{Timeout: 2 * time.Minute}
 	}
@@ -54,7 +78,9 @@ func eachInput[T any](cmd *cobra.Command, inputs *inputFlags, names []string,
 		source string
 		notes  []string
 	}
-	results := ctimill.MapInputs(cmd.Context(), ctimill.Inputs(names, inputs.options(cmd)), int(inputs.jobs),
+	opts, passedOver := inputs.options(cmd), make(chan string, len(names))
+	opts.PassedOver = func(folder string, paths []string) { passedOver <- passedOverLine(folder, paths) }
+	results := ctimill.MapInputs(cmd.Context(), ctimill.Inputs(names, opts), int(inputs.jobs),
 		func(ctx context.Context, source string, d *document.Document) (noted, error) {
 			value, err := work(ctx, source, d)
 			return noted{value, source, d.Notes}, err
@@ -84,5 +110,24 @@ func eachInput[T any](cmd *cobra.Command, inputs *inputFlags, names []string,
 		}
 		_ = bar.Add(1)
 	}
+	for len(passedOver) > 0 {
+		_ = bar.Clear()
+		warn(cmd.ErrOrStderr(), <-passedOver)
+	}
 	return status
+}
+
+// passedOverLine says how many files of a folder were not read, and names the first.
+func passedOverLine(folder string, paths []string) string {
+	const named = 5
+	var names []string
+	for _, path := range paths[:min(len(paths), named)] {
+		names = append(names, filepath.Base(path))
+	}
+	if len(paths) == 1 {
+		return fmt.Sprintf("%s: passed over 1 file of a kind that is not read: %s", folder, names[0])
+	} else if len(paths) > named {
+		names = append(names, "…")
+	}
+	return fmt.Sprintf("%s: passed over %d files of kinds that are not read: %s", folder, len(paths), strings.Join(names, ", "))
 }

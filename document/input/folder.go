@@ -1,12 +1,14 @@
 package input
 
 import (
-	"fmt"
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/ctimill/ctimill/document"
 )
 
 // folder yields the documents below dir in the order of their names. It leaves
@@ -14,6 +16,7 @@ import (
 // no link to another folder.
 func (o Options) folder(dir string, yield func(Input) bool) bool {
 	found, more := false, true
+	var passedOver []string
 	// The callback returns no error but the two that steer the walk.
 	_ = filepath.WalkDir(dir+string(filepath.Separator), func(path string, entry fs.DirEntry, err error) error {
 		path = filepath.Clean(path)
@@ -23,9 +26,14 @@ func (o Options) folder(dir string, yield func(Input) bool) bool {
 			found, more = true, yield(failed(path, err))
 		case hidden && entry.IsDir():
 			return fs.SkipDir
-		case !hidden && !entry.IsDir() && slices.Contains(documentExtensions, extension(path)):
-			if info, err := os.Stat(path); err != nil || info.Mode().IsRegular() {
+		case hidden || entry.IsDir() || describesAFile(path):
+		default:
+			_, readable := document.Extension(path)
+			readable = readable && !strings.HasSuffix(path, sidecarSuffix)
+			if info, err := os.Stat(path); readable && (err != nil || info.Mode().IsRegular()) {
 				found, more = true, o.expand(path, yield)
+			} else {
+				passedOver = append(passedOver, path)
 			}
 		}
 		if !more {
@@ -33,17 +41,13 @@ func (o Options) folder(dir string, yield func(Input) bool) bool {
 		}
 		return nil
 	})
+	if more && len(passedOver) > 0 && o.PassedOver != nil {
+		o.PassedOver(dir, passedOver)
+	}
 	if !found {
-		return yield(failed(dir, fmt.Errorf("no documents in the folder (%s)", strings.Join(documentExtensions, " "))))
+		return yield(failed(dir, errors.New("no documents in the folder")))
 	}
 	return more
-}
-
-var documentExtensions = []string{".pdf", ".html", ".htm", ".xhtml", ".md", ".markdown", ".docx", ".csv", ".txt", ".jsonl", ".ndjson"}
-
-// extension returns the extension of name in lower case, not counting ".gz".
-func extension(name string) string {
-	return filepath.Ext(strings.TrimSuffix(strings.ToLower(name), ".gz"))
 }
 
 // holdsPageParts reports whether path is the folder that a browser saves beside a page.
@@ -53,4 +57,15 @@ func holdsPageParts(path string) bool {
 		_, err := os.Stat(page + ext)
 		return err == nil
 	})
+}
+
+// describesAFile reports whether path is the side file of one that is there. One
+// without its document is named as passed over: its marking applies to nothing.
+func describesAFile(path string) bool {
+	described, ok := strings.CutSuffix(path, sidecarSuffix)
+	if !ok {
+		return false
+	}
+	_, err := os.Lstat(described)
+	return err == nil
 }

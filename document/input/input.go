@@ -13,8 +13,10 @@ import (
 	"iter"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/ctimill/ctimill/document"
 )
@@ -22,9 +24,10 @@ import (
 // An Input is one document that has not been read yet.
 type Input struct {
 	// Source is the name as given, the path of a file in a folder, or
-	// FILE:LINE for a row of a JSON Lines file. A URL loses its user and password.
+	// FILE:N for line N of JSON Lines or item N of a JSON array.
+	// A URL loses its user and password.
 	Source string
-	// Row is the line itself if the document is a row, for its other fields.
+	// Row is its JSON if the document is a row, for its other fields.
 	Row  []byte
 	read func(context.Context) (*document.Document, error)
 }
@@ -51,13 +54,26 @@ type Options struct {
 	Password string       // opens encrypted PDFs
 	Stdin    io.Reader    // is what "-" stands for; nil refuses it
 	Client   *http.Client // fetches the names that are URLs; nil refuses them
+
+	// TLP is the least marking of each document. It loosens none: one that bears
+	// a stricter marking keeps it, with a note.
+	TLP document.TLP
+	// ForceTLP, if not nil, replaces the marking of each document, with a note
+	// where that loosens it. It is for a person who has seen that one was misread.
+	ForceTLP *document.TLP
+	// Date, if not zero, is the date of each document.
+	Date time.Time
+
+	// PassedOver, if not nil, is called after each folder with the paths of the
+	// files in it that are of no kind that is read.
+	PassedOver func(folder string, paths []string)
 }
 
 // All yields the documents that names stand for, in order. A name is a
 // file, gzipped or not; a folder, for its documents at any depth; an http or
-// https URL; or "-". A JSON Lines file with a "text" or "body" in each row is a
-// document a row, with the row's "title", "date", "url", "publisher" and "tlp".
-// Beside any other FILE, a FILE.meta.json may give the same.
+// https URL; or "-". JSON Lines, or a JSON array, with a "text" or "body" in each
+// row is a document a row, with the row's "title", "date", "url", "publisher" and
+// "tlp". Beside any FILE, a FILE.meta.json may give the same, for all its rows.
 //
 // A name that cannot be read yields an Input whose Read fails.
 func All(names []string, opts Options) iter.Seq[Input] {
@@ -66,11 +82,33 @@ func All(names []string, opts Options) iter.Seq[Input] {
 			if described, ok := strings.CutSuffix(name, sidecarSuffix); ok && slices.Contains(names, described) {
 				continue // a shell's * matched both
 			}
-			if !opts.expand(name, yield) {
+			if !opts.expand(name, func(in Input) bool { return yield(opts.overrule(in)) }) {
 				return
 			}
 		}
 	}
+}
+
+// overrule returns in with what the user says of all inputs.
+func (o Options) overrule(in Input) Input {
+	read := in.read
+	in.read = func(ctx context.Context) (*document.Document, error) {
+		d, err := read(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if o.ForceTLP != nil {
+			correct(d, *o.ForceTLP)
+		}
+		if d.Mark(o.TLP, "given by the user"); o.TLP != "" && d.TLP != o.TLP {
+			d.Notes = append(d.Notes, fmt.Sprintf("it stays TLP:%s (%s); only a forced marking loosens one", strings.ToUpper(string(d.TLP)), d.TLPEvidence))
+		}
+		if !o.Date.IsZero() {
+			d.Date, d.DateKind = o.Date.UTC(), document.DateGiven
+		}
+		return d, nil
+	}
+	return in
 }
 
 // expand yields the inputs of one name, and reports whether to go on.
@@ -84,7 +122,7 @@ func (o Options) expand(name string, yield func(Input) bool) bool {
 		source := credentials.ReplaceAllString(name, "$1")
 		return yield(Input{Source: source, read: func(ctx context.Context) (*document.Document, error) { return o.fetch(ctx, name) }})
 	case strings.HasSuffix(name, sidecarSuffix):
-		return yield(failed(name, errors.New("describes a document and is not one")))
+		return yield(failed(name, fmt.Errorf("is no document, but describes one named %s", filepath.Base(strings.TrimSuffix(name, sidecarSuffix)))))
 	}
 	file, err := os.Open(name)
 	if err != nil {
@@ -100,36 +138,41 @@ func (o Options) expand(name string, yield func(Input) bool) bool {
 		return yield(failed(name, err))
 	case info.IsDir():
 		return o.folder(name, yield)
-	case holdsRows(name, file):
+	}
+	side, err := readSidecar(name)
+	if err != nil {
+		return yield(failed(name, err))
+	}
+	if layout := layoutOf(name, file); layout != oneDocument {
 		if _, err := file.Seek(0, io.SeekStart); err != nil {
 			return yield(failed(name, err))
 		}
-		return rows(name, file, yield)
+		return layout.rows(name, file, side, yield)
 	}
-	return yield(Input{Source: name, read: func(ctx context.Context) (*document.Document, error) { return o.readFile(ctx, name) }})
+	return yield(Input{Source: name, read: func(ctx context.Context) (*document.Document, error) { return o.readFile(ctx, name, side) }})
 }
 
-func (o Options) readFile(ctx context.Context, name string) (*document.Document, error) {
-	meta, err := readSidecar(name)
-	if err != nil {
-		return nil, err
-	}
+func (o Options) readFile(ctx context.Context, name string, side sidecar) (*document.Document, error) {
 	file, err := os.Open(name)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return meta.read(ctx, file, document.Options{Name: name, Password: o.Password})
+	d, err := document.Read(ctx, file, document.Options{Name: name, Password: o.Password, URL: side.URL, ContentType: side.Type})
+	if err != nil {
+		return nil, err
+	}
+	return d, side.describe(d)
 }
 
 // stream yields the inputs of something that cannot be opened twice.
 func (o Options) stream(name string, stream io.ReadCloser, yield func(Input) bool) bool {
 	var seen strings.Builder
-	isRows := holdsRows(name, io.TeeReader(stream, &seen))
+	layout := layoutOf(name, io.TeeReader(stream, &seen))
 	whole := io.MultiReader(strings.NewReader(seen.String()), stream)
-	if isRows {
+	if layout != oneDocument {
 		defer stream.Close()
-		return rows(name, whole, yield)
+		return layout.rows(name, whole, sidecar{}, yield)
 	}
 	return yield(Input{Source: name, read: func(ctx context.Context) (*document.Document, error) {
 		defer stream.Close()

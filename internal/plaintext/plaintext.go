@@ -6,7 +6,10 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
+	"errors"
+	"fmt"
 	"io"
+	"strings"
 	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
@@ -21,6 +24,22 @@ func Gunzip(r io.Reader) (io.Reader, error) {
 		return gzip.NewReader(buffered)
 	}
 	return buffered, nil
+}
+
+// ErrTooLarge is wrapped by the error of [ReadAll] for data past its limit.
+var ErrTooLarge = errors.New("over the limit")
+
+// ReadAll returns the bytes of r without gzip, if they are at most limit.
+func ReadAll(r io.Reader, limit int) ([]byte, error) {
+	r, err := Gunzip(r)
+	if err != nil {
+		return nil, err
+	}
+	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
+	if len(data) > limit {
+		return nil, fmt.Errorf("%w of %g MiB", ErrTooLarge, float64(limit)/(1<<20))
+	}
+	return data, err
 }
 
 // NewReader returns r without gzip and byte-order mark. UTF-16 that has the
@@ -50,15 +69,34 @@ func Lines(r io.Reader, limit int) *bufio.Scanner {
 }
 
 // Decode returns data as UTF-8 without a byte-order mark, read as a browser
-// reads it. But valid UTF-8 is taken as such: a page keeps its old declaration
-// when it is saved in UTF-8.
+// reads it. But UTF-8 is taken as such, also with a few stray bytes: a page
+// keeps its old declaration when it is saved in UTF-8.
 func Decode(data []byte, contentType string) (_ []byte, err error) {
 	head := data
 	if i := bytes.Index(data, []byte("charset=")); i > 900 && data[0] < 0xef { // a declaration after a long head
 		head = data[max(0, bytes.LastIndexByte(data[:i], '<')):]
 	}
-	if encoding, name, _ := charset.DetermineEncoding(head, contentType); !utf8.Valid(data) || name == "iso-2022-jp" {
+	switch encoding, name, _ := charset.DetermineEncoding(head, contentType); {
+	case utf8.Valid(data) && name != "iso-2022-jp" && !strings.HasPrefix(name, "utf-16"):
+	case name == "utf-8" || name == "windows-1252" && mostlyUTF8(data):
+		data = bytes.ToValidUTF8(data, []byte("\ufffd"))
+	default:
 		data, err = encoding.NewDecoder().Bytes(data)
 	}
 	return bytes.TrimPrefix(data, []byte("\ufeff")), err
+}
+
+// mostlyUTF8 reports whether data has as many sound characters beyond ASCII as stray bytes.
+func mostlyUTF8(data []byte) bool {
+	balance := 0
+	for len(data) > 0 {
+		r, size := utf8.DecodeRune(data)
+		if size > 1 {
+			balance++
+		} else if r == utf8.RuneError {
+			balance--
+		}
+		data = data[size:]
+	}
+	return balance >= 0
 }

@@ -37,10 +37,24 @@ func TestNewReader(t *testing.T) {
 	}
 }
 
+func TestReadAllStopsAtItsLimit(t *testing.T) {
+	if got, err := ReadAll(strings.NewReader("four"), 4); err != nil || string(got) != "four" {
+		t.Error(got, err)
+	}
+	if _, err := ReadAll(strings.NewReader("four"), 3); !errors.Is(err, ErrTooLarge) {
+		t.Error(err)
+	}
+}
+
 func TestDecode(t *testing.T) {
 	for _, saved := range []string{"café", "\ufeffcafé", utf16, "caf\xe9"} {
 		if got, err := Decode([]byte(saved), ""); err != nil || string(got) != "café" {
 			t.Errorf("%q gives %q, %v", saved, got, err)
+		}
+	}
+	for _, before := range []string{"", strings.Repeat(" ", 2000)} {
+		if got, err := Decode([]byte(before+"\x92 café"), ""); err != nil || string(got) != before+"\ufffd café" {
+			t.Errorf("UTF-8 with a stray byte gives %q, %v", got[len(before):], err)
 		}
 	}
 	if got, err := Decode([]byte("\xc4\xc1"), "text/plain; charset=koi8-r"); err != nil || string(got) != "да" {

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -40,6 +42,9 @@ var ErrPassword = errors.New("wrong password")
 type File struct {
 	Title, Author string
 	Created       time.Time
+	// Remarks holds a line for each of the file's properties, and for each
+	// annotation on the pages that have been read. XMP is the XML of its metadata.
+	Remarks, XMP []byte
 
 	ctx      context.Context
 	xref     *model.XRefTable
@@ -81,14 +86,11 @@ func Open(ctx context.Context, data []byte, password string, limits Limits) (f *
 		}
 	}()
 	conf := model.NewStatelessConfiguration()
-	conf.UserPW, conf.OwnerPW = password, password
 	conf.Limits.MaxDecodeBytes = int64(limits.Objects)
 	conf.Limits.MaxObjectCount, conf.Limits.MaxXRefEntries = limits.Objects/16, limits.Objects/16
 	conf.Limits.MaxRecursionDepth = limits.Nesting
-	parsed, err := pdfcpu.Read(ctx, bytes.NewReader(data), conf)
+	parsed, err := unlock(ctx, data, password, conf)
 	switch {
-	case errors.Is(err, pdfcpu.ErrWrongPassword) && password != "":
-		return Open(ctx, data, "", limits) // of several files, only some may need it
 	case errors.Is(err, pdfcpu.ErrWrongPassword):
 		return nil, ErrPassword
 	case errors.Is(err, filter.ErrDecodeLimitExceeded):
@@ -123,8 +125,23 @@ func Open(ctx context.Context, data []byte, password string, limits Limits) (f *
 		if created, ok := types.DateTime(textString(f.bytes(info["CreationDate"])), true); ok {
 			f.Created = created
 		}
+		for _, key := range slices.Sorted(maps.Keys(info)) {
+			f.remark(key, info[key])
+		}
+	}
+	if metadata, ok := f.resolve(f.dict(*f.xref.Root)["Metadata"]).(types.StreamDict); ok {
+		f.XMP, _ = f.decode(nil, metadata)
 	}
 	return f, nil
+}
+
+// remark adds a text string to the remarks.
+func (f *File) remark(name string, o types.Object) {
+	if text := f.bytes(o); len(text) > 0 {
+		if f.charge(4 * len(text)); f.err == nil {
+			f.Remarks = fmt.Appendf(f.Remarks, "%s: %s\n", name, textString(text))
+		}
+	}
 }
 
 // survive turns a panic into an error: pdfcpu has some on damaged files.
@@ -231,6 +248,10 @@ func (f *File) Page(i int) (page *Page, err error) {
 	newInterpreter(f).run(content, node.resources)
 	for _, o := range f.array(node.dict["Annots"]) {
 		annotation := f.dict(o)
+		if kind := f.name(annotation["Subtype"]); kind != "Link" {
+			f.remark(kind, annotation["Contents"])
+			f.remark(textString(f.bytes(annotation["T"])), annotation["V"]) // a field of a form
+		}
 		if target := f.bytes(f.dict(annotation["A"])["URI"]); len(target) > 0 && len(f.page.Links) < maxLinks {
 			f.charge(len(target))
 			f.page.Links = append(f.page.Links, Link{f.box(f.array(annotation["Rect"])), strings.ToValidUTF8(string(target), "")})

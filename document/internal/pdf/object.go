@@ -103,12 +103,14 @@ func textString(b []byte) string {
 		text, _ := unicode.UTF16(unicode.BigEndian, unicode.UseBOM).NewDecoder().Bytes(b)
 		return string(text)
 	}
-	high := []rune("•†‡…—–ƒ⁄‹›−‰„“”‘’‚™ﬁﬂŁŒŠŸŽıłœšž\ufffd€") // where PDFDocEncoding is not Latin-1
 	text := make([]rune, len(b))
 	for i, c := range b {
 		if text[i] = rune(c); c >= 0x80 && c <= 0xa0 {
-			text[i] = high[c-0x80]
+			text[i] = docEncodingHigh[c-0x80]
 		}
 	}
 	return string(text)
 }
+
+// docEncodingHigh is PDFDocEncoding from 0x80 on, as far as it is not Latin-1.
+var docEncodingHigh = []rune("•†‡…—–ƒ⁄‹›−‰„“”‘’‚™ﬁﬂŁŒŠŸŽıłœšž\ufffd€")
