@@ -15,7 +15,7 @@ var layers = [][]string{
 	{"bert", "mlp", "kg", "document"},
 	{"task", "hbksl", "article", "document/input"},
 	{"action"},
-	{"entity"},
+	{"entity", "advice"},
 	{"weights/hub", "weights/builtin"},
 	{""},
 	{"dataset", "internal"},

@@ -3,6 +3,7 @@ package ctimill
 import (
 	"time"
 
+	"github.com/ctimill/ctimill/advice"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/entity"
 	"github.com/ctimill/ctimill/hbksl"
@@ -41,6 +42,12 @@ type Report struct {
 	Actions    []Action    `json:"actions"`
 	Techniques []Technique `json:"techniques"`
 	Claims     []Claim     `json:"claims"`
+
+	// Advice is what to do, best first. An [Advisor] makes these four.
+	Advice    []Advice         `json:"advice"`
+	Exploited []advice.Exploit `json:"exploited,omitempty"`
+	Watch     []advice.Watch   `json:"watch,omitempty"`    // the few log sources that show most of the attack
+	Coverage  *advice.Coverage `json:"coverage,omitempty"` // nil unless the site has named its defences
 
 	Provenance Provenance `json:"provenance"`
 	Notes      []string   `json:"notes,omitempty"` // what the reader should know, such as pages without text
@@ -109,6 +116,8 @@ type Technique struct {
 	Evidence        []document.Passage `json:"evidence"` // best first
 	Countermeasures []Defense          `json:"countermeasures"`
 	Mitigations     []Defense          `json:"mitigations"`
+	// Logs show the technique on the platforms that the report is about.
+	Logs []advice.Log `json:"logs,omitempty"`
 }
 
 // A Defense is a D3FEND countermeasure or an ATT&CK mitigation.
