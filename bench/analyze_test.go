@@ -67,8 +67,8 @@ func BenchmarkExport(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	for _, format := range export.Formats {
-		b.Run(format.Name, func(b *testing.B) {
+	for _, format := range export.Formats() {
+		b.Run(string(format), func(b *testing.B) {
 			for b.Loop() {
 				exportTo(b, io.Discard, format, r)
 			}
@@ -78,13 +78,7 @@ func BenchmarkExport(b *testing.B) {
 
 func exportTo(tb testing.TB, out io.Writer, format export.Format, reports ...*ctimill.Report) {
 	tb.Helper()
-	w := export.NewWriter(out, format, export.Options{})
-	for _, r := range reports {
-		if err := w.Add(r); err != nil {
-			tb.Fatal(err)
-		}
-	}
-	if err := w.Close(); err != nil {
+	if err := export.Write(out, format, export.Options{}, reports...); err != nil {
 		tb.Fatal(err)
 	}
 }

@@ -8,15 +8,17 @@ import (
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/export/view"
 	"github.com/ctimill/ctimill/hbksl"
-	"github.com/ctimill/ctimill/ioc"
 )
 
-// DefaultLifetime is the number of days after its report's date for which an
+// DefaultLifetime is the number of days after it was last reported for which an
 // address counts as the attacker's.
 const DefaultLifetime = 180
 
 // published returns the report's date or, if it has none, that of its first analysis.
 func published(r *ctimill.Report) time.Time { return cmp.Or(r.Date, r.FirstAnalyzed, r.Analyzed) }
+
+// reported returns the time from which a report's value ages.
+func reported(r *ctimill.Report, in hbksl.Indicator) time.Time { return published(r) }
 
 // ageCaveat says what stands in for the date of a report that has none.
 func ageCaveat(r *ctimill.Report) string {
@@ -28,7 +30,7 @@ func ageCaveat(r *ctimill.Report) string {
 
 // countUndated notes a report whose addresses pass for current only because it has no date.
 func (w *Writer) countUndated(r *ctimill.Report) {
-	current := func(in hbksl.Indicator) bool { return in.Type.Network() && !w.expired(r, in.Type) }
+	current := func(in hbksl.Indicator) bool { return in.Type.Network() && !w.expired(r, in) }
 	if r.Date.IsZero() && slices.ContainsFunc(r.Indicators, current) {
 		w.undated++
 	}
@@ -43,24 +45,37 @@ func (w *Writer) noteUndated() string {
 		view.Count(w.undated, "undated report"))
 }
 
-// validUntil returns when a report's indicators of a type expire, or the zero
-// time if they never do.
-func (w *Writer) validUntil(r *ctimill.Report, t ioc.Type) time.Time {
-	if !t.Network() {
+// validUntil returns when a report's indicator expires, or the zero time if it never does.
+func (w *Writer) validUntil(r *ctimill.Report, in hbksl.Indicator) time.Time {
+	if !in.Type.Network() {
 		return time.Time{}
 	}
-	return published(r).AddDate(0, 0, w.opts.Lifetime)
+	return reported(r, in).AddDate(0, 0, w.opts.Lifetime)
 }
 
-func (w *Writer) expired(r *ctimill.Report, t ioc.Type) bool {
-	return t.Network() && !w.opts.Now.Before(w.validUntil(r, t))
+func (w *Writer) expired(r *ctimill.Report, in hbksl.Indicator) bool {
+	return in.Type.Network() && !w.opts.Now.Before(w.validUntil(r, in))
 }
 
-// retired reports whether such indicators are kept from blocking and alerting.
-func (w *Writer) retired(r *ctimill.Report, t ioc.Type) bool {
-	return w.expired(r, t) && !w.opts.IncludeExpired
-}
+// A standing says whether a value goes to a firewall or a detection system unread.
+type standing int
 
-// blockable reports whether a value of the type is enough to block or alert on.
-// Names, paths and registry keys are not: harmless software shares them.
-func blockable(t ioc.Type) bool { return t.Network() || t.Hash() }
+// The standings, of which a value in several reports has the last.
+const (
+	unfit  standing = iota // such as a file's name, which harmless software shares
+	lapsed                 // an address that has expired
+	held                   // for a person to review
+	active
+)
+
+func (w *Writer) standing(r *ctimill.Report, in hbksl.Indicator) standing {
+	switch {
+	case !in.Type.Network() && !in.Type.Hash():
+		return unfit
+	case w.expired(r, in) && !w.opts.IncludeExpired:
+		return lapsed
+	case view.Held(in) && !w.opts.IncludeHeld:
+		return held
+	}
+	return active
+}

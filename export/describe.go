@@ -8,29 +8,12 @@ import (
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/export/view"
-	"github.com/ctimill/ctimill/stix"
 )
 
 // This file holds what STIX and MISP both say of a report.
 
-// reportID is the same whenever and from wherever a document is analysed.
-func reportID(r *ctimill.Report) stix.ID { return stix.NewID(stix.TypeReport, r.SHA256) }
-
-func summary(r *ctimill.Report) string {
-	sentences := make([]string, len(r.Summary))
-	for i, s := range r.Summary {
-		sentences[i] = view.Quote(s)
-	}
-	return strings.Join(sentences, " ")
-}
-
-// description returns the summary, followed by the evidence of each technique.
 func description(r *ctimill.Report) string {
-	parts := []string{summary(r), ageCaveat(r)}
-	for _, t := range r.Techniques {
-		parts = append(parts, view.Join(": ", t.ID+" "+t.Name, view.Quote(bestEvidence(t).Text)))
-	}
-	return view.Join("\n\n", parts...)
+	return view.Join("\n\n", view.Describe(r), ageCaveat(r))
 }
 
 // notInURI matches what RFC 3986 allows nowhere in a path or a query.

@@ -38,8 +38,8 @@ func sample(word string, age int, tlp document.TLP) *ctimill.Report {
 		Source: word, SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(text))), Title: word, Publisher: word, URL: "https://blog.example/?q=" + word,
 		Date: now.AddDate(0, 0, -age), TLP: tlp, Analyzed: now, Threat: true, Summary: []string{text}, Notes: []string{word}, Text: text,
 		Indicators: []hbksl.Indicator{
-			{Type: ioc.Domain, Value: "c2.moth.example", Kind: hbksl.C2, Confidence: 0.9, Reason: word, Evidence: whole, Places: at("c2.moth.example")},
-			{Type: ioc.SHA256, Value: sampleHash, Kind: hbksl.Backdoor, Confidence: 0.8, Evidence: whole, FileName: word},
+			{Type: ioc.Domain, Value: "c2.moth.example", Kind: hbksl.C2, Confidence: 0.9, Handling: hbksl.Block, Reason: word, Evidence: whole, Places: at("c2.moth.example")},
+			{Type: ioc.SHA256, Value: sampleHash, Kind: hbksl.Backdoor, Confidence: 0.8, Handling: hbksl.Block, Evidence: whole, FileName: word},
 			{Type: ioc.CVE, Value: "CVE-2023-38831", Kind: hbksl.Vulnerability, Confidence: 1, Evidence: whole},
 			{Type: ioc.FilePath, Value: `C:\` + word, Kind: hbksl.General, Confidence: 0.6, Evidence: whole},
 		},
@@ -65,12 +65,8 @@ func sample(word string, age int, tlp document.TLP) *ctimill.Report {
 const hostileText = "=cmd|' /C calc'!A0;@SUM(1) \"'] OR [x:y = '\\ </title></style><script>alert(1)</script><img src=x onerror=alert(1)>" +
 	"\x1b]0;title\a\u009b2J\u202e\r\n+1 {{.}} https://evil.example/a"
 
-func write(t *testing.T, name string, opts Options, reports ...*ctimill.Report) (output, notices string) {
+func write(t *testing.T, format Format, opts Options, reports ...*ctimill.Report) (output, notices string) {
 	t.Helper()
-	format, err := ParseFormat(name)
-	if err != nil {
-		t.Fatal(err)
-	}
 	var out bytes.Buffer
 	opts.Now = now
 	w := NewWriter(&out, format, opts)
@@ -95,8 +91,8 @@ func decode[T any](t *testing.T, text string) (v T) {
 
 func TestHostileTextStaysText(t *testing.T) {
 	r := sample(hostileText, 1, "")
-	for _, format := range FormatNames() {
-		t.Run(format, func(t *testing.T) {
+	for _, format := range Formats() {
+		t.Run(string(format), func(t *testing.T) {
 			out, _ := write(t, format, Options{All: true}, r)
 			if i := strings.IndexFunc(out, func(c rune) bool { return c != '\n' && (unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c)) }); i >= 0 {
 				t.Errorf("a control character in %q", out[max(0, i-20):i+3])
@@ -127,7 +123,7 @@ func TestHostileTextStaysText(t *testing.T) {
 func checkSpreadsheet(t *testing.T, out string) {
 	t.Helper()
 	rows, err := csv.NewReader(strings.NewReader(out)).ReadAll()
-	if err != nil || len(rows) != 8 {
+	if err != nil || len(rows) != 9 {
 		t.Fatalf("%d rows, %v", len(rows), err)
 	}
 	for _, cell := range slices.Concat(slices.Concat(rows...), strings.Split(out, ";")) {
@@ -179,7 +175,7 @@ func TestPageOfSeveralReports(t *testing.T) {
 }
 
 func TestMaxTLPLeavesReportsOut(t *testing.T) {
-	for _, format := range FormatNames() {
+	for _, format := range Formats() {
 		out, notices := write(t, format, Options{MaxTLP: document.TLPGreen},
 			sample("Secret", 1, document.TLPAmber), sample("Shared", 1, document.TLPGreen), sample("Open", 1, ""))
 		if strings.Contains(out, "Secret") || format != "blocklist" && (!strings.Contains(out, "Shared") || !strings.Contains(out, "Open")) {
@@ -217,10 +213,15 @@ func TestBlocklistAges(t *testing.T) {
 	}
 }
 
+type loadedEvent struct {
+	mispEvent
+	Attributes []mispAttribute `json:"Attribute"`
+}
+
 func TestMISPEvent(t *testing.T) {
 	for age, alerting := range map[int][]string{1: {"domain", "sha256"}, 400: {"sha256"}} {
 		out, _ := write(t, "misp", Options{}, sample("Plain", age, document.TLPAmberStrict))
-		event := decode[struct{ Event mispEvent }](t, out).Event
+		event := decode[struct{ Event loadedEvent }](t, out).Event
 		var ids []string
 		for _, a := range event.Attributes {
 			if a.Alerts {
@@ -231,7 +232,7 @@ func TestMISPEvent(t *testing.T) {
 			t.Errorf("at %d days: %s", age, out)
 		}
 		// APT28 is only mentioned.
-		want := []mispTag{{"tlp:amber+strict"}, {`misp-galaxy:mitre-attack-pattern="Web Protocols - T1071.001"`}, {`misp-galaxy:mitre-malware="Moth - S0251"`}}
+		want := []mispTag{{"tlp:amber+strict"}, {`misp-galaxy:mitre-malware="Moth - S0251"`}, {`misp-galaxy:mitre-attack-pattern="Web Protocols - T1071.001"`}}
 		if !slices.Equal(event.Tags, want) {
 			t.Errorf("tags %v", event.Tags)
 		}
@@ -281,10 +282,10 @@ var errFull = errors.New("disk full")
 func (fullDisk) Write([]byte) (int, error) { return 0, errFull }
 
 func TestWriteErrorsAreReturned(t *testing.T) {
-	for _, format := range Formats {
+	for _, format := range Formats() {
 		w := NewWriter(fullDisk{}, format, Options{})
 		if err := errors.Join(w.Add(sample("Plain", 1, "")), w.Close()); !errors.Is(err, errFull) {
-			t.Errorf("%s: %v", format.Name, err)
+			t.Errorf("%s: %v", format, err)
 		}
 	}
 }
@@ -292,7 +293,7 @@ func TestWriteErrorsAreReturned(t *testing.T) {
 func TestUndatedReportsAreToldApart(t *testing.T) {
 	r := sample("Moth", 0, "")
 	r.Date, r.FirstAnalyzed = time.Time{}, now.AddDate(0, 0, -10)
-	for format, want := range map[string]string{
+	for format, want := range map[Format]string{
 		"blocklist": "# the addresses of 1 undated report",
 		"csv":       ",2026-11-18,",
 		"misp":      "no date, and may be much older than its first analysis on 2026-05-22",

@@ -6,10 +6,12 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/export/view"
+	"github.com/ctimill/ctimill/internal/terminal"
 )
 
 // A layer is a file of the ATT&CK Navigator, in its format 4.5.
@@ -37,14 +39,14 @@ const layerQuotes = 3
 
 type navigatorEncoder struct {
 	*Writer
-	domains map[string]map[string]*layerTechnique
-	seen    map[string]bool
-	title   string // of the last report
-	release string // of ATT&CK, the newest that a report used
+	domains  map[string]map[string]*layerTechnique
+	seen     map[string]bool
+	title    string         // of the last report
+	releases map[string]int // of each domain, the newest that a report used
 }
 
 func newNavigator(w *Writer) encoder {
-	return &navigatorEncoder{Writer: w, domains: map[string]map[string]*layerTechnique{}, seen: map[string]bool{}}
+	return &navigatorEncoder{Writer: w, domains: map[string]map[string]*layerTechnique{}, seen: map[string]bool{}, releases: map[string]int{}}
 }
 
 func (e *navigatorEncoder) add(r *ctimill.Report) error {
@@ -52,9 +54,13 @@ func (e *navigatorEncoder) add(r *ctimill.Report) error {
 		return nil
 	}
 	e.seen[r.SHA256], e.title = true, view.Title(r)
-	release, _, _ := strings.Cut(view.AttackRelease(r.Provenance), ".")
-	if cmp.Or(cmp.Compare(len(release), len(e.release)), cmp.Compare(release, e.release)) > 0 {
-		e.release = release
+	for source, release := range r.Provenance.Knowledge {
+		// A bundle that states no release gives its date, which the Navigator would refuse.
+		major, _, _ := strings.Cut(release, ".")
+		if number, err := strconv.Atoi(major); err == nil && strings.HasPrefix(source, "attack-") {
+			domain := strings.TrimPrefix(source, "attack-") + "-attack"
+			e.releases[domain] = max(e.releases[domain], number)
+		}
 	}
 	for _, t := range r.Techniques {
 		if e.domains[t.Domain] == nil {
@@ -66,7 +72,7 @@ func (e *navigatorEncoder) add(r *ctimill.Report) error {
 			e.domains[t.Domain][t.ID] = cell
 		}
 		if cell.reports++; cell.reports <= layerQuotes {
-			cell.quotes = append(cell.quotes, view.Join(" ", view.TLP(r.TLP), view.Quote(bestEvidence(t).Text), "("+e.title+")"))
+			cell.quotes = append(cell.quotes, view.Join(" ", view.TLP(r.TLP), view.Quote(view.Evidence(t).Text), "("+e.title+")"))
 		}
 	}
 	return nil
@@ -81,8 +87,8 @@ func (e *navigatorEncoder) close() error {
 		Layout:      map[string]any{"layout": "side", "showID": true, "showName": true, "expandedSubtechniques": "annotated"},
 		Techniques:  []*layerTechnique{},
 	}
-	if e.release != "" {
-		l.Versions["attack"] = e.release
+	if release := e.releases[domain]; release > 0 {
+		l.Versions["attack"] = strconv.Itoa(release)
 	}
 	top := 100
 	if len(e.seen) != 1 {
@@ -100,9 +106,9 @@ func (e *navigatorEncoder) close() error {
 		}
 		l.Techniques = append(l.Techniques, cell)
 	}
-	l.Name = view.Join(" ", view.TLP(e.tlp), l.Name)
+	l.Name = view.Join(" ", view.TLP(e.gate.Marking()), l.Name)
 	l.Gradient = map[string]any{"colors": []string{"#fff3d6", "#e8590c"}, "minValue": 0, "maxValue": top}
-	return e.writeJSON(l)
+	return terminal.WriteJSON(e.out, l)
 }
 
 // chooseDomain returns the layer's one domain, and tells of the others.

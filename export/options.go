@@ -1,30 +1,72 @@
 package export
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/ioc"
 )
 
 // Options are the settings of a [Writer]. The zero value gives the defaults.
 type Options struct {
-	Now            time.Time    // default ctimill.Now()
-	Lifetime       int          // days for which an address is valid; default DefaultLifetime
-	IncludeExpired bool         // keep expired addresses in the blocklist, and their to_ids in MISP
-	MaxTLP         document.TLP // leave out reports with a stricter marking; default none
-	Types          []ioc.Type   // write only indicators of these types; default all
-	LayerDomain    string       // of a Navigator layer; default the one with most techniques
-	All            bool         // shorten no list in the text format
+	MaxTLP   document.TLP // leave out reports with a stricter marking; default none
+	Types    []ioc.Type   // write only indicators of these types; default all
+	MinScore float64      // leave out the techniques that score less, unless their id is stated
+	// All shortens no list in the text format, and puts every defence of a
+	// technique in a STIX bundle, not only the advised ones.
+	All bool
+
+	Now            time.Time // default ctimill.Now()
+	Lifetime       int       // days for which an address is valid; default DefaultLifetime
+	IncludeExpired bool      // keep expired addresses in the blocklist, and their to_ids in MISP
+	IncludeHeld    bool      // likewise the values that are not [hbksl.Indicator.SafeToBlock]
+
+	LayerDomain string // of a Navigator layer, such as "ics-attack"; default the one with most techniques
 }
 
 func (o Options) withDefaults() Options {
-	if o.Now.IsZero() {
-		o.Now = ctimill.Now()
-	}
-	if o.Lifetime == 0 {
-		o.Lifetime = DefaultLifetime
-	}
+	o.Now, o.Lifetime = cmp.Or(o.Now, ctimill.Now()), cmp.Or(o.Lifetime, DefaultLifetime)
 	return o
+}
+
+func (o Options) narrows() bool { return len(o.Types) > 0 || o.MinScore > 0 }
+
+func (o Options) wants(t ioc.Type) bool { return len(o.Types) == 0 || slices.Contains(o.Types, t) }
+
+// narrow returns a report without the findings that the options leave out, and
+// without what refers to them.
+func (o Options) narrow(whole *ctimill.Report) *ctimill.Report {
+	if !o.narrows() {
+		return whole
+	}
+	r, gone := *whole, map[string]bool{}
+	unwanted := func(in hbksl.Indicator) bool {
+		if !o.wants(in.Type) {
+			gone[in.Value] = true
+		}
+		return gone[in.Value]
+	}
+	r.Indicators, r.Fingerprints = without(r.Indicators, unwanted), without(r.Fingerprints, unwanted)
+	if len(o.Types) > 0 {
+		r.Rules = nil
+	}
+	r.Techniques = without(r.Techniques, func(t ctimill.Technique) bool {
+		gone[t.ID] = t.Score < o.MinScore && !t.Stated
+		return gone[t.ID]
+	})
+	r.Claims = without(r.Claims, func(c ctimill.Claim) bool { return gone[c.Source] || gone[c.Target] })
+	r.Actions = slices.Clone(r.Actions)
+	for i, a := range r.Actions {
+		r.Actions[i].Techniques = without(a.Techniques, func(id string) bool { return gone[id] })
+	}
+	return &r
+}
+
+// without is [slices.DeleteFunc] on a copy.
+func without[T any](list []T, drop func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(list), drop)
 }

@@ -48,10 +48,9 @@ func TestReceiversLoadTheExports(t *testing.T) {
 		"example": analysed,
 		"many":    {odd, empty, sample("Red", 1, document.TLPRed), sample("Green", 1, document.TLPGreen), sample("Amber", 1, document.TLPAmber)},
 	} {
-		for _, formatName := range []string{"stix", "stix20", "misp", "navigator"} {
-			format, _ := ParseFormat(formatName)
-			out, _ := write(t, formatName, Options{}, reports...)
-			path := filepath.Join(t.TempDir(), name+format.Extension)
+		for _, format := range []Format{STIX, STIX20, MISP, Navigator} {
+			out, _ := write(t, format, Options{}, reports...)
+			path := filepath.Join(t.TempDir(), name+format.Extension())
 			if err := os.WriteFile(path, []byte(out), 0o600); err != nil {
 				t.Fatal(err)
 			}

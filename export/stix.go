@@ -1,29 +1,51 @@
 package export
 
 import (
+	"bufio"
+	"cmp"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/export/view"
-	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/internal/terminal"
-	"github.com/ctimill/ctimill/ioc"
 	"github.com/ctimill/ctimill/stix"
 )
 
-// A stixEncoder gathers one bundle. Its objects are of two kinds. Public ones
-// (techniques, defences, groups, software, CVEs) hold nothing from any report
-// and are shared by all. The others quote a report and carry its marking, which
-// is part of their id: reports share them only under the same marking.
+// NewObjectWriter returns a Writer that hands over the objects of a STIX bundle
+// one by one, each once.
+func NewObjectWriter(v stix.Version, opts Options, each func(stix.Object) error) *Writer {
+	w := newWriter(opts)
+	w.encoder = newSTIX(w, v, each, func() error { return nil })
+	return w
+}
+
+func newBundle(w *Writer, v stix.Version) encoder {
+	out := bufio.NewWriter(w.out)
+	bundle := stix.NewEncoder(terminal.EscapeJSON(out), v)
+	return newSTIX(w, v, bundle.Encode, func() error { return cmp.Or(bundle.Close(), out.Flush()) })
+}
+
+// A stixEncoder makes the objects of a bundle. They are of three kinds. Knowledge
+// (techniques, defences, known names, CVEs, targets) holds nothing of any report.
+// Indicators are shared by the reports of one marking. The rest belongs to one
+// report. A marking is part of an object's id.
 type stixEncoder struct {
 	*Writer
-	bundle stix.Bundle
-	known  map[stix.ID]stix.Object
-	raised int // reports whose AMBER+STRICT became RED
+	version stix.Version
+	each    func(stix.Object) error
+	finish  func() error
+	err     error // the first of each
+
+	sent    map[stix.ID]bool
+	pending pendingIndicators
+	raised  int // reports whose AMBER+STRICT became RED
+}
+
+func newSTIX(w *Writer, v stix.Version, each func(stix.Object) error, finish func() error) *stixEncoder {
+	return &stixEncoder{Writer: w, version: v, each: each, finish: finish, sent: map[stix.ID]bool{}}
 }
 
 var stixAuthor = stix.NewID(stix.TypeIdentity, "ctimill")
@@ -36,241 +58,195 @@ var stixMarkings = map[document.TLP]stix.ID{
 	document.TLPRed:         stix.TLPRed,
 }
 
-// STIXObjects returns the objects of the bundle that holds just one report.
-func STIXObjects(r *ctimill.Report, v stix.Version, opts Options) []stix.Object {
-	e := newSTIX(&Writer{opts: opts.withDefaults()}, v)
-	_ = e.add(r) // it only gathers, and cannot fail
-	return e.bundle.Objects
+func (e *stixEncoder) common(id stix.ID, marking document.TLP) stix.Common {
+	c := stix.Common{ID: id, CreatedBy: stixAuthor, Created: stix.Time(epoch)}
+	if marking == document.TLPAmberStrict && e.version == stix.V20 {
+		marking = document.TLPRed
+	}
+	if marking != "" {
+		c.Markings = []stix.ID{cmp.Or(stixMarkings[marking], stix.TLPRed)}
+	}
+	return c
 }
 
-func newSTIX(w *Writer, v stix.Version) *stixEncoder {
-	e := &stixEncoder{Writer: w, bundle: stix.Bundle{Version: v}, known: map[stix.ID]stix.Object{}}
-	author := &stix.Identity{Common: e.public(stixAuthor), Name: "ctimill", Class: "system", Description: "Automatic analysis of threat reports."}
-	author.CreatedBy = ""
-	e.put(author)
-	return e
-}
-
-func (e *stixEncoder) public(id stix.ID, references ...stix.Reference) stix.Common {
-	now := stix.Time(e.opts.Now)
-	return stix.Common{ID: id, CreatedBy: stixAuthor, Created: now, Modified: now, References: references}
-}
-
-// put adds an object, unless the bundle has its id.
-func (e *stixEncoder) put(o stix.Object) {
-	if id := o.Properties().ID; e.known[id] == nil {
-		e.known[id] = o
-		e.bundle.Objects = append(e.bundle.Objects, o)
+// begin sends our identity, which comes first in every bundle.
+func (e *stixEncoder) begin() {
+	if !e.sent[stixAuthor] {
+		author := &stix.Identity{Common: e.common(stixAuthor, ""), Name: "ctimill", Class: "system", Description: "Automatic analysis of threat reports."}
+		author.CreatedBy = ""
+		e.send(author, stamp{base: epoch})
 	}
 }
 
+// send hands over an object after its markings, unless its id has been sent.
+func (e *stixEncoder) send(o stix.Object, s stamp) stix.ID {
+	c := o.Properties()
+	if e.sent[c.ID] || e.err != nil {
+		return c.ID
+	}
+	for _, id := range c.Markings {
+		if !e.sent[id] {
+			e.sent[id], e.err = true, e.each(stix.TLPDefinition(id))
+		}
+	}
+	c.Modified = s.of(o)
+	e.sent[c.ID], e.err = true, cmp.Or(e.err, e.each(o))
+	return c.ID
+}
+
 func (e *stixEncoder) close() error {
+	e.begin()
+	e.sendPending()
 	e.noteUndated()
 	if e.raised > 0 {
 		e.notice("STIX 2.0 has no TLP:AMBER+STRICT: marked %s TLP:RED", view.Count(e.raised, "report"))
 	}
-	return e.bundle.Write(terminal.EscapeJSON(e.out))
+	if e.err != nil {
+		return e.err
+	}
+	return e.finish()
 }
 
 // A stixReport adds one report to a bundle.
 type stixReport struct {
 	*stixEncoder
-	report  *ctimill.Report
-	marking stix.ID
-	objects []stix.ID
-	ids     map[string]stix.ID // of the findings, by the names that claims use
+	report *ctimill.Report
+	keys   ctimill.RecordKeys
+
+	ids        map[string]stix.ID // of the findings, by the names that claims use
+	objects    []stix.ID
+	confidence []float64 // of each finding
 }
 
 func (e *stixEncoder) add(r *ctimill.Report) error {
-	s := &stixReport{stixEncoder: e, report: r, marking: stixMarkings[r.TLP], ids: map[string]stix.ID{}}
-	if e.known[reportID(r)] != nil {
-		return nil
+	s := &stixReport{stixEncoder: e, report: r, keys: r.Keys(origin(r)), ids: map[string]stix.ID{}}
+	if e.sent[s.id(s.keys.Report)] {
+		return e.err
 	}
-	if s.marking == stix.TLPAmberStrict && e.bundle.Version == stix.V20 {
-		s.marking = stix.TLPRed
+	e.begin()
+	if r.TLP == document.TLPAmberStrict && e.version == stix.V20 {
 		e.raised++
 	}
-	for _, in := range r.Indicators {
-		s.addIndicator(in)
-	}
-	for _, n := range r.Entities {
-		s.addEntity(n)
-	}
-	for _, t := range r.Techniques {
-		s.addTechnique(t)
-	}
-	for _, c := range r.Claims {
-		if source, target := s.ids[c.Source], s.ids[c.Target]; source != "" && target != "" {
-			id := stix.NewID(stix.TypeRelationship, string(c.Relation), string(source), string(target), r.SHA256)
-			kind := string(c.Relation)
-			if source.Type() == stix.TypeTool {
-				kind = "related-to" // STIX lets a tool use nothing but infrastructure
-			}
-			s.refer(&stix.Relationship{Common: s.marked(id), Kind: kind, Source: source, Target: target, Description: view.Quote(c.Evidence.Text)})
+	if r.History != nil {
+		for _, revocation := range r.History.Revoked {
+			_ = e.revoke(revocation) // the error stays in e
 		}
 	}
-	s.addReport()
-	return nil
-}
-
-func (s *stixReport) marked(id stix.ID, references ...stix.Reference) stix.Common {
-	c := s.public(id, references...)
-	if s.marking != "" {
-		c.Markings = []stix.ID{s.marking}
+	for _, n := range view.Involved(r) {
+		s.found(n.ID, s.addEntity(n), n.Confidence)
 	}
-	return c
+	for _, t := range r.Targets {
+		s.found(t.Value, s.addTarget(t), t.Confidence)
+	}
+	for _, t := range r.Techniques {
+		s.found(t.ID, s.addTechnique(t), t.Score)
+	}
+	s.addIndicators()
+	s.addRules()
+	s.addClaims()
+	s.addDefenses()
+	s.addReport()
+	return e.err
 }
 
-// refer adds an object to the bundle and to the report.
-func (s *stixReport) refer(o stix.Object) stix.ID {
-	s.put(o)
-	s.objects = append(s.objects, o.Properties().ID)
-	return o.Properties().ID
+// found makes the report refer to a finding, if the bundle has it.
+func (s *stixReport) found(name string, id stix.ID, confidence float64) {
+	if id == "" {
+		return
+	}
+	if s.objects = append(s.objects, id); name != "" {
+		s.ids[name] = id
+	}
+	if confidence > 0 {
+		s.confidence = append(s.confidence, confidence)
+	}
+}
+
+// percent returns a probability as STIX's confidence. It is never 0, which is not
+// written, since platforms take an object without a confidence for certain.
+func percent(probability float64) int { return max(1, int(math.Round(100*probability))) }
+
+// moment returns the report's date, and less than a second that is its own.
+// OpenCTI merges reports of one title and time, and relationships of one start.
+func (s *stixReport) moment() stix.Time {
+	return stix.Time(published(s.report).Add(jitter(s.keys.Report)))
 }
 
 func (s *stixReport) addReport() {
 	r := s.report
-	source := stix.Reference{Source: "document", Description: "The SHA-256 hash of the analysed document.", ExternalID: r.SHA256}
-	references := []stix.Reference{source}
+	o := &stix.Report{
+		Common: s.common(s.id(s.keys.Report), r.TLP),
+		Name:   view.Title(r), Description: description(r), Types: []string{"threat-report"}, Published: s.moment(),
+		Objects: slices.Compact(slices.Sorted(slices.Values(s.objects))),
+	}
+	o.References = []stix.Reference{{Source: "document", Description: "The SHA-256 hash of the analysed document.", ExternalID: r.SHA256}}
 	if address := ownAddress(r); address != "" {
-		references = append(references, stix.Reference{Source: "publisher", Description: view.Line(r.Publisher), URL: address})
+		o.References = append(o.References, stix.Reference{Source: "publisher", Description: view.Line(r.Publisher), URL: address})
 	}
-	slices.Sort(s.objects)
-	s.objects = slices.Compact(s.objects)
-	types := []string{"threat-report"}
+	if publisher := terminal.Line(r.Publisher); publisher != "" {
+		o.CreatedBy = s.addPublisher(publisher)
+	}
 	for _, t := range []stix.Type{stix.TypeAttackPattern, stix.TypeCampaign, stix.TypeIndicator, stix.TypeMalware, stix.TypeTool, stix.TypeVulnerability} {
-		if slices.ContainsFunc(s.objects, func(id stix.ID) bool { return id.Type() == t }) {
-			types = append(types, string(t))
+		if slices.ContainsFunc(o.Objects, func(id stix.ID) bool { return id.Type() == t }) {
+			o.Types = append(o.Types, string(t))
 		}
 	}
-	if len(s.objects) == 0 {
-		s.objects = []stix.ID{stixAuthor} // a report must refer to something
+	if len(o.Objects) == 0 {
+		o.Objects = []stix.ID{stixAuthor} // a report must refer to something
 	}
-	s.put(&stix.Report{
-		Common: s.marked(reportID(r), references...),
-		Name:   view.Title(r), Description: description(r), Types: types, Published: stix.Time(published(r)), Objects: s.objects,
-	})
+	// The mean is the share of the findings that can be expected to be right.
+	sum := 0.0
+	for _, c := range s.confidence {
+		sum += c
+	}
+	if o.Confidence = percent(r.ThreatScore); len(s.confidence) > 0 {
+		o.Confidence = percent(sum / float64(len(s.confidence)))
+	}
+	s.send(o, s.reportStamp())
 }
 
-func (s *stixReport) addIndicator(in hbksl.Indicator) {
-	if in.Type == ioc.CVE {
-		common := s.public(stix.NewID(stix.TypeVulnerability, in.Value), stix.Reference{Source: "cve", ExternalID: in.Value})
-		s.refer(&stix.Vulnerability{Common: common, Name: in.Value})
-		return
+// revoke sends the last version of an object. It has what STIX demands of its
+// type, and of the report's words at most the value of an indicator.
+func (e *stixEncoder) revoke(r ctimill.Revocation) error {
+	const name = "Withdrawn"
+	if r.Type != "" && !e.opts.wants(r.Type) || !e.gate.admitTrace(r.TLP) {
+		return e.err
 	}
-	pattern, ok := stixPattern(in)
-	if !ok {
-		return
-	}
-	o := &stix.Indicator{
-		Common:      s.marked(stix.NewID(stix.TypeIndicator, string(pattern), string(s.marking))),
-		Name:        terminal.Line(in.Value),
-		Description: view.Join("\n\n", view.Quote(in.Evidence.Text), summary(s.report), "From: "+view.Title(s.report), ageCaveat(s.report)),
-		Types:       []string{indicatorType(in.Kind, s.bundle.Version)},
-		Pattern:     pattern,
-		ValidFrom:   stix.Time(published(s.report)),
-		ValidUntil:  stix.Time(s.validUntil(s.report, in.Type)),
-		Confidence:  int(math.Round(100 * in.Confidence)),
-	}
-	if in.Kind != "" {
-		o.Labels = []string{string(in.Kind)}
-	}
-	if earlier, ok := s.known[o.ID].(*stix.Indicator); ok {
-		mergeIndicator(earlier, o)
-	}
-	s.ids[in.Value] = s.refer(o)
-}
-
-// mergeIndicator makes o cover a second report too. The newer one describes it.
-func mergeIndicator(o, other *stix.Indicator) {
-	if time.Time(other.ValidUntil).After(time.Time(o.ValidUntil)) {
-		o.ValidUntil, o.Description = other.ValidUntil, other.Description
-	}
-	if time.Time(other.ValidFrom).Before(time.Time(o.ValidFrom)) {
-		o.ValidFrom = other.ValidFrom
-	}
-	union := func(a, b []string) []string { return slices.Compact(slices.Sorted(slices.Values(append(a, b...)))) }
-	o.Types, o.Labels = union(o.Types, other.Types), union(o.Labels, other.Labels)
-	o.Confidence = max(o.Confidence, other.Confidence)
-}
-
-var stixHashes = map[ioc.Type]stix.Hash{ioc.MD5: stix.MD5, ioc.SHA1: stix.SHA1, ioc.SHA256: stix.SHA256, ioc.SHA512: stix.SHA512}
-
-func stixPattern(in hbksl.Indicator) (stix.Pattern, bool) {
-	switch in.Type {
-	case ioc.Domain:
-		return stix.DomainPattern(in.Value), true
-	case ioc.URL:
-		return stix.URLPattern(in.Value), true
-	case ioc.Email:
-		return stix.EmailPattern(in.Value), true
-	case ioc.IPv4, ioc.IPv6, ioc.CIDR:
-		return stix.IPPattern(in.Value), true
-	case ioc.FileName, ioc.FilePath:
-		return stix.FilePattern(in.Value), true
-	case ioc.RegistryKey:
-		return stix.RegistryKeyPattern(in.Value), true
-	}
-	hash, ok := stixHashes[in.Type]
-	return stix.HashPattern(hash, in.Value), ok
-}
-
-// indicatorType returns the word of indicator-type-ov for a kind. STIX 2.0
-// follows Table 2 of the GCO paper, and 2.1 the standard's meanings.
-func indicatorType(kind hbksl.Kind, v stix.Version) string {
-	switch paper := v == stix.V20; {
-	case kind == "compromised", paper && (kind == "backdoor" || kind == "downloader" || kind == "indicator"):
-		return "compromised"
-	case kind == "proxy", paper && kind == "botnet":
-		return "anonymization"
-	case kind == "scanner" && !paper, paper && kind == "spam":
-		return "anomalous-activity"
-	}
-	return "malicious-activity"
-}
-
-func attackReferences(id string) []stix.Reference {
-	if address := attackURL(id); address != "" {
-		return []stix.Reference{{Source: "mitre-attack", ExternalID: id, URL: address}}
-	}
-	return nil
-}
-
-func (s *stixReport) addEntity(n ctimill.Entity) {
-	common := func(t stix.Type) stix.Common { return s.public(stix.NewID(t, n.ID), attackReferences(n.ID)...) }
+	e.begin()
+	c := e.common(generation(r.Key, r.Generation), r.TLP)
+	c.Revoked = true
 	var o stix.Object
-	switch n.Type {
-	case ctimill.Group:
-		o = &stix.IntrusionSet{Common: common(stix.TypeIntrusionSet), Name: n.Name, Aliases: n.Aliases}
-	case ctimill.Campaign:
-		o = &stix.Campaign{Common: common(stix.TypeCampaign), Name: n.Name, Aliases: n.Aliases}
-	case ctimill.Tool:
-		o = &stix.Tool{Common: common(stix.TypeTool), Name: n.Name, Aliases: n.Aliases}
+	switch r.Key.Type() {
+	case stix.TypeReport:
+		c.CreatedBy = "" // it was the publisher, who is forgotten
+		o = &stix.Report{Common: c, Name: name + " " + c.ID.UUID(), Types: []string{"threat-report"}, Published: stix.Time(epoch), Objects: []stix.ID{stixAuthor}}
+	case stix.TypeRelationship:
+		o = &stix.Relationship{Common: c, Kind: "related-to", Source: stixAuthor, Target: e.withdrawn(), Start: stix.Time(r.Time.Add(jitter(c.ID)))}
 	default:
-		o = &stix.Malware{Common: common(stix.TypeMalware), Name: n.Name, Aliases: n.Aliases, IsFamily: true}
+		in := &stix.Indicator{
+			Common: c, Name: name, Description: name + ".", Types: []string{"unknown"}, Pattern: stix.DomainPattern(c.ID.UUID() + ".invalid"),
+			ValidFrom: stix.Time(epoch), ValidUntil: stix.Time(r.Time),
+		}
+		if pattern, ok := stixPattern(r.Type, r.Value); !ok && r.Type != "" {
+			return e.err // it was never an indicator of STIX
+		} else if r.Value != "" {
+			in.Name, in.Pattern = terminal.Line(r.Value), pattern
+		}
+		if o = in; e.version == stix.V20 {
+			in.Types = nil
+		}
 	}
-	s.ids[n.ID] = s.refer(o)
+	e.send(o, stamp{exact: r.Time.Add(e.variant())})
+	return e.err
 }
 
-// addTechnique adds a technique and its defences. The defences are knowledge
-// and not findings, so the report does not refer to them.
-func (s *stixReport) addTechnique(t ctimill.Technique) {
-	o := &stix.AttackPattern{Common: s.public(stix.NewID(stix.TypeAttackPattern, t.ID), attackReferences(t.ID)...), Name: t.Name}
-	for _, tactic := range t.Tactics {
-		o.Phases = append(o.Phases, stix.Phase{Chain: "mitre-" + strings.TrimPrefix(t.Domain, "enterprise-"), Name: tactic})
-	}
-	s.ids[t.ID] = s.refer(o)
-	for _, d := range slices.Concat(t.Countermeasures, t.Mitigations) {
-		references := attackReferences(d.ID)
-		if references == nil {
-			references = []stix.Reference{{Source: "mitre-d3fend", ExternalID: d.ID}}
-		}
-		defense := &stix.CourseOfAction{Common: s.public(stix.NewID(stix.TypeCourseOfAction, d.ID), references...), Name: d.Name}
-		s.put(defense)
-		link := &stix.Relationship{Common: s.public(stix.NewID(stix.TypeRelationship, "mitigates", d.ID, t.ID)), Kind: "mitigates", Source: defense.ID, Target: o.ID}
-		if len(d.Artifacts) > 0 {
-			link.Description = view.Join(": ", d.Tactic, strings.Join(d.Artifacts, ", "))
-		}
-		s.put(link)
-	}
+// withdrawn returns the object at which revoked relationships end.
+func (e *stixEncoder) withdrawn() stix.ID {
+	c := e.common(stix.NewID(stix.TypeIdentity, "withdrawn"), "")
+	c.Revoked = true
+	return e.send(&stix.Identity{Common: c, Name: "Withdrawn by ctimill", Class: "system"}, stamp{base: epoch})
 }
+
+// century is how long an indicator that does not expire is valid. OpenCTI gives one
+// without an end about a year, and so would revoke an old report's hashes on arrival.
+func century(from time.Time) time.Time { return from.AddDate(100, 0, 0) }

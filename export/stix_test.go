@@ -28,7 +28,7 @@ type stixObject struct {
 // object that has a report's words has that report's marking.
 func TestSTIXKeepsTextUnderItsMarking(t *testing.T) {
 	rapid.Check(t, func(rt *rapid.T) {
-		format := rapid.SampledFrom([]string{"stix", "stix20"}).Draw(rt, "format")
+		format := rapid.SampledFrom([]Format{STIX, STIX20}).Draw(rt, "format")
 		var reports []*ctimill.Report
 		for i, tlp := range rapid.SliceOfN(rapid.SampledFrom([]document.TLP{"", document.TLPClear, document.TLPGreen, document.TLPAmber, document.TLPAmberStrict, document.TLPRed}), 1, 4).Draw(rt, "markings") {
 			reports = append(reports, sample(fmt.Sprint("Words", i), rapid.IntRange(0, 3).Draw(rt, "age"), tlp))
@@ -41,7 +41,7 @@ func TestSTIXKeepsTextUnderItsMarking(t *testing.T) {
 				if format == "stix20" && r.TLP == document.TLPAmberStrict {
 					want = stix.TLPRed
 				}
-				if r.TLP != "" && strings.Contains(string(raw), r.Title) && !slices.Contains(markings, want) {
+				if Restricted(r.TLP) && strings.Contains(string(raw), r.Title) && !slices.Contains(markings, want) {
 					rt.Fatalf("text of a report marked %s is in %s", r.TLP, raw)
 				}
 			}
@@ -64,10 +64,10 @@ func TestSTIXSharesIndicatorsAndClaimsLittle(t *testing.T) {
 		}
 	}
 	want := []string{
-		"c2.m 2025-06-01 to 2026-06-11", "7c1e 2025-06-01 to ",
-		"course-of-action mitigates attack-pattern", "course-of-action mitigates attack-pattern",
-		"malware uses attack-pattern", "indicator indicates malware", "Old",
+		"malware uses attack-pattern", "indicator indicates malware",
+		"course-of-action mitigates attack-pattern", "course-of-action mitigates attack-pattern", "Old",
 		"malware uses attack-pattern", "indicator indicates malware", "Recent",
+		"c2.m 2025-06-01 to 2026-06-11", "7c1e 2025-06-01 to 2126-06-01",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got\n%s", strings.Join(got, "\n"))

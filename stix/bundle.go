@@ -2,11 +2,9 @@ package stix
 
 import (
 	"bytes"
-	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
+	"slices"
 )
 
 // Version is a version of STIX. The zero value is 2.1.
@@ -26,11 +24,11 @@ func (v Version) String() string {
 	return "2.1"
 }
 
-func (v Version) header(t Type) header {
+func (v Version) header(o Object) header {
 	if v == V20 {
-		return header{Type: t}
+		return header{Type: o.objectType()}
 	}
-	return header{t, v.String()}
+	return header{o.objectType(), v.String(), o.Properties().Confidence}
 }
 
 // A Bundle is a collection of objects. Its id is derived from its content.
@@ -54,52 +52,25 @@ func (b Bundle) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	// The id comes last, so that the objects need not be held to be hashed.
-	sum := sha256.New()
-	var buf bytes.Buffer
-	encoder := json.NewEncoder(&buf)
-	encoder.SetEscapeHTML(false)
-	buf.WriteString(`{"type":"bundle",`)
-	if b.Version == V20 {
-		buf.WriteString(`"spec_version":"2.0",`)
-	}
-	separator := "\"objects\":[\n"
-	for i := range len(markings) + len(b.Objects) {
-		var object any
-		if i < len(markings) {
-			object = markings[i]
-		} else {
-			o := b.Objects[i-len(markings)]
-			object = o.wire(b.Version.header(o.objectType()), b.Version)
-		}
-		buf.WriteString(separator)
-		if err := encoder.Encode(object); err != nil {
+	encoder := NewEncoder(w, b.Version)
+	for _, o := range slices.Concat(markings, b.Objects) {
+		if err := encoder.Encode(o); err != nil {
 			return err
 		}
-		buf.Truncate(buf.Len() - 1) // the encoder's line feed
-		if _, err := buf.WriteTo(io.MultiWriter(sum, w)); err != nil {
-			return err
-		}
-		separator = ",\n"
 	}
-	if len(b.Objects) > 0 {
-		buf.WriteString("\n],")
-	}
-	fmt.Fprintf(&buf, "\"id\":%q}\n", NewID("bundle", string(sum.Sum(nil))))
-	_, err = buf.WriteTo(w)
-	return err
+	return encoder.Close()
 }
 
 // check verifies the ids, and returns the TLP definitions that the objects need.
-func (b Bundle) check() (markings []any, err error) {
+func (b Bundle) check() (markings []Object, err error) {
 	seen := make(map[ID]bool, len(b.Objects))
 	carried := map[ID]bool{}
 	for _, o := range b.Objects {
+		if err := check(o, b.Version); err != nil {
+			return nil, err
+		}
 		c := o.Properties()
-		switch {
-		case c.ID.Type() != o.objectType():
-			return nil, fmt.Errorf("stix: %q is not the id of an object of type %s", c.ID, o.objectType())
-		case seen[c.ID]:
+		if seen[c.ID] {
 			return nil, fmt.Errorf("stix: two objects have the id %s", c.ID)
 		}
 		seen[c.ID] = true
@@ -107,12 +78,9 @@ func (b Bundle) check() (markings []any, err error) {
 			carried[id] = true
 		}
 	}
-	if b.Version == V20 && carried[TLPAmberStrict] {
-		return nil, errors.New("stix: STIX 2.0 has no marking TLP:AMBER+STRICT")
-	}
-	for _, tlp := range tlpLevels {
-		if carried[tlp.id] {
-			markings = append(markings, tlpDefinition(tlp.id, tlp.level, b.Version))
+	for _, id := range []ID{TLPWhite, TLPGreen, TLPAmber, TLPAmberStrict, TLPRed} {
+		if carried[id] && !seen[id] {
+			markings = append(markings, TLPDefinition(id))
 		}
 	}
 	return markings, nil

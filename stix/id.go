@@ -19,6 +19,7 @@ const (
 	TypeIdentity          Type = "identity"
 	TypeIndicator         Type = "indicator"
 	TypeIntrusionSet      Type = "intrusion-set"
+	TypeLocation          Type = "location"
 	TypeMalware           Type = "malware"
 	TypeMarkingDefinition Type = "marking-definition"
 	TypeRelationship      Type = "relationship"

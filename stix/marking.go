@@ -1,6 +1,9 @@
 package stix
 
-import "strings"
+import (
+	"strings"
+	"time"
+)
 
 // The ids that OASIS gave to the markings of the Traffic Light Protocol. A
 // [Bundle] includes the definition of each one that its objects carry.
@@ -16,30 +19,42 @@ const (
 
 const tlp2Extension ID = "extension-definition--60a3c5c5-0d10-413e-aab3-9e08dde9e88d"
 
-var tlpLevels = []struct {
-	id    ID
-	level string
-}{{TLPWhite, "white"}, {TLPGreen, "green"}, {TLPAmber, "amber"}, {TLPAmberStrict, "amber+strict"}, {TLPRed, "red"}}
+var tlpLevels = map[ID]string{TLPWhite: "white", TLPGreen: "green", TLPAmber: "amber", TLPAmberStrict: "amber+strict", TLPRed: "red"}
 
-// tlpDefinition returns a TLP marking exactly as OASIS published it.
-func tlpDefinition(id ID, level string, v Version) any {
+type tlpDefinition struct{ Common }
+
+// TLPDefinition returns one of the TLP markings exactly as OASIS published it,
+// and nil for any other id.
+func TLPDefinition(id ID) Object {
+	if tlpLevels[id] == "" {
+		return nil
+	}
+	created := Time(time.Date(2017, 1, 20, 0, 0, 0, 0, time.UTC))
+	if id == TLPAmberStrict {
+		created = Time(time.Date(2022, 10, 1, 0, 0, 0, 0, time.UTC))
+	}
+	return &tlpDefinition{Common{ID: id, Created: created, Modified: created}}
+}
+
+func (*tlpDefinition) objectType() Type { return TypeMarkingDefinition }
+
+func (o *tlpDefinition) wire(h header, v Version) any {
 	w := struct {
 		header
 		ID             ID                `json:"id"`
-		Created        string            `json:"created"`
+		Created        Time              `json:"created"`
 		Name           string            `json:"name,omitempty"`
 		DefinitionType string            `json:"definition_type,omitempty"`
 		Definition     map[string]string `json:"definition,omitempty"`
 		Extensions     extensions        `json:"extensions,omitempty"`
-	}{header: v.header(TypeMarkingDefinition), ID: id}
+	}{header: h, ID: o.ID, Created: o.Created}
+	level := tlpLevels[o.ID]
 	if v == V21 {
 		w.Name = "TLP:" + strings.ToUpper(level)
 	}
-	if id == TLPAmberStrict {
-		w.Created = "2022-10-01T00:00:00.000Z"
+	if o.ID == TLPAmberStrict {
 		w.Extensions = propertyExtension(tlp2Extension, map[string]string{"tlp_2_0": level})
 	} else {
-		w.Created = "2017-01-20T00:00:00.000Z"
 		w.DefinitionType, w.Definition = "tlp", map[string]string{"tlp": level}
 	}
 	return w

@@ -18,6 +18,8 @@ type Common struct {
 	CreatedBy  ID          `json:"created_by_ref,omitempty"`
 	Created    Time        `json:"created"`
 	Modified   Time        `json:"modified"`
+	Revoked    bool        `json:"revoked,omitempty"`
+	Confidence int         `json:"-"` // from 1 to 100; not in STIX 2.0
 	Labels     []string    `json:"labels,omitempty"`
 	References []Reference `json:"external_references,omitempty"`
 	Markings   []ID        `json:"object_marking_refs,omitempty"`
@@ -83,7 +85,8 @@ type Identity struct {
 	Description string `json:"description,omitempty"`
 	// Class is a word of the vocabulary identity-class-ov. STIX 2.0 gets
 	// "unknown" for an empty one and for "system", which it lacks.
-	Class string `json:"identity_class,omitempty"`
+	Class   string   `json:"identity_class,omitempty"`
+	Sectors []string `json:"sectors,omitempty"` // words of industry-sector-ov
 }
 
 // An Indicator holds a pattern that detects malicious activity.
@@ -99,7 +102,8 @@ type Indicator struct {
 	Pattern    Pattern `json:"pattern"`
 	ValidFrom  Time    `json:"valid_from"`
 	ValidUntil Time    `json:"valid_until,omitzero"`
-	Confidence int     `json:"confidence,omitempty"` // from 1 to 100; not in STIX 2.0
+	// Language is that of a Pattern that is a rule, such as "yara". STIX 2.0 has no such patterns.
+	Language string `json:"-"`
 }
 
 // An IntrusionSet is the activity of one threat group.
@@ -108,6 +112,13 @@ type IntrusionSet struct {
 	Name        string   `json:"name"`
 	Description string   `json:"description,omitempty"`
 	Aliases     []string `json:"aliases,omitempty"`
+}
+
+// A Location is a country. STIX 2.0 has no such object.
+type Location struct {
+	Common
+	Name    string `json:"name"`
+	Country string `json:"country"` // an ISO 3166-1 alpha-2 code
 }
 
 // Malware is a family of malicious programs, or one of them.
@@ -129,6 +140,7 @@ type Relationship struct {
 	Source      ID     `json:"source_ref"`
 	Target      ID     `json:"target_ref"`
 	Description string `json:"description,omitempty"`
+	Start       Time   `json:"start_time,omitzero"` // not in STIX 2.0
 }
 
 // A Report is a published piece of threat intelligence.

@@ -18,13 +18,13 @@ const (
 )
 
 // DomainPattern matches a domain name.
-func DomainPattern(name string) Pattern { return equals("domain-name:value", name) }
+func DomainPattern(name string) Pattern { return ValuePattern("domain-name:value", name) }
 
 // URLPattern matches a URL.
-func URLPattern(url string) Pattern { return equals("url:value", url) }
+func URLPattern(url string) Pattern { return ValuePattern("url:value", url) }
 
 // EmailPattern matches an email address.
-func EmailPattern(address string) Pattern { return equals("email-addr:value", address) }
+func EmailPattern(address string) Pattern { return ValuePattern("email-addr:value", address) }
 
 // IPPattern matches an IPv4 or IPv6 address or, given a block in CIDR notation,
 // every address in it.
@@ -36,7 +36,7 @@ func IPPattern(address string) Pattern {
 	if strings.Contains(address, "/") {
 		return Pattern("[" + path + " ISSUBSET " + quote(address) + "]")
 	}
-	return equals(path, address)
+	return ValuePattern(path, address)
 }
 
 // HashPattern matches the file that has a hash, given in hexadecimal.
@@ -45,7 +45,7 @@ func HashPattern(algorithm Hash, hash string) Pattern {
 	if algorithm != MD5 {
 		key = quote(key)
 	}
-	return equals("file:hashes."+key, hash)
+	return ValuePattern("file:hashes."+key, hash)
 }
 
 // FilePattern matches a file by its name, and by its directory if path has one.
@@ -53,14 +53,14 @@ func HashPattern(algorithm Hash, hash string) Pattern {
 func FilePattern(path string) Pattern {
 	i := strings.LastIndexAny(path, `/\`)
 	if i < 0 {
-		return equals("file:name", path)
+		return ValuePattern("file:name", path)
 	}
 	dir, name := path[:i], path[i+1:]
 	if dir == "" || strings.HasSuffix(dir, ":") {
 		dir = path[:i+1] // a root keeps its separator
 	}
 	if name == "" {
-		return equals("directory:path", dir)
+		return ValuePattern("directory:path", dir)
 	}
 	return Pattern("[file:name = " + quote(name) + " AND file:parent_directory_ref.path = " + quote(dir) + "]")
 }
@@ -80,10 +80,11 @@ func RegistryKeyPattern(key string) Pattern {
 	if long, ok := hives[strings.ToUpper(strings.TrimSuffix(hive, ":"))]; ok {
 		key = long + key[len(hive):]
 	}
-	return equals("windows-registry-key:key", key)
+	return ValuePattern("windows-registry-key:key", key)
 }
 
-func equals(path, value string) Pattern {
+// ValuePattern matches the objects in which a path, such as "mutex:name", has a value.
+func ValuePattern(path, value string) Pattern {
 	return Pattern("[" + path + " = " + quote(value) + "]")
 }
 

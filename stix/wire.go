@@ -1,16 +1,18 @@
 package stix
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 )
 
 // This file holds all that differs between the two versions' objects.
 
-// header holds the properties that an object does not store.
+// header holds the properties that the version decides on.
 type header struct {
 	Type        Type   `json:"type"`
 	SpecVersion string `json:"spec_version,omitempty"`
+	Confidence  int    `json:"confidence,omitempty"`
 }
 
 // extensions maps the id of an extension to its properties.
@@ -32,6 +34,8 @@ var openCTITypes = map[string]string{
 	"file":                 "StixFile",
 	"ipv4-addr":            "IPv4-Addr",
 	"ipv6-addr":            "IPv6-Addr",
+	"mutex":                "Mutex",
+	"x509-certificate":     "X509-Certificate",
 	"url":                  "Url",
 	"windows-registry-key": "Windows-Registry-Key",
 }
@@ -57,6 +61,7 @@ func (*CourseOfAction) objectType() Type { return TypeCourseOfAction }
 func (*Identity) objectType() Type       { return TypeIdentity }
 func (*Indicator) objectType() Type      { return TypeIndicator }
 func (*IntrusionSet) objectType() Type   { return TypeIntrusionSet }
+func (*Location) objectType() Type       { return TypeLocation }
 func (*Malware) objectType() Type        { return TypeMalware }
 func (*Relationship) objectType() Type   { return TypeRelationship }
 func (*Report) objectType() Type         { return TypeReport }
@@ -103,10 +108,10 @@ func (o *Indicator) wire(h header, v Version) any {
 		Extensions  extensions `json:"extensions,omitempty"`
 	}{header: h, Indicator: *o}
 	if v == V20 {
-		w.Labels, w.Types, w.Confidence = labels20(o.Types, o.Labels, TypeIndicator), nil, 0
+		w.Labels, w.Types = labels20(o.Types, o.Labels, TypeIndicator), nil
 		return w
 	}
-	w.PatternType = "stix"
+	w.PatternType = cmp.Or(o.Language, "stix")
 	if name, ok := openCTITypes[o.Pattern.observable()]; ok {
 		w.Extensions = propertyExtension(openCTIExtension, map[string]string{"main_observable_type": name})
 	}
@@ -117,6 +122,13 @@ func (o *IntrusionSet) wire(h header, _ Version) any {
 	return struct {
 		header
 		*IntrusionSet
+	}{h, o}
+}
+
+func (o *Location) wire(h header, _ Version) any {
+	return struct {
+		header
+		*Location
 	}{h, o}
 }
 
@@ -132,11 +144,15 @@ func (o *Malware) wire(h header, v Version) any {
 	return w
 }
 
-func (o *Relationship) wire(h header, _ Version) any {
+func (o *Relationship) wire(h header, v Version) any {
+	c := *o
+	if v == V20 {
+		c.Start = Time{}
+	}
 	return struct {
 		header
-		*Relationship
-	}{h, o}
+		Relationship
+	}{h, c}
 }
 
 func (o *Report) wire(h header, v Version) any {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/export"
 	"github.com/ctimill/ctimill/export/view"
 	"github.com/ctimill/ctimill/store"
 )
@@ -38,14 +39,14 @@ finds the techniques, and one line on standard error says so.
 	models := addAnalyzerFlags(cmd)
 	inputs := addInputFlags(cmd)
 	inputs.offline = &models.encoder.offline
-	output := addOutputFlags(cmd)
+	output := addOutputFlags(cmd, export.Formats())
 	storePath := cmd.Flags().String("store", "", "also keep the reports in this store `file`, which is made if need be")
 	force := cmd.Flags().Bool("force", false, "analyse again what the store already has")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		if *force && *storePath == "" {
 			return errors.New("--force needs --store")
 		}
-		output.store, output.inputs = *storePath, slices.Concat(names, models.allow)
+		output.store, output.inputs = *storePath, slices.Concat(names, models.allow, []string{models.graph.path, models.classifier.path})
 		return output.writeReports(cmd, func(add func(*ctimill.Report) error) error {
 			config, err := models.config()
 			if err != nil {

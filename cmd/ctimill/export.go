@@ -1,42 +1,48 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/cmd/ctimill/internal/share"
-	"github.com/ctimill/ctimill/correlate"
 	"github.com/ctimill/ctimill/export"
 	"github.com/ctimill/ctimill/export/view"
 	"github.com/ctimill/ctimill/store"
-	"github.com/ctimill/ctimill/store/neo4j"
 )
+
+// feedFormat is the one format that is a folder.
+const feedFormat = "misp-feed"
 
 func exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export --store FILE [TERM...]",
 		Short: "Write stored reports in any output format",
 		Long: `Write the stored reports that match, newest first, with the analysts' verdicts
-and the standing exclusions applied. With no term it writes all.
+and the standing exclusions applied. With no term it writes all, and tells STIX
+platforms and MISP feeds what has been removed.
 
-Beside the formats of analyze there are two more. cypher is the graph that sync
-writes, as a file for cypher-shell. training is the sentences whose techniques
-analysts accepted, added or rejected, as rows for "ctimill train".
+Beside the formats of analyze there are four more:
+
+  misp-feed  a folder that MISP pulls; by default nothing stricter than TLP:AMBER
+  cypher     the graph that sync writes, for cypher-shell; by default no TLP:RED
+  training   the sentences whose techniques have a verdict, for "ctimill train"
+  triples    the accepted suggestions, for "ctimill kg build"
 
 ` + selectionHelp,
 		Example: `  ctimill export --store cti.db --format stix --max-tlp green -o share.json
+  ctimill export --store cti.db --format misp-feed -o feed
   ctimill export --store cti.db --format blocklist --since 2025
   ctimill export --store cti.db --format navigator APT28
-  ctimill export --store cti.db --format html --report 3fa9c2d41b07 -o report.html
-  ctimill export --store cti.db --format cypher -o graph.cypher`,
+  ctimill export --store cti.db --format html --report 3fa9c2d41b07 -o report.html`,
 	}
 	storeFile := addStoreFlag(cmd)
 	selection := addSelectionFlags(cmd)
-	output := addOutputFlags(cmd, "cypher", "training")
+	output := addOutputFlags(cmd, append(share.FormatNames(), feedFormat))
 	thresholds := addCorrelateFlags(cmd, "cypher: ")
 	cmd.RunE = func(cmd *cobra.Command, terms []string) error {
 		q, err := selection(terms)
@@ -45,58 +51,50 @@ analysts accepted, added or rejected, as rows for "ctimill train".
 		}
 		output.store = storeFile.path
 		return storeFile.with(cmd, func(s *store.Store) error {
-			if format := strings.ToLower(output.format); format == "cypher" || format == "training" {
-				return exportStore(cmd, s, q, format, output, *thresholds)
-			} else if _, err := export.ParseFormat(format); err != nil {
-				return fmt.Errorf("%w, cypher, training", err)
+			request := share.Request{Store: s, Query: q, Options: output.options, Correlate: *thresholds}
+			if err := checkMatches(cmd, request, output.path); err != nil {
+				return err
 			}
-			return output.writeReports(cmd, func(add func(*ctimill.Report) error) error {
-				none := true
-				for r, err := range s.Reports(cmd.Context(), q) {
-					if none = false; err == nil {
-						err = add(r)
-					}
-					if err != nil {
-						return err
-					}
-				}
-				if none {
-					warn(cmd.ErrOrStderr(), "no report matches")
-				}
-				return nil
-			})
+			if strings.EqualFold(output.format, feedFormat) {
+				return writeFeed(cmd, request, output.path)
+			}
+			format, err := share.ParseFormat(output.format)
+			if err != nil {
+				return fmt.Errorf("%w, %s", err, feedFormat)
+			}
+			return output.write(cmd, func(w io.Writer) (share.Outcome, error) { return request.Write(cmd.Context(), w, format) })
 		})
 	}
 	return cmd
 }
 
-// exportStore writes the formats that need more of the store than its reports.
-func exportStore(cmd *cobra.Command, s *store.Store, q store.Query, format string, output *outputFlags, linking correlate.Options) error {
-	opts := output.options
-	if len(opts.Types) > 0 {
-		return fmt.Errorf("--type does not apply to the format %s", format)
+// checkMatches keeps a mistyped selection from emptying an earlier output.
+func checkMatches(cmd *cobra.Command, r share.Request, path string) error {
+	selects := r.Searches() || !r.Query.Since.IsZero() || !r.Query.Before.IsZero()
+	old, err := os.Stat(path)
+	if atStake := err == nil && (old.IsDir() || old.Mode().IsRegular() && old.Size() > 0); !selects || !atStake {
+		return nil
 	}
-	if format == "cypher" && opts.MaxTLP == "" {
-		opts.MaxTLP = neo4j.DefaultMaxTLP
-	}
-	withheld := 0
-	write := func(w io.Writer) error {
-		if format == "cypher" {
-			counts, err := neo4j.WriteCypher(cmd.Context(), w, s, q, neo4j.Options{MaxTLP: opts.MaxTLP, Lifetime: opts.Lifetime, Correlate: linking})
-			if withheld = counts.Withheld; err == nil && counts.Written+withheld == 0 {
-				warn(cmd.ErrOrStderr(), "no report matches")
-			}
-			return err
-		}
-		rows, left, err := share.WriteTraining(cmd.Context(), w, s, q, opts.MaxTLP)
-		if withheld = left; err == nil && rows+withheld == 0 {
-			warn(cmd.ErrOrStderr(), `no technique has a verdict; give some in "ctimill serve"`)
-		}
-		return err
-	}
-	err := output.write(cmd, write)
-	if err == nil && withheld > 0 {
-		warn(cmd.ErrOrStderr(), fmt.Sprintf("left out %s marked stricter than %s", view.Count(withheld, "report"), view.TLP(opts.MaxTLP)))
+	n, err := r.Store.Count(cmd.Context(), r.Query)
+	if err == nil && n == 0 {
+		err = fmt.Errorf("no report matches, so %s stays as it was", path)
 	}
 	return err
+}
+
+func writeFeed(cmd *cobra.Command, r share.Request, dir string) error {
+	if dir == "" || dir == "-" {
+		return errors.New("a feed is a folder: name it with --output")
+	}
+	outcome, err := r.WriteFeed(cmd.Context(), dir)
+	if err != nil {
+		return err
+	}
+	for _, notice := range outcome.Notices {
+		warn(cmd.ErrOrStderr(), notice)
+	}
+	if export.Restricted(outcome.Marking) {
+		warn(cmd.ErrOrStderr(), fmt.Sprintf("%s is %s, so only you can read its index and its marked events", dir, view.TLP(outcome.Marking)))
+	}
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctimill/ctimill/cmd/ctimill/internal/share"
 	"github.com/ctimill/ctimill/cmd/ctimill/internal/workbench"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/kg"
@@ -20,7 +21,9 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve --store FILE",
 		Short: "Open the workbench: upload, search and correct reports in a browser",
-		Long: `Serve the workbench and its JSON API on a store, which is made if need be.
+		Long: `Serve the workbench and its JSON API on a store, which is made if need be, and
+the store as a read-only TAXII 2.1 collection at /taxii2/. Without --max-tlp the
+workbench shows every report, and the collection none stricter than TLP:AMBER.
 
 By default only this machine can reach it. Any other address needs a token of 16
 or more characters in $CTIMILL_TOKEN. The connection is plain HTTP: across a
@@ -35,6 +38,8 @@ network, use an SSH tunnel or a proxy that adds TLS.`,
 	address := cmd.Flags().String("listen", "127.0.0.1:8733", "`address` to listen on; port 0 takes a free one")
 	hosts := cmd.Flags().StringSlice("host", nil, "host `names` to answer to, besides localhost and IP addresses")
 	maxUpload := cmd.Flags().Int64("max-upload", workbench.DefaultMaxUpload>>20, "the largest upload, in `MiB`")
+	var limit document.TLP
+	share.AddMaxTLP(cmd.Flags(), &limit)
 	_ = cmd.MarkFlagRequired("store")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *maxUpload < 1 || *maxUpload > document.MaxFileSize>>20 {
@@ -64,7 +69,7 @@ network, use an SSH tunnel or a proxy that adds TLS.`,
 		}
 		defer st.Close()
 		bench, err := workbench.New(cmd.Context(), workbench.Config{
-			Store: st, Graph: config.Graph, Token: token, Hosts: *hosts, MaxUpload: *maxUpload << 20,
+			Store: st, Graph: config.Graph, Token: token, MaxTLP: limit, Hosts: *hosts, MaxUpload: *maxUpload << 20,
 			Load: func(_ context.Context, g *kg.Graph) (workbench.Analyzer, error) {
 				config.Graph = g
 				return newAnalyzer(cmd, config)

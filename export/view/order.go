@@ -27,30 +27,40 @@ func compareIn[T cmp.Ordered](list []T, a, b T) int {
 // CompareTactics orders the short names of tactics as an attack goes.
 func CompareTactics(a, b string) int { return compareIn(tactics, a, b) }
 
-// Tactic returns the name of a tactic, given its short name.
-func Tactic(short string) string {
+// tacticName returns the name of a tactic, given its short name.
+func tacticName(short string) string {
 	if short == "" {
 		return ""
 	}
 	return strings.ToUpper(short[:1]) + strings.ReplaceAll(short[1:], "-", " ")
 }
 
-// FirstTactic returns the short name of a technique's earliest tactic.
-func FirstTactic(t ctimill.Technique) string {
+// firstTactic returns the short name of a technique's earliest tactic.
+func firstTactic(t ctimill.Technique) string {
 	if len(t.Tactics) == 0 {
 		return ""
 	}
 	return slices.MinFunc(t.Tactics, CompareTactics)
 }
 
-// ByTactic returns the techniques in the order of an attack.
-func ByTactic(techniques []ctimill.Technique) []ctimill.Technique {
+// byTactic returns the techniques in the order of an attack.
+func byTactic(techniques []ctimill.Technique) []ctimill.Technique {
 	return slices.SortedStableFunc(slices.Values(techniques), func(a, b ctimill.Technique) int {
-		return CompareTactics(FirstTactic(a), FirstTactic(b))
+		return CompareTactics(firstTactic(a), firstTactic(b))
 	})
 }
 
-// ByType returns the indicators with those of one type together.
-func ByType(indicators []hbksl.Indicator) []hbksl.Indicator {
-	return slices.SortedStableFunc(slices.Values(indicators), func(a, b hbksl.Indicator) int { return compareIn(types, a.Type, b.Type) })
+// byScore returns the techniques with the surest first.
+func byScore(techniques []ctimill.Technique) []ctimill.Technique {
+	return slices.SortedStableFunc(slices.Values(techniques), func(a, b ctimill.Technique) int { return cmp.Compare(b.Score, a.Score) })
+}
+
+// byType returns the indicators with those of one type together.
+func byType(indicators []hbksl.Indicator) []hbksl.Indicator {
+	order := func(a, b hbksl.Indicator) int { return compareIn(types, a.Type, b.Type) }
+	if !slices.IsSortedFunc(indicators, order) {
+		indicators = slices.Clone(indicators)
+		slices.SortStableFunc(indicators, order)
+	}
+	return indicators
 }

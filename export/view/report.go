@@ -1,14 +1,10 @@
 package view
 
 import (
-	"bufio"
 	"cmp"
-	"crypto/sha256"
 	"embed"
-	"encoding/base64"
 	"fmt"
 	"html/template"
-	"io"
 	"maps"
 	"path/filepath"
 	"reflect"
@@ -19,6 +15,7 @@ import (
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/internal/terminal"
+	"github.com/ctimill/ctimill/ioc"
 )
 
 // Style is the style sheet of the report.
@@ -34,9 +31,9 @@ var templateFiles embed.FS
 func Templates() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"line": Line, "quote": Quote, "count": Count, "date": Date, "tlp": TLP, "title": Title, "source": Source,
-		"value": Value, "entityName": EntityName, "writtenAs": WrittenAs, "strength": Strength, "madeBy": MadeBy,
-		"tactic": Tactic, "byTactic": ByTactic, "byType": ByType, "firstPlace": firstPlace, "join": strings.Join,
-		"first": first, "artifacts": artifacts, "plain": terminal.Line, "shorten": Shorten, "basename": basename,
+		"value": Value, "ports": Ports, "strength": strength, "madeBy": madeBy, "brief": brief, "links": links,
+		"tactic": tacticName, "byTactic": byTactic, "byType": byType, "firstPlace": firstPlace, "join": strings.Join,
+		"first": first, "artifacts": artifacts, "plain": terminal.Line, "lines": lines, "matrix": matrix, "shorten": Shorten, "basename": basename,
 		"percent": func(x float64) string { return fmt.Sprintf("%.0f%%", 100*x) },
 		"in":      func(r *Report, item any) within { return within{r, item} },
 	}).ParseFS(templateFiles, "*.html"))
@@ -59,15 +56,28 @@ type within struct {
 // A Report is a report prepared for the template of that name.
 type Report struct {
 	*ctimill.Report
-	Prefix string // of its anchors, where a page holds several reports
-	Review any    // for the blocks that the workbench fills
+	Review any // for the blocks that the workbench fills
+
+	prefix    string // of its anchors, where a page holds several reports
+	indicated map[string]string
 }
 
+// Indicates returns the names that an indicator's value points to.
+func (r *Report) Indicates(value string) string {
+	if r.indicated == nil {
+		r.indicated = Indicated(r.Report)
+	}
+	return r.indicated[value]
+}
+
+// lines is [Line] for text whose lines matter.
+func lines(s string) string { return ioc.Defang(terminal.Text(strings.ReplaceAll(s, "\r\n", "\n"))) }
+
 // Anchor returns the id of the element that shows a section or a technique.
-func (r *Report) Anchor(name string) string { return r.Prefix + name }
+func (r *Report) Anchor(name string) string { return r.prefix + name }
 
 // Place returns the id of the element at the start of a span of the text.
-func (r *Report) Place(s document.Span) string { return fmt.Sprintf("%sat%d", r.Prefix, s.Start) }
+func (r *Report) Place(s document.Span) string { return fmt.Sprintf("%sat%d", r.prefix, s.Start) }
 
 // firstPlace is the empty span for a value that an analyst added and the text lacks.
 func firstPlace(in hbksl.Indicator) document.Span {
@@ -77,23 +87,23 @@ func firstPlace(in hbksl.Indicator) document.Span {
 	return in.Places[0]
 }
 
-// A MatrixRow is a tactic with its techniques.
-type MatrixRow struct {
+// A matrixRow is a tactic with its techniques.
+type matrixRow struct {
 	Tactic     string
 	Techniques []ctimill.Technique
 }
 
-// Matrix returns the tactics that have a technique, in the order of an attack.
-func (r *Report) Matrix() []MatrixRow {
+// matrix returns the tactics that have a technique, in the order of an attack.
+func matrix(r *ctimill.Report) []matrixRow {
 	byTactic := map[string][]ctimill.Technique{}
 	for _, t := range r.Techniques {
 		for _, tactic := range t.Tactics {
 			byTactic[tactic] = append(byTactic[tactic], t)
 		}
 	}
-	var rows []MatrixRow
+	var rows []matrixRow
 	for _, tactic := range slices.SortedFunc(maps.Keys(byTactic), CompareTactics) {
-		rows = append(rows, MatrixRow{tactic, byTactic[tactic]})
+		rows = append(rows, matrixRow{tactic, byTactic[tactic]})
 	}
 	return rows
 }
@@ -113,30 +123,4 @@ func artifacts(r ctimill.Recommendation) []string {
 func first(n int, list any) any {
 	v := reflect.ValueOf(list)
 	return v.Slice(0, min(n, v.Len())).Interface()
-}
-
-// WriteFile writes the reports as one HTML page that loads nothing and runs no
-// script. The marking is the strictest among them.
-func WriteFile(w io.Writer, reports []*ctimill.Report, marking document.TLP) error {
-	sum := sha256.Sum256([]byte(Style))
-	page := struct {
-		Title, Policy string
-		TLP           document.TLP
-		Style         template.CSS
-		Reports       []*Report
-	}{
-		Title: Count(len(reports), "report"), TLP: marking, Style: template.CSS(Style),
-		Policy: "default-src 'none'; base-uri 'none'; form-action 'none'; style-src 'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'",
-	}
-	for i, r := range reports {
-		page.Reports = append(page.Reports, &Report{Report: r, Prefix: fmt.Sprintf("r%d-", i+1)})
-	}
-	if len(reports) == 1 {
-		page.Title, page.Reports[0].Prefix = Title(reports[0]), ""
-	}
-	out := bufio.NewWriter(w)
-	if err := Templates().ExecuteTemplate(out, "file.html", page); err != nil {
-		return err
-	}
-	return out.Flush()
 }

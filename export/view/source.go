@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/internal/terminal"
 	"github.com/ctimill/ctimill/ioc"
 )
@@ -121,7 +122,13 @@ func (r *Report) events() []event {
 	for _, c := range r.Claims {
 		anchor(c.Evidence.Span)
 	}
+	for _, t := range r.Targets {
+		anchor(t.Evidence.Span)
+	}
 	for _, a := range r.Actions {
+		if a.Negated {
+			continue
+		}
 		mark(a.Subject.Span, actionStyle)
 		mark(a.Verb.Span, verbStyle)
 		mark(a.Object.Span, actionStyle)
@@ -132,12 +139,15 @@ func (r *Report) events() []event {
 			mark(s, entityStyle)
 		}
 	}
-	for _, in := range r.Indicators {
-		for _, s := range in.Places {
-			mark(s, indicatorStyle)
+	for _, kept := range [][]hbksl.Indicator{r.Indicators, r.Fingerprints} {
+		for _, in := range kept {
+			anchor(firstPlace(in))
+			for _, s := range in.Places {
+				mark(s, indicatorStyle)
+			}
 		}
 	}
-	for _, in := range slices.Concat(r.Indicators, r.Rejected) {
+	for _, in := range r.Rejected {
 		anchor(firstPlace(in))
 	}
 	slices.SortStableFunc(events, func(a, b event) int { return cmp.Compare(a.order(), b.order()) })

@@ -1,5 +1,8 @@
-// Package view puts reports before people: it words their findings, and renders
-// them as HTML for the one-file report and the workbench.
+// Package view puts reports before people. It words their findings safely, since
+// a report is hostile text, and renders them as plain text and as HTML.
+//
+// Most programs need only package export, which writes its formats "text" and
+// "html" with this one. Use view to show findings in an interface of your own.
 package view
 
 import (
@@ -21,7 +24,13 @@ import (
 func Line(s string) string { return ioc.Defang(terminal.Line(s)) }
 
 // Quote is [Line] for evidence, which is cut if it is no sentence any more.
-func Quote(s string) string { return Shorten(Line(s), 600) }
+func Quote(s string) string {
+	const most = 600 // characters
+	if len(s) > 4*most {
+		s = strings.ToValidUTF8(s[:4*most], "")
+	}
+	return Shorten(Line(s), most)
+}
 
 // Shorten cuts s to at most n characters, between words if it can.
 func Shorten(s string, n int) string {
@@ -89,40 +98,69 @@ func Value(in hbksl.Indicator) string {
 	return Line(in.Value)
 }
 
-// EntityName returns an entity's name, with its id if that is a short one.
-func EntityName(n ctimill.Entity) string {
-	if len(n.ID) > len("G0000") {
-		return terminal.Line(n.Name)
+// Summary returns a report's summary as one paragraph.
+func Summary(r *ctimill.Report) string {
+	sentences := make([]string, len(r.Summary))
+	for i, s := range r.Summary {
+		sentences[i] = Quote(s)
 	}
-	return terminal.Line(n.Name + " (" + n.ID + ")")
+	return strings.Join(sentences, " ")
 }
 
-// WrittenAs returns the other names by which the report calls an entity.
-func WrittenAs(r *ctimill.Report, n ctimill.Entity) string {
-	var names []string
-	seen := map[string]bool{strings.ToLower(n.Name): true}
-	for _, m := range n.Mentions {
-		if name := terminal.Line(r.Text[m.Start:m.End]); !seen[strings.ToLower(name)] && len(names) < 3 {
-			seen[strings.ToLower(name)] = true
-			names = append(names, "“"+name+"”")
-		}
+// Evidence returns the best of a technique. One that an analyst added can have none.
+func Evidence(t ctimill.Technique) document.Passage {
+	if len(t.Evidence) == 0 {
+		return document.Passage{}
 	}
-	if len(names) == 0 {
+	return t.Evidence[0]
+}
+
+// Ports says which ports an address was seen with, if any.
+func Ports(in hbksl.Indicator) string {
+	switch len(in.Ports) {
+	case 0:
+		return ""
+	case 1:
+		return "port " + list(in.Ports)
+	}
+	return "ports " + list(in.Ports)
+}
+
+// Held reports whether a value could be blocked, but should be reviewed first.
+func Held(in hbksl.Indicator) bool {
+	return (in.Type.Network() || in.Type.Hash()) && !in.SafeToBlock()
+}
+
+// entityName leaves a name such as "Backdoor.Oldrea" as it is, which only looks like a domain.
+func entityName(name string) string { return Source(name) }
+
+// score is empty if the analysis gave none.
+func score(probability float64) string {
+	if probability == 0 {
 		return ""
 	}
-	return "as " + strings.Join(names, " or ")
+	return fmt.Sprintf("%.2f", probability)
 }
 
-// Strength says how sure a technique is.
-func Strength(t ctimill.Technique) string {
+// strength says how sure a technique is.
+func strength(t ctimill.Technique) string {
 	if t.Stated {
 		return "stated"
 	}
-	return fmt.Sprintf("%.2f", t.Score)
+	return score(t.Score)
 }
 
-// AttackRelease returns the release of ATT&CK behind a report, such as "19.1".
-func AttackRelease(p ctimill.Provenance) string {
+// actionWords returns subject, verb and object.
+func actionWords(a ctimill.Action) string {
+	verb := Quote(a.Verb.Text)
+	if a.Negated {
+		verb = "NOT " + verb
+	}
+	return Join(" → ", Quote(a.Subject.Text), verb, Quote(a.Object.Text))
+}
+
+// attackRelease returns the release of ATT&CK behind a report, such as "19.1".
+func attackRelease(p ctimill.Provenance) string {
 	for _, source := range slices.Sorted(maps.Keys(p.Knowledge)) {
 		if strings.HasPrefix(source, "attack-") && p.Knowledge[source] != "" {
 			return p.Knowledge[source]
@@ -131,13 +169,13 @@ func AttackRelease(p ctimill.Provenance) string {
 	return ""
 }
 
-// MadeBy says in a line what made a report.
-func MadeBy(p ctimill.Provenance) string {
+// madeBy says in a line what made a report.
+func madeBy(p ctimill.Provenance) string {
 	method := "lexical model, no encoder"
 	if p.Method != "lexical" {
 		method = p.Method + " model on " + p.Encoder
 	}
-	release := AttackRelease(p)
+	release := attackRelease(p)
 	if release != "" {
 		release = "ATT&CK " + release
 	}

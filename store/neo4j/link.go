@@ -49,7 +49,7 @@ func (d *Database) correlateAt(ctx context.Context, revision int64, limit docume
 		[(r)-[link:MENTIONS]->(n:Ctimill:Group) WHERE coalesce(link.role, '') <> 'mentioned' | {name: n.name, mentions: link.mentions}],
 		r.tlp`, func(row []any) error {
 		marking := as[string](row[6])
-		if !export.Allows(limit, document.TLP(marking)) {
+		if !(export.Gate{Max: limit}).Allows(document.TLP(marking)) {
 			return nil
 		}
 		r := correlate.Report{ID: as[string](row[0]), Source: as[string](row[1]), Marking: marking, Values: texts(row[3]), Weak: texts(row[4])}

@@ -73,14 +73,16 @@ func (b *batch) take() statement {
 func (b *batch) add(summary store.Summary, r *ctimill.Report) {
 	var record *stix.Report
 	indicators := map[string]*stix.Indicator{}
-	for _, o := range export.STIXObjects(r, stix.V20, export.Options{Now: r.Analyzed, Lifetime: b.lifetime}) {
+	w := export.NewObjectWriter(stix.V20, export.Options{Now: r.Analyzed, Lifetime: b.lifetime}, func(o stix.Object) error {
 		switch o := o.(type) {
 		case *stix.Report:
 			record = o
 		case *stix.Indicator:
 			indicators[o.Name] = o
 		}
-	}
+		return nil
+	})
+	_, _ = w.Add(r), w.Close() // only the function above could fail
 	var values, named, techniques, claims []object
 	keys := map[string]string{} // of the nodes that a claim can end at
 	for _, in := range r.Indicators {
@@ -131,7 +133,7 @@ func (b *batch) add(summary store.Summary, r *ctimill.Report) {
 	sketch, _ := correlate.NewSketch(r.Text).MarshalBinary() // cannot fail
 	b.reports = append(b.reports, object{
 		"key": reportPrefix + r.SHA256, "version": version(summary, b.lifetime),
-		"published": moment(record.Published), "analyzed": moment(record.Created),
+		"published": moment(record.Published), "analyzed": moment(stix.Time(r.Analyzed)),
 		"values": values, "named": named, "techniques": techniques, "claims": claims,
 		"properties": object{
 			"type": "report", "id": string(record.ID), "name": record.Name, "description": record.Description,
@@ -166,7 +168,10 @@ func valueRow(in hbksl.Indicator, record *stix.Indicator) object {
 	row := object{"key": "value:" + value, "label": label, "properties": properties, "link": link}
 	if record != nil {
 		properties["pattern"] = string(record.Pattern)
-		link["id"], link["labels"], row["until"] = string(record.ID), slices.Concat(record.Types, record.Labels), moment(record.ValidUntil)
+		link["id"], link["labels"] = string(record.ID), slices.Concat(record.Types, record.Labels)
+		if in.Type.Network() {
+			row["until"] = moment(record.ValidUntil)
+		}
 	}
 	return row
 }

@@ -54,7 +54,7 @@ type Counts struct {
 // takes out nothing for merely lacking it. If interrupted, it can be run again.
 func (d *Database) Sync(ctx context.Context, s *store.Store, opts Options) (Counts, error) {
 	var counts Counts
-	limit := cmp.Or(opts.MaxTLP, DefaultMaxTLP)
+	gate := export.Gate{Max: cmp.Or(opts.MaxTLP, DefaultMaxTLP)}
 	removed, err := s.Removed(ctx)
 	if err != nil {
 		return counts, err
@@ -71,7 +71,7 @@ func (d *Database) Sync(ctx context.Context, s *store.Store, opts Options) (Coun
 	var todo, gone []string
 	for _, r := range reports {
 		switch h := held[r.ID]; {
-		case !export.Allows(limit, r.TLP):
+		case !gate.Allows(r.TLP):
 			removed = append(removed, r.ID)
 			counts.Withheld++
 		case h.version == version(r, b.lifetime) && !h.due:
@@ -93,7 +93,7 @@ func (d *Database) Sync(ctx context.Context, s *store.Store, opts Options) (Coun
 	for i, id := range todo {
 		// It may have been removed or marked meanwhile.
 		review, err := s.Review(ctx, id)
-		if err == nil && export.Allows(limit, review.Report.TLP) {
+		if err == nil && gate.Allows(review.Report.TLP) {
 			b.add(review.Summary, review.Report)
 		} else if err != nil && !errors.Is(err, store.ErrNotFound) {
 			return counts, err

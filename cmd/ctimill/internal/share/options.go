@@ -1,5 +1,3 @@
-// Package share takes reports out of a store for the export command and the
-// server, which so have the same formats, options and limits.
 package share
 
 import (
@@ -19,8 +17,15 @@ import (
 // AddOptions declares the options of an export, as flags of a command or as
 // parameters of a request.
 func AddOptions(flags *pflag.FlagSet, opts *export.Options) {
-	flags.BoolVar(&opts.All, "all", false, "text: shorten no list, and show all evidence and the rejected values")
+	flags.BoolVar(&opts.All, "all", false, "text: shorten no list, and show all evidence and the rejected values; stix: every defence, not only the advised")
 	flags.BoolVar(&opts.IncludeExpired, "include-expired", false, "blocklist, misp: treat expired addresses as current")
+	flags.BoolVar(&opts.IncludeHeld, "include-held", false, "blocklist, misp: also block the values that are held back for review")
+	flags.Func("min-score", "leave out the techniques that score less than this `probability`, unless the author states them", func(s string) (err error) {
+		if opts.MinScore, err = strconv.ParseFloat(s, 64); err != nil || !(0 <= opts.MinScore && opts.MinScore <= 1) {
+			return errors.New("give a number from 0 to 1")
+		}
+		return nil
+	})
 	AddLifetime(flags, &opts.Lifetime)
 	AddMaxTLP(flags, &opts.MaxTLP)
 	flags.Func("type", "write only indicators of these `types`, such as domain,ipv4", func(s string) error {
@@ -67,7 +72,8 @@ func (v *tlpValue) Set(s string) error {
 	if strings.TrimSpace(s) == "" {
 		return errEmpty
 	}
-	limit, err := document.ParseTLP(s)
+	// In a URL the plus of amber+strict has become a space.
+	limit, err := document.ParseTLP(strings.Replace(strings.ToLower(s), "amber strict", "amber+strict", 1))
 	if err != nil {
 		return err
 	}

@@ -183,7 +183,7 @@ func TestInBrowser(t *testing.T) {
 	p.press("#new-indicator", "198.51.100[.]7"+kb.Enter)
 	p.shows("#indicators", "added by the analyst")
 	p.press("#new-technique", "no such thing"+kb.Enter)
-	p.shows("#message.error", "not a technique")
+	p.shows("#message.error", "ATT&CK has no")
 	p.press(`[id="T1003.001"] .rejected`, " ")
 	p.shows("#techniques s", "LSASS Memory")
 

@@ -28,7 +28,7 @@ type figure struct {
 // correlation correlates the whole store. The page then shows the figures that
 // hold a selected report.
 func (w *Workbench) correlation(r *http.Request) (any, error) {
-	result, err := w.store.Correlate(r.Context(), store.Query{}, correlate.Options{})
+	result, err := w.store.Correlate(r.Context(), visible(r), correlate.Options{})
 	if err != nil {
 		return nil, err
 	}
@@ -36,7 +36,7 @@ func (w *Workbench) correlation(r *http.Request) (any, error) {
 	if c.Window, err = windowOf(r, 8); err != nil {
 		return nil, err
 	}
-	all, err := w.store.List(r.Context(), store.Query{})
+	all, err := w.store.List(r.Context(), visible(r))
 	if err != nil {
 		return nil, err
 	}

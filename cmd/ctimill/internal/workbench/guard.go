@@ -47,6 +47,9 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		g.next.ServeHTTP(w, r)
 	default:
 		h.Set("WWW-Authenticate", "Bearer")
+		if isTAXII(r) {
+			h.Add("WWW-Authenticate", `Basic realm="ctimill"`)
+		}
 		if isAPI(r) {
 			fail(w, r, refusal(http.StatusUnauthorized, "the request needs the header Authorization: Bearer TOKEN"))
 		} else {
@@ -83,6 +86,9 @@ func (g *guard) authorized(r *http.Request) bool {
 	}
 	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") {
 		return sameSecret(token, g.token)
+	}
+	if _, password, ok := r.BasicAuth(); ok && isTAXII(r) { // all that many of its clients can send
+		return sameSecret(password, g.token)
 	}
 	cookie, err := r.Cookie(sessionCookie)
 	return err == nil && sameSecret(cookie.Value, g.session)

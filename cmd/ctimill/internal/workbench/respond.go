@@ -13,7 +13,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ctimill/ctimill/export"
+	"github.com/ctimill/ctimill/cmd/ctimill/internal/share"
+	"github.com/ctimill/ctimill/cmd/ctimill/internal/taxii"
 	"github.com/ctimill/ctimill/export/view"
 	"github.com/ctimill/ctimill/store"
 )
@@ -38,7 +39,9 @@ func invalid(format string, args ...any) error {
 	return refusal(http.StatusBadRequest, format, args...)
 }
 
-func isAPI(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/api/") }
+func isAPI(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/api/") || isTAXII(r) }
+
+func isTAXII(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, taxii.Path) }
 
 func fail(w http.ResponseWriter, r *http.Request, err error) {
 	status := http.StatusInternalServerError
@@ -100,7 +103,7 @@ var pageFiles embed.FS
 // templates holds a set for each page: the report's, the layout and the page's own.
 var templates = sync.OnceValue(func() map[string]*template.Template {
 	base := template.Must(view.Templates().Funcs(template.FuncMap{
-		"formats": func() []export.Format { return export.Formats },
+		"formats": share.Formats,
 		"json":    jsonObject,
 		"list":    func(items ...any) []any { return items },
 	}).ParseFS(pageFiles, "pages/layout.html"))

@@ -21,7 +21,7 @@ type review struct {
 }
 
 func (w *Workbench) review(r *http.Request) (any, error) {
-	stored, err := w.store.Review(r.Context(), r.PathValue("id"))
+	stored, err := w.stored(r)
 	if err != nil {
 		return nil, err
 	}
@@ -64,6 +64,9 @@ func (w *Workbench) judge(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, err := w.stored(r); err != nil {
+		return nil, err
+	}
 	v := store.Verdict{Subject: j.Subject, Value: j.Value, Decision: j.Decision, Note: j.Note}
 	if strings.TrimSpace(j.Evidence) != "" {
 		v.Evidence = []document.Passage{{Text: j.Evidence}}
@@ -73,6 +76,9 @@ func (w *Workbench) judge(r *http.Request) (any, error) {
 }
 
 func (w *Workbench) remove(r *http.Request) (any, error) {
+	if _, err := w.stored(r); err != nil {
+		return nil, err
+	}
 	_, err := w.store.Remove(r.Context(), r.PathValue("id"))
 	return nil, err
 }

@@ -22,7 +22,7 @@ func (w *Workbench) search(r *http.Request, q store.Query) (hits Hits, err error
 	if hits.Window, err = windowOf(r, 25); err != nil {
 		return hits, err
 	}
-	q.Limit, q.Offset = hits.Limit, hits.Offset
+	q.Limit, q.Offset, q.MaxTLP = hits.Limit, hits.Offset, gateOf(r).Max
 	hits.Reports, hits.Total, err = w.store.Search(r.Context(), q)
 	hits.Reports = orEmpty(hits.Reports)
 	return hits, err
@@ -31,7 +31,7 @@ func (w *Workbench) search(r *http.Request, q store.Query) (hits Hits, err error
 // selection is the reports that a request's parameters select.
 func selection(r *http.Request) store.Query {
 	query := r.URL.Query()
-	return store.Query{Terms: store.ParseTerms(query.Get("q")), Reports: query["report"]}
+	return store.Query{Terms: store.ParseTerms(query.Get("q")), Reports: query["report"], MaxTLP: gateOf(r).Max}
 }
 
 func (w *Workbench) searchReports(r *http.Request) (any, error) {
@@ -98,7 +98,7 @@ func (o overview) Heat(t store.Tally) int {
 }
 
 func (w *Workbench) techniques(r *http.Request) (any, error) {
-	tallies, err := w.store.Tallies(r.Context(), store.Query{})
+	tallies, err := w.store.Tallies(r.Context(), visible(r))
 	if err != nil {
 		return nil, err
 	}

@@ -2,7 +2,9 @@ package workbench
 
 import (
 	"cmp"
+	"math"
 	"net/http"
+	"slices"
 
 	"github.com/ctimill/ctimill/store"
 )
@@ -26,16 +28,18 @@ func (w *Workbench) suggestions(r *http.Request) (any, error) {
 	if result.Window, err = windowOf(r, 20); err != nil {
 		return nil, err
 	}
-	all, err := w.store.Suggestions(r.Context(), result.Decision, "")
+	all, err := w.store.Suggestions(r.Context(), result.Decision, gateOf(r).Max)
 	if err != nil {
 		return nil, err
 	}
 	result.Suggestions = []suggestion{}
 	for _, s := range cut(&result.Window, all) {
-		quotes, err := w.store.Evidence(r.Context(), s.Triple, quotesShown)
+		quotes, err := w.store.Evidence(r.Context(), s.Triple, math.MaxInt32)
 		if err != nil {
 			return nil, err
 		}
+		quotes = slices.DeleteFunc(quotes, func(q store.Quote) bool { return !gateOf(r).Allows(q.Report.TLP) })
+		quotes = quotes[:min(len(quotes), quotesShown)]
 		result.Suggestions = append(result.Suggestions, suggestion{s, orEmpty(quotes)})
 	}
 	return result, nil

@@ -12,6 +12,9 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/ctimill/ctimill/cmd/ctimill/internal/taxii"
+	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/export"
 	"github.com/ctimill/ctimill/export/view"
 	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/store"
@@ -35,9 +38,10 @@ type Config struct {
 	// upload once the accepted triples have changed.
 	Load func(context.Context, *kg.Graph) (Analyzer, error)
 
-	Token     string   // if set, every request needs it
-	Hosts     []string // names to answer to, besides localhost and IP addresses
-	MaxUpload int64    // default DefaultMaxUpload
+	Token     string       // if set, every request needs it
+	Hosts     []string     // names to answer to, besides localhost and IP addresses
+	MaxTLP    document.TLP // the strictest marking that any answer holds; default none, and for TAXII its own
+	MaxUpload int64        // default DefaultMaxUpload
 }
 
 // A Workbench is an [http.Handler].
@@ -46,6 +50,10 @@ type Workbench struct {
 	store   *store.Store
 	graph   *kg.Graph
 	uploads *uploads
+	limit   export.Gate
+	taxii   *taxii.Server
+	mux     http.ServeMux
+	routes  []string // the patterns of all that can tell of reports
 }
 
 //go:embed static
@@ -58,31 +66,34 @@ func New(ctx context.Context, c Config) (*Workbench, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Workbench{store: c.Store, graph: c.Graph, uploads: uploads}
-	mux := http.NewServeMux()
+	w := &Workbench{store: c.Store, graph: c.Graph, uploads: uploads, limit: export.Gate{Max: c.MaxTLP}, taxii: taxii.New(c.Store, c.MaxTLP)}
+	mux := &w.mux
 
 	// What can be read is both a page and JSON.
-	read := func(pagePath, name, apiPath string, e endpoint) {
-		mux.Handle("GET "+pagePath, page(name, e))
-		mux.Handle("GET /api"+apiPath, api(e))
+	read := func(pagePath, name, apiPath string, e endpoint, parameters ...string) {
+		w.handle("GET "+pagePath, page(name, e))
+		w.handle("GET /api"+apiPath, api(e), parameters...)
 	}
-	read("/{$}", "reports", "/reports", w.searchReports)
+	read("/{$}", "reports", "/reports", w.searchReports, "q", "report", "limit", "offset")
 	read("/reports/{id}", "review", "/reports/{id}", w.review)
-	read("/indicator", "indicator", "/indicator", w.indicator)
+	read("/indicator", "indicator", "/indicator", w.indicator, "value", "limit", "offset")
 	read("/techniques", "techniques", "/techniques", w.techniques)
-	read("/techniques/{id}", "technique", "/techniques/{id}", w.technique)
-	read("/graph", "graph", "/graph", w.correlation)
-	read("/suggestions", "suggestions", "/suggestions", w.suggestions)
+	read("/techniques/{id}", "technique", "/techniques/{id}", w.technique, "limit", "offset")
+	read("/graph", "graph", "/graph", w.correlation, "q", "report", "limit", "offset")
+	read("/suggestions", "suggestions", "/suggestions", w.suggestions, "decision", "limit", "offset")
 	read("/exclusions", "exclusions", "/exclusions", w.exclusions)
 
-	mux.Handle("POST /api/uploads", api(uploads.accept))
-	mux.Handle("GET /api/uploads/{id}", api(uploads.status))
-	mux.Handle("DELETE /api/reports/{id}", api(w.remove))
-	mux.Handle("PUT /api/reports/{id}/verdicts", api(w.judge))
-	mux.Handle("PUT /api/suggestions", api(w.decide))
-	mux.Handle("PUT /api/exclusions", api(w.exclude))
-	mux.Handle("DELETE /api/exclusions", api(w.unexclude))
-	mux.HandleFunc("GET /api/export", w.export)
+	w.handle("POST /api/uploads", api(uploads.accept), "name")
+	w.handle("GET /api/uploads/{id}", api(uploads.status))
+	w.handle("DELETE /api/reports/{id}", api(w.remove))
+	w.handle("PUT /api/reports/{id}/verdicts", api(w.judge))
+	w.handle("PUT /api/suggestions", api(w.decide))
+	w.handle("PUT /api/exclusions", api(w.exclude))
+	w.handle("DELETE /api/exclusions", api(w.unexclude), "value")
+	w.handle("GET /api/export", http.HandlerFunc(w.export), exportParameters()...)
+	for _, method := range []string{http.MethodGet, http.MethodPost, http.MethodDelete} {
+		mux.Handle(method+" "+taxii.Path, w.taxii)
+	}
 
 	mux.Handle("GET /static/{file}", http.FileServerFS(static))
 	mux.HandleFunc("GET /static/report.css", func(rw http.ResponseWriter, _ *http.Request) {
@@ -97,7 +108,10 @@ func New(ctx context.Context, c Config) (*Workbench, error) {
 }
 
 // Close abandons the uploads that are not stored yet, and releases the analyzer.
-func (w *Workbench) Close() error { return w.uploads.close() }
+func (w *Workbench) Close() error {
+	w.taxii.Close()
+	return w.uploads.close()
+}
 
 // minToken is the length of the shortest token.
 const minToken = 16
