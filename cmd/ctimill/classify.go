@@ -31,6 +31,7 @@ classifier knows only English, and needs no encoder.
 	format := addFormatFlag(cmd, "text or json", "json")
 	classifierFile := addClassifierFlag(cmd)
 	inputs := addInputFlags(cmd)
+	inputs.addGate(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		classifier, err := classifierFile.load()
 		if err != nil {

@@ -14,8 +14,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/cmd/ctimill/internal/share"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/document/input"
+	"github.com/ctimill/ctimill/export"
 )
 
 // inputHelp ends the long help of every command that takes inputs.
@@ -30,7 +32,8 @@ type inputFlags struct {
 	tlp      document.TLP
 	forceTLP *document.TLP
 	date     time.Time
-	offline  *bool // the encoder's flag, in a command that has one
+	offline  *bool        // the encoder's flag, in a command that has one
+	gate     *export.Gate // in a command that prints each document as it is emitted
 }
 
 func addInputFlags(cmd *cobra.Command) *inputFlags {
@@ -57,6 +60,12 @@ func addInputFlags(cmd *cobra.Command) *inputFlags {
 	return f
 }
 
+// addGate adds --max-tlp, by which [eachInput] leaves documents out.
+func (f *inputFlags) addGate(cmd *cobra.Command) {
+	f.gate = new(export.Gate)
+	share.AddMaxTLP(cmd.Flags(), &f.gate.Max)
+}
+
 func (f *inputFlags) options(cmd *cobra.Command) ctimill.InputOptions {
 	opts := ctimill.InputOptions{Password: cmp.Or(f.password, os.Getenv("CTIMILL_PASSWORD")), Stdin: cmd.InOrStdin()}
 	opts.TLP, opts.ForceTLP, opts.Date = f.tlp, f.forceTLP, f.date
@@ -77,13 +86,14 @@ func eachInput[T any](cmd *cobra.Command, inputs *inputFlags, names []string,
 		value  T
 		source string
 		notes  []string
+		tlp    document.TLP
 	}
 	opts, passedOver := inputs.options(cmd), make(chan string, len(names))
 	opts.PassedOver = func(folder string, paths []string) { passedOver <- passedOverLine(folder, paths) }
 	results := ctimill.MapInputs(cmd.Context(), ctimill.Inputs(names, opts), int(inputs.jobs),
 		func(ctx context.Context, source string, d *document.Document) (noted, error) {
 			value, err := work(ctx, source, d)
-			return noted{value, source, d.Notes}, err
+			return noted{value, source, d.Notes, d.TLP}, err
 		})
 
 	bar := newInputProgress()
@@ -92,6 +102,9 @@ func eachInput[T any](cmd *cobra.Command, inputs *inputFlags, names []string,
 	for result, err := range results {
 		if cmd.Context().Err() != nil {
 			return cmd.Context().Err()
+		}
+		if err == nil && inputs.gate != nil && !inputs.gate.Admit(result.tlp) {
+			continue
 		}
 		if err != nil || len(result.notes) > 0 || isTerminal(cmd.OutOrStdout()) {
 			_ = bar.Clear()
@@ -113,6 +126,10 @@ func eachInput[T any](cmd *cobra.Command, inputs *inputFlags, names []string,
 	for len(passedOver) > 0 {
 		_ = bar.Clear()
 		warn(cmd.ErrOrStderr(), <-passedOver)
+	}
+	if inputs.gate != nil {
+		_ = bar.Clear()
+		tellOfGate(cmd, *inputs.gate)
 	}
 	return status
 }

@@ -97,3 +97,13 @@ func (f *outputFlags) write(cmd *cobra.Command, write func(io.Writer) (share.Out
 	}
 	return nil
 }
+
+// tellOfGate ends an output that may have no place for a marking.
+func tellOfGate(cmd *cobra.Command, gate export.Gate) {
+	if notice := gate.Notice(); notice != "" {
+		warn(cmd.ErrOrStderr(), notice)
+	}
+	if export.Restricted(gate.Marking()) {
+		warn(cmd.ErrOrStderr(), "this output is "+view.TLP(gate.Marking()))
+	}
+}

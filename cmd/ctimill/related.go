@@ -46,7 +46,7 @@ is rare in the store counts most. A new document is analysed, and is not stored.
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		return storeFile.with(cmd, func(s *store.Store) error {
 			return eachReport(cmd, s, models, inputs, names, func(r *ctimill.Report) error {
-				if !export.Allows(q.MaxTLP, r.TLP) {
+				if !(export.Gate{Max: q.MaxTLP}).Allows(r.TLP) {
 					warn(cmd.ErrOrStderr(), "left out 1 report marked stricter than "+view.TLP(q.MaxTLP))
 					return nil
 				}

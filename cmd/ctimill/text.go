@@ -28,6 +28,7 @@ Addresses are as the author wrote them, not defanged.
 	}
 	format := addFormatFlag(cmd, "text, tree (the simplified HTML) or json (with title, date, publisher and TLP)", "tree", "json")
 	inputs := addInputFlags(cmd)
+	inputs.addGate(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		between, separator := "", "\f"
 		if *format == "json" {
