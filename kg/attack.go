@@ -29,6 +29,12 @@ type stixObject struct {
 	SoftwareAliases []string `json:"x_mitre_aliases"`
 	ShortName       string   `json:"x_mitre_shortname"`
 	Version         string   `json:"x_mitre_version"`
+	Platforms       []string `json:"x_mitre_platforms"`
+	Analytics       []string `json:"x_mitre_analytic_refs"`
+	Logs            []struct {
+		Name, Channel string
+		Component     string `json:"x_mitre_data_component_ref"`
+	} `json:"x_mitre_log_source_references"`
 
 	CAPECVersion string   `json:"x_capec_version"`
 	CAPECStatus  string   `json:"x_capec_status"`
@@ -45,6 +51,8 @@ var (
 	attackDomains   = map[string]Domain{"mitre-attack": Enterprise, "mitre-mobile-attack": Mobile, "mitre-ics-attack": ICS}
 	attackRelations = []string{Uses, AttributedTo, SubtechniqueOf, Mitigates, RevokedBy}
 )
+
+func (o *stixObject) retired() bool { return o.Revoked || o.Deprecated }
 
 func (o *stixObject) attackID() string {
 	for _, ref := range o.References {
@@ -78,7 +86,7 @@ func readATTACK(objects []stixObject, release string) []Source {
 		if o.Type == "x-mitre-collection" {
 			release = cmp.Or(o.Version, release)
 		}
-		if d := o.domain(); o.Type == "attack-pattern" && d != "" && !o.Revoked && !o.Deprecated && !slices.Contains(domains, d) {
+		if d := o.domain(); o.Type == "attack-pattern" && d != "" && !o.retired() && !slices.Contains(domains, d) {
 			domains = append(domains, d)
 		}
 	}
@@ -90,7 +98,9 @@ func readATTACK(objects []stixObject, release string) []Source {
 	for i, domain := range domains {
 		s := &sources[i]
 		s.Name, s.Release = "attack-"+string(domain), cmp.Or(release, day)
-		s.addATTACKEdges(objects, s.addATTACKEntities(objects, domain))
+		entities := s.addATTACKEntities(objects, domain)
+		s.addATTACKEdges(objects, entities)
+		s.addATTACKDetections(objects, entities)
 		s.sort()
 		s.weigh()
 	}
@@ -101,7 +111,7 @@ func readATTACK(objects []stixObject, release string) []Source {
 func (s *Source) addATTACKEntities(objects []stixObject, domain Domain) map[string]Entity {
 	added := make(map[string]Entity)
 	for _, o := range objects {
-		e := Entity{ID: o.attackID(), Type: attackTypes[o.Type], Name: strings.TrimSpace(o.Name), STIXID: o.ID, Retired: o.Revoked || o.Deprecated}
+		e := Entity{ID: o.attackID(), Type: attackTypes[o.Type], Name: strings.TrimSpace(o.Name), STIXID: o.ID, Retired: o.retired()}
 		// Retired mitigations carry the ids of techniques.
 		if e.ID == "" || e.Type == "" || e.Type == Mitigation && e.Retired {
 			continue
@@ -136,7 +146,7 @@ func (s *Source) addATTACKEdges(objects []stixObject, entities map[string]Entity
 		if head.ID == "" || tail.ID == "" || !slices.Contains(attackRelations, o.Relation) {
 			continue
 		}
-		if o.Relation != RevokedBy && (o.Revoked || o.Deprecated) {
+		if o.Relation != RevokedBy && o.retired() {
 			continue
 		}
 		s.Triples = append(s.Triples, Triple{head.ID, o.Relation, tail.ID})

@@ -8,6 +8,7 @@
 //   - [NewTree]: which facts should an encoder read along with this sentence?
 //     This is the sentence tree of the K-CTIAA paper.
 //   - [Graph.Countermeasures]: what defends against this technique?
+//     [Graph.Detections] adds the logs that show it.
 package kg
 
 import (
@@ -134,6 +135,7 @@ type Source struct {
 	// the graph does not know becomes a new entity.
 	Triples    []Triple
 	Procedures []Procedure
+	Detections []Detection
 	// Corpus counts the terms of the source's prose, for pruning.
 	Corpus tfidf.Corpus
 }

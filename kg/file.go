@@ -20,7 +20,7 @@ import (
 // and a CRC-32 of all that. docs/knowledge.md gives the layout.
 const (
 	magic       = "ctimill graph\n"
-	fileVersion = 1
+	fileVersion = 2
 	weightUnit  = 1e4 // the weights of terms are stored as multiples of its inverse
 )
 
@@ -92,8 +92,8 @@ func decodeSources(data []byte) ([]Source, error) {
 		return nil, errors.New(`not a graph file: make one with "ctimill kg build"`)
 	}
 	r := decoder{data: body}
-	if version := r.number(); version > fileVersion {
-		return nil, fmt.Errorf("graph file of version %d, but this ctimill reads up to version %d: upgrade it", version, fileVersion)
+	if r.version = r.number(); r.version > fileVersion {
+		return nil, fmt.Errorf("graph file of version %d, but this ctimill reads up to version %d: upgrade it", r.version, fileVersion)
 	}
 	end := len(data) - crc32.Size
 	if len(r.data) < crc32.Size || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]) {
@@ -115,9 +115,10 @@ type encoder struct {
 }
 
 type decoder struct {
-	data   []byte
-	table  []string
-	failed bool // once set, every read gives a zero value
+	data    []byte
+	table   []string
+	version int
+	failed  bool // once set, every read gives a zero value
 }
 
 func (r *decoder) fail() { r.data, r.failed = nil, true }
@@ -209,6 +210,7 @@ func (w *encoder) source(s Source) {
 		w.text(term)
 		w.number(s.Corpus.Frequency[term])
 	})
+	putList(w, s.Detections, w.detection)
 }
 
 func (r *decoder) source() Source {
@@ -228,7 +230,30 @@ func (r *decoder) source() Source {
 			s.Corpus.Frequency[term] = r.number()
 		}
 	}
+	if r.version >= 2 {
+		s.Detections = getList(r, 4, r.detection)
+	}
 	return s
+}
+
+func (w *encoder) detection(d Detection) {
+	w.texts(d.ID, d.Name, d.Technique)
+	putList(w, d.Analytics, func(a Analytic) {
+		w.texts(a.ID, a.Description)
+		putList(w, a.Platforms, w.text)
+		putList(w, a.Logs, func(l Log) {
+			w.texts(l.Source, l.Component)
+			putList(w, l.Events, w.text)
+		})
+	})
+}
+
+func (r *decoder) detection() Detection {
+	log := func() Log { return Log{Source: r.text(), Component: r.text(), Events: getList(r, 1, r.text)} }
+	analytic := func() Analytic {
+		return Analytic{ID: r.text(), Description: r.text(), Platforms: getList(r, 1, r.text), Logs: getList(r, 3, log)}
+	}
+	return Detection{ID: r.text(), Name: r.text(), Technique: r.text(), Analytics: getList(r, 4, analytic)}
 }
 
 func (w *encoder) entity(e Entity) {

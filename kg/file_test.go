@@ -34,8 +34,8 @@ func TestFileKeepsEverything(t *testing.T) {
 
 func TestNewerOrDamagedFile(t *testing.T) {
 	file := contents(t, "testdata/version1.kg")
-	newer := bytes.Replace(file, []byte("graph\n\x01"), []byte("graph\n\x02"), 1)
-	if _, err := kg.Decode(newer); err == nil || !strings.Contains(err.Error(), "version 2") {
+	newer := bytes.Replace(file, []byte("graph\n\x01"), []byte("graph\n\x03"), 1)
+	if _, err := kg.Decode(newer); err == nil || !strings.Contains(err.Error(), "version 3") {
 		t.Errorf("a newer file: got %v", err)
 	}
 	for i := range file {
@@ -66,6 +66,8 @@ func TestSaveReplacesOnlyGraphs(t *testing.T) {
 // FuzzDecode mends the checksum, which would otherwise stop every input.
 func FuzzDecode(f *testing.F) {
 	file := contents(f, "testdata/version1.kg")
+	f.Add(file[:len(file)-crc32.Size])
+	file = open(f, sampleFiles...).Encode()
 	f.Add(file[:len(file)-crc32.Size])
 	f.Fuzz(func(t *testing.T, body []byte) {
 		g, err := kg.Decode(binary.LittleEndian.AppendUint32(slices.Clip(body), crc32.ChecksumIEEE(body)))

@@ -24,8 +24,9 @@ type Graph struct {
 // A node is an entity with its edges.
 type node struct {
 	Entity
-	source  string
-	out, in []edge
+	source     string
+	out, in    []edge
+	detections []Detection
 	// vouched counts the leading aliases that come from the entity's own
 	// source; the rest were merged in from a galaxy.
 	vouched int
@@ -71,7 +72,7 @@ func (g *Graph) Facts() *Graph {
 	sources := g.Sources()
 	for i := range sources {
 		s := &sources[i]
-		s.Procedures, s.Entities = nil, slices.Clone(s.Entities)
+		s.Procedures, s.Entities, s.Detections = nil, slices.Clone(s.Entities), withoutProse(s.Detections)
 		for j := range s.Entities {
 			s.Entities[j].Description = ""
 		}

@@ -50,6 +50,11 @@ func New(sources ...Source) *Graph {
 			}
 			link(g.nodes[t.Head], t.Relation, tail)
 		}
+		for _, d := range s.Detections {
+			if n := g.nodes[d.Technique]; n != nil {
+				n.detections = append(n.detections, d)
+			}
+		}
 	}
 	j.finishEdges()
 	return g
