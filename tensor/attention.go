@@ -8,6 +8,8 @@ import (
 // Range is the half-open range of tokens [Start, End).
 type Range struct{ Start, End int }
 
+func (r Range) len() int { return r.End - r.Start }
+
 // Attention is multi-head self-attention over one sequence of n tokens. Each
 // head takes its share of the columns, d in number, and computes
 //
@@ -105,31 +107,26 @@ func (a *attending) scale() float32 { return float32(1 / math.Sqrt(float64(a.siz
 
 func (a *attending) forward(w *worker, heads Range) {
 	q, k, v := a.columns(a.qkv, heads)
-	out := a.out.Columns(heads.Start*a.size, heads.End*a.size)
-	w.pack(&w.packed, q.Slice(0, out.Rows), Op{TransB: true, BFloat16: a.BFloat16 && a.size%2 == 0})
-	paired, tiles, fold := w.packed.paired, w.tile, 1
-	if paired {
-		k, tiles, fold = w.pairedColumns(&w.left, k), w.pairs.tile, 2
+	w.pack(&w.packed, q.Slice(0, a.out.Rows), Op{TransB: true, BFloat16: a.BFloat16 && a.size%2 == 0})
+	tiles, softmax, fold := w.tile, w.softmax, 1 // fold is how many values an element holds
+	if w.packed.paired {
+		k, tiles, softmax, fold = w.pairedColumns(&w.left, k), w.pairs.tile, w.pairs.softmaxPairs, 2
 	}
-	v, depth := w.rightOperand(&w.operands[0], v, paired), a.size/fold
+	values, depth := w.rightOperand(&w.operands[0], v, w.packed.paired), a.size/fold
 
-	for first := 0; first < out.Rows; first += w.width() {
-		queries, panel := Range{first, min(first+w.width(), out.Rows)}, w.packed.panel(first)
+	for first := 0; first < a.out.Rows; first += w.width() {
+		queries, qT := Range{first, min(first+w.width(), a.out.Rows)}, w.packed.panel(first)
 		keys := a.reach(queries)
-		mask, count := a.mask(w, queries, keys), keys.End-keys.Start
-		w.scores.Resize(roundUp(count, fold), panel.Cols)
-		scores, weights := w.scores.Slice(0, count), w.scores.window(0, 0, w.scores.Rows/fold, queries.End-first)
-		for i := range heads.End - heads.Start {
-			w.multiply(tiles, scores, a.biased(w, mask, heads.Start+i, queries, keys),
-				k.window(keys.Start, i*depth, count, depth), false, panel.Slice(i*depth, (i+1)*depth))
-			if paired {
-				fill(w.scores.Data[len(scores.Data):], hidden) // the odd key's partner
-				w.softmaxColumns(w.pairs.softmaxPairs, w.scores, a.scale())
-			} else {
-				w.softmaxColumns(w.softmax, scores, a.scale())
-			}
-			w.multiply(tiles, out.window(first, i*a.size, weights.Cols, a.size), Matrix{},
-				weights, true, v.window(keys.Start/fold, i*a.size, weights.Rows, roundUp(a.size, w.lanes)))
+		w.scores.Resize(roundUp(keys.len(), fold), qT.Cols)
+		mask, scores := a.mask(w, queries, keys), w.scores.view()
+		for i := range heads.len() {
+			head := heads.Start + i
+			w.multiply(tiles, scores, a.biased(w, mask, head, queries, keys),
+				k.view().from(keys.Start, i*depth), qT.view().from(i*depth, 0), size{keys.len(), depth, qT.Cols, false})
+			fill(scores.data[keys.len()*scores.stride:], hidden) // an odd key's partner
+			w.softmaxColumns(softmax, &w.scores, a.scale())
+			w.multiply(tiles, a.out.view().from(first, head*a.size), view{},
+				scores, values.from(keys.Start/fold, i*a.size), size{queries.len(), w.scores.Rows / fold, a.size, true})
 		}
 	}
 }
@@ -140,38 +137,37 @@ func (a *attending) backward(w *worker, heads Range) {
 	dout := a.out.Columns(heads.Start*a.size, heads.End*a.size)
 	w.pack(&w.packed, q.Slice(0, dout.Rows), Op{TransB: true})
 	w.pack(&w.packedGrad, dout, Op{TransB: true})
-	q, k, dout = w.rightOperand(&w.operands[0], q, false), w.rightOperand(&w.operands[1], k, false), w.rightOperand(&w.operands[2], dout, false)
+	rightQ, rightK, rightDout := w.rightOperand(&w.operands[0], q, false), w.rightOperand(&w.operands[1], k, false), w.rightOperand(&w.operands[2], dout, false)
 
 	for first := 0; first < dout.Rows; first += w.width() {
 		queries := Range{first, min(first+w.width(), dout.Rows)}
 		keys := a.reach(queries)
 		mask, qT, doutT := a.mask(w, queries, keys), w.packed.panel(first), w.packedGrad.panel(first)
-		w.scores.Resize(keys.End-keys.Start, qT.Cols)
-		w.grad.Resize(keys.End-keys.Start, qT.Cols)
-		weights, dscores := w.scores.Columns(0, queries.End-first), w.grad.Columns(0, queries.End-first)
-		for i := range heads.End - heads.Start {
-			start, end := i*a.size, (i+1)*a.size
-			of := func(m Matrix, r Range) Matrix { return m.window(r.Start, start, r.End-r.Start, a.size) }
-			padded := func(m Matrix, r Range) Matrix {
-				return m.window(r.Start, start, r.End-r.Start, roundUp(a.size, w.lanes))
-			}
-			w.multiply(w.tile, w.scores, a.biased(w, mask, heads.Start+i, queries, keys), of(k, keys), false, qT.Slice(start, end))
-			w.softmaxColumns(w.softmax, w.scores, a.scale())
-			w.multiply(w.tile, of(dv, keys), of(dv, keys), weights, false, padded(dout, queries))
+		w.scores.Resize(keys.len(), qT.Cols)
+		w.grad.Resize(keys.len(), qT.Cols)
+		weights, dscores := w.scores.view(), w.grad.view()
+		toScores, toKeys := size{keys.len(), a.size, qT.Cols, false}, size{keys.len(), queries.len(), a.size, false}
+		for i := range heads.len() {
+			head, col := heads.Start+i, i*a.size
+			w.multiply(w.tile, weights, a.biased(w, mask, head, queries, keys), k.view().from(keys.Start, col), qT.view().from(col, 0), toScores)
+			w.softmaxColumns(w.softmax, &w.scores, a.scale())
+			sum := dv.view().from(keys.Start, col)
+			w.multiply(w.tile, sum, sum, weights, rightDout.from(first, col), toKeys)
 
-			w.multiply(w.tile, w.grad, Matrix{}, of(v, keys), false, doutT.Slice(start, end))
-			w.p.a, w.p.c, w.p.cStride, w.p.n, w.p.x = w.scores.Data, w.grad.Data, w.grad.Stride, w.grad.Rows, a.scale()
+			w.multiply(w.tile, dscores, view{}, v.view().from(keys.Start, col), doutT.view().from(col, 0), toScores)
+			w.p.a, w.p.c, w.p.cStride, w.p.n, w.p.x = weights.data, dscores.data, dscores.stride, keys.len(), a.scale()
 			w.softmaxGrad(&w.p)
-			a.addBiasGrad(heads.Start+i, dscores, queries, keys)
-			w.multiply(w.tile, of(dq, queries), Matrix{}, dscores, true, padded(k, keys))
-			w.multiply(w.tile, of(dk, keys), of(dk, keys), dscores, false, padded(q, queries))
+			a.addBiasGrad(head, dscores, queries, keys)
+			w.multiply(w.tile, dq.view().from(first, col), view{}, dscores, rightK.from(keys.Start, col), size{queries.len(), keys.len(), a.size, true})
+			sum = dk.view().from(keys.Start, col)
+			w.multiply(w.tile, sum, sum, dscores, rightQ.from(first, col), toKeys)
 		}
 	}
 }
 
 // rightOperand returns a copy of x, in dst's memory, from which whole vectors can be
 // read at any column. Its stride spreads the rows over the sets of the cache.
-func (w *worker) rightOperand(dst *Matrix, x Matrix, paired bool) Matrix {
+func (w *worker) rightOperand(dst *Matrix, x Matrix, paired bool) view {
 	const line = cacheLine / 4
 	stride := (ceilDiv(x.Cols, line) + 1 | 1) * line
 	if paired {
@@ -181,5 +177,5 @@ func (w *worker) rightOperand(dst *Matrix, x Matrix, paired bool) Matrix {
 		dst.Resize(x.Rows, stride)
 		dst.Columns(0, x.Cols).Copy(x)
 	}
-	return *dst
+	return dst.view()
 }

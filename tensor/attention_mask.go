@@ -19,13 +19,13 @@ func (a *attending) reach(queries Range) Range {
 }
 
 // mask returns the scores that hide keys from queries, or nothing if all are seen.
-func (a *attending) mask(w *worker, queries, keys Range) Matrix {
+func (a *attending) mask(w *worker, queries, keys Range) view {
 	windowed := a.Window > 0 && (a.Positions != nil || a.qkv.Rows > a.Window+1)
 	if a.Visible == nil && !windowed {
-		return Matrix{}
+		return view{}
 	}
 	m := &w.mask
-	m.Resize(keys.End-keys.Start, roundUp(queries.End-queries.Start, w.lanes))
+	m.Resize(keys.len(), roundUp(queries.len(), w.lanes))
 	fill(m.Data, hidden)
 	for query := queries.Start; query < queries.End; query++ {
 		visible, column := []Range{keys}, m.Data[query-queries.Start:]
@@ -42,7 +42,7 @@ func (a *attending) mask(w *worker, queries, keys Range) Matrix {
 			}
 		}
 	}
-	return *m
+	return m.view()
 }
 
 // biasColumn returns the column of Bias for a query and a key.
@@ -51,15 +51,14 @@ func (a *attending) biasColumn(query, key int) int {
 }
 
 // biased returns the mask plus a head's bias, which the scores' scale will undo.
-func (a *attending) biased(w *worker, mask Matrix, head int, queries, keys Range) Matrix {
+func (a *attending) biased(w *worker, mask view, head int, queries, keys Range) view {
 	if a.Bias.Rows == 0 {
 		return mask
 	}
-	m, bias, unscale := w.scores.Slice(0, keys.End-keys.Start), a.Bias.Row(head), 1/a.scale()
-	clear(m.Data)
-	copy(m.Data, mask.Data)
+	m, bias, unscale := w.scores.view(), a.Bias.Row(head), 1/a.scale()
+	clear(m.data[copy(m.data, mask.data):])
 	for key := keys.Start; key < keys.End; key++ {
-		row := m.Row(key - keys.Start)[:queries.End-queries.Start]
+		row := m.row(key-keys.Start, queries.len())
 		for i := range row {
 			row[i] += bias[a.biasColumn(queries.Start+i, key)] * unscale
 		}
@@ -68,13 +67,13 @@ func (a *attending) biased(w *worker, mask Matrix, head int, queries, keys Range
 }
 
 // addBiasGrad takes the gradient at a head's scores before they are scaled.
-func (a *attending) addBiasGrad(head int, dscores Matrix, queries, keys Range) {
+func (a *attending) addBiasGrad(head int, dscores view, queries, keys Range) {
 	if a.BiasGrad.Rows == 0 {
 		return
 	}
 	grad, unscale := a.BiasGrad.Row(head), 1/a.scale()
 	for key := keys.Start; key < keys.End; key++ {
-		for i, d := range dscores.Row(key - keys.Start) {
+		for i, d := range dscores.row(key-keys.Start, queries.len()) {
 			grad[a.biasColumn(queries.Start+i, key)] += d * unscale
 		}
 	}

@@ -8,9 +8,15 @@
 // func tile1x1AVX2(p *params)
 TEXT ·tile1x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Y0
 	MOVQ params_a(DI), AX
 	MOVQ params_aStride(DI), BX
@@ -19,6 +25,9 @@ TEXT ·tile1x1AVX2(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -26,9 +35,9 @@ TEXT ·tile1x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y6
@@ -37,22 +46,36 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $1, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile2x1AVX2(p *params)
 TEXT ·tile2x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Y0
 	ADDQ BX, AX
 	VMOVUPS 0(AX), Y1
@@ -63,6 +86,9 @@ TEXT ·tile2x1AVX2(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -70,9 +96,9 @@ TEXT ·tile2x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y6
@@ -83,24 +109,38 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Y1, 0(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $2, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile3x1AVX2(p *params)
 TEXT ·tile3x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Y0
 	ADDQ BX, AX
 	VMOVUPS 0(AX), Y1
@@ -113,6 +153,9 @@ TEXT ·tile3x1AVX2(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -120,9 +163,9 @@ TEXT ·tile3x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y6
@@ -135,26 +178,40 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Y1, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Y2, 0(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $3, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile4x1AVX2(p *params)
 TEXT ·tile4x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Y0
 	ADDQ BX, AX
 	VMOVUPS 0(AX), Y1
@@ -169,6 +226,9 @@ TEXT ·tile4x1AVX2(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -178,9 +238,9 @@ TEXT ·tile4x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y6
@@ -196,12 +256,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Y1, 0(AX)
@@ -209,15 +273,25 @@ l2:
 	VMOVUPS Y2, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Y3, 0(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $4, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile5x1AVX2(p *params)
 TEXT ·tile5x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Y0
 	ADDQ BX, AX
 	VMOVUPS 0(AX), Y1
@@ -234,6 +308,9 @@ TEXT ·tile5x1AVX2(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -243,9 +320,9 @@ TEXT ·tile5x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y6
@@ -263,12 +340,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Y1, 0(AX)
@@ -278,15 +359,25 @@ l2:
 	VMOVUPS Y3, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Y4, 0(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $5, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile6x1AVX2(p *params)
 TEXT ·tile6x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Y0
 	ADDQ BX, AX
 	VMOVUPS 0(AX), Y1
@@ -305,6 +396,9 @@ TEXT ·tile6x1AVX2(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -314,9 +408,9 @@ TEXT ·tile6x1AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y6
@@ -336,12 +430,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Y1, 0(AX)
@@ -353,15 +451,25 @@ l2:
 	VMOVUPS Y4, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Y5, 0(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $6, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile1x2AVX2(p *params)
 TEXT ·tile1x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Y0
 	VMOVUPS 32(AX), Y1
 	MOVQ params_a(DI), AX
@@ -371,6 +479,9 @@ TEXT ·tile1x2AVX2(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -378,9 +489,9 @@ TEXT ·tile1x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y12
@@ -391,23 +502,37 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	VMOVUPS Y1, 32(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $1, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile2x2AVX2(p *params)
 TEXT ·tile2x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Y0
 	VMOVUPS 32(AX), Y1
 	ADDQ BX, AX
@@ -420,6 +545,9 @@ TEXT ·tile2x2AVX2(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -427,9 +555,9 @@ TEXT ·tile2x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y12
@@ -443,26 +571,40 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ BX, AX
 	VMOVUPS Y2, 0(AX)
 	VMOVUPS Y3, 32(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $2, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile3x2AVX2(p *params)
 TEXT ·tile3x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Y0
 	VMOVUPS 32(AX), Y1
 	ADDQ BX, AX
@@ -478,6 +620,9 @@ TEXT ·tile3x2AVX2(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -485,9 +630,9 @@ TEXT ·tile3x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y12
@@ -504,12 +649,16 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ BX, AX
@@ -518,15 +667,25 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Y4, 0(AX)
 	VMOVUPS Y5, 32(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $3, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile4x2AVX2(p *params)
 TEXT ·tile4x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Y0
 	VMOVUPS 32(AX), Y1
 	ADDQ BX, AX
@@ -545,6 +704,9 @@ TEXT ·tile4x2AVX2(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -554,9 +716,9 @@ TEXT ·tile4x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y12
@@ -577,12 +739,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ BX, AX
@@ -594,15 +760,25 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Y6, 0(AX)
 	VMOVUPS Y7, 32(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $4, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile5x2AVX2(p *params)
 TEXT ·tile5x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Y0
 	VMOVUPS 32(AX), Y1
 	ADDQ BX, AX
@@ -624,6 +800,9 @@ TEXT ·tile5x2AVX2(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -633,9 +812,9 @@ TEXT ·tile5x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y12
@@ -659,12 +838,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ BX, AX
@@ -679,15 +862,25 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Y8, 0(AX)
 	VMOVUPS Y9, 32(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $5, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile6x2AVX2(p *params)
 TEXT ·tile6x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Y0
 	VMOVUPS 32(AX), Y1
 	ADDQ BX, AX
@@ -712,6 +905,9 @@ TEXT ·tile6x2AVX2(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -721,9 +917,9 @@ TEXT ·tile6x2AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y12
@@ -750,12 +946,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ BX, AX
@@ -773,6 +973,10 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Y10, 0(AX)
 	VMOVUPS Y11, 32(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $6, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
@@ -1952,12 +2156,18 @@ l2:
 // func grouped1AVX2(p *params)
 TEXT ·grouped1AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_sums(DI), R10
 	VXORPS Y0, Y0, Y0
 	VMOVUPS Y0, 0(R10)
 	VMOVUPS Y0, 32(R10)
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_w(DI), CX
@@ -1965,9 +2175,9 @@ TEXT ·grouped1AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $16, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y12
@@ -2007,13 +2217,22 @@ l1:
 	ADDQ $320, CX
 	ADDQ $16, R12
 	SUBQ $16, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $16, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Y14
 	VBROADCASTSS 4(R10), Y15
 	VCVTDQ2PS Y0, Y0
@@ -2033,14 +2252,24 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	VMOVUPS Y1, 32(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $1, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func grouped2AVX2(p *params)
 TEXT ·grouped2AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_sums(DI), R10
 	VXORPS Y0, Y0, Y0
 	VMOVUPS Y0, 0(R10)
@@ -2049,6 +2278,9 @@ TEXT ·grouped2AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS Y0, 96(R10)
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_w(DI), CX
@@ -2056,9 +2288,9 @@ TEXT ·grouped2AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $16, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y12
@@ -2122,13 +2354,22 @@ l1:
 	ADDQ $320, CX
 	ADDQ $16, R12
 	SUBQ $16, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $16, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Y14
 	VBROADCASTSS 4(R10), Y15
 	VCVTDQ2PS Y0, Y0
@@ -2165,17 +2406,27 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ BX, AX
 	VMOVUPS Y2, 0(AX)
 	VMOVUPS Y3, 32(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $2, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func grouped3AVX2(p *params)
 TEXT ·grouped3AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_sums(DI), R10
 	VXORPS Y0, Y0, Y0
 	VMOVUPS Y0, 0(R10)
@@ -2186,6 +2437,9 @@ TEXT ·grouped3AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS Y0, 160(R10)
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_w(DI), CX
@@ -2193,9 +2447,9 @@ TEXT ·grouped3AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $16, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y12
@@ -2283,13 +2537,22 @@ l1:
 	ADDQ $320, CX
 	ADDQ $16, R12
 	SUBQ $16, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $16, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Y14
 	VBROADCASTSS 4(R10), Y15
 	VCVTDQ2PS Y0, Y0
@@ -2343,6 +2606,9 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ BX, AX
@@ -2351,12 +2617,19 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Y4, 0(AX)
 	VMOVUPS Y5, 32(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $3, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func grouped4AVX2(p *params)
 TEXT ·grouped4AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_sums(DI), R10
 	VXORPS Y0, Y0, Y0
 	VMOVUPS Y0, 0(R10)
@@ -2369,6 +2642,9 @@ TEXT ·grouped4AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS Y0, 224(R10)
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -2378,9 +2654,9 @@ TEXT ·grouped4AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $16, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y12
@@ -2493,13 +2769,22 @@ l1:
 	ADDQ $16, R12
 	ADDQ $16, R13
 	SUBQ $16, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $16, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Y14
 	VBROADCASTSS 4(R10), Y15
 	VCVTDQ2PS Y0, Y0
@@ -2570,6 +2855,9 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ BX, AX
@@ -2581,12 +2869,19 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Y6, 0(AX)
 	VMOVUPS Y7, 32(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $4, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func grouped5AVX2(p *params)
 TEXT ·grouped5AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_sums(DI), R10
 	VXORPS Y0, Y0, Y0
 	VMOVUPS Y0, 0(R10)
@@ -2601,6 +2896,9 @@ TEXT ·grouped5AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS Y0, 288(R10)
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -2610,9 +2908,9 @@ TEXT ·grouped5AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $16, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y12
@@ -2749,13 +3047,22 @@ l1:
 	ADDQ $16, R12
 	ADDQ $16, R13
 	SUBQ $16, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $16, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Y14
 	VBROADCASTSS 4(R10), Y15
 	VCVTDQ2PS Y0, Y0
@@ -2843,6 +3150,9 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ BX, AX
@@ -2857,12 +3167,19 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Y8, 0(AX)
 	VMOVUPS Y9, 32(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $5, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func grouped6AVX2(p *params)
 TEXT ·grouped6AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_sums(DI), R10
 	VXORPS Y0, Y0, Y0
 	VMOVUPS Y0, 0(R10)
@@ -2879,6 +3196,9 @@ TEXT ·grouped6AVX2(SB), NOSPLIT, $0-8
 	VMOVUPS Y0, 352(R10)
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -2888,9 +3208,9 @@ TEXT ·grouped6AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $16, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y12
@@ -3051,13 +3371,22 @@ l1:
 	ADDQ $16, R12
 	ADDQ $16, R13
 	SUBQ $16, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $16, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Y14
 	VBROADCASTSS 4(R10), Y15
 	VCVTDQ2PS Y0, Y0
@@ -3162,6 +3491,9 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ BX, AX
@@ -3179,16 +3511,26 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Y10, 0(AX)
 	VMOVUPS Y11, 32(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $6, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func dot1AVX2(p *params)
 TEXT ·dot1AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_w(DI), CX
@@ -3196,9 +3538,9 @@ TEXT ·dot1AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $4, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y12
@@ -3209,13 +3551,22 @@ l1:
 	ADDQ $64, CX
 	ADDQ $4, R12
 	SUBQ $4, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $4, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Y14
 	VBROADCASTSS 4(R10), Y15
 	VCVTDQ2PS Y0, Y0
@@ -3235,20 +3586,33 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	VMOVUPS Y1, 32(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $1, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func dot2AVX2(p *params)
 TEXT ·dot2AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_w(DI), CX
@@ -3256,9 +3620,9 @@ TEXT ·dot2AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $4, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y12
@@ -3272,13 +3636,22 @@ l1:
 	ADDQ $64, CX
 	ADDQ $4, R12
 	SUBQ $4, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $4, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Y14
 	VBROADCASTSS 4(R10), Y15
 	VCVTDQ2PS Y0, Y0
@@ -3315,17 +3688,27 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ BX, AX
 	VMOVUPS Y2, 0(AX)
 	VMOVUPS Y3, 32(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $2, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func dot3AVX2(p *params)
 TEXT ·dot3AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3334,6 +3717,9 @@ TEXT ·dot3AVX2(SB), NOSPLIT, $0-8
 	VXORPS Y5, Y5, Y5
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_w(DI), CX
@@ -3341,9 +3727,9 @@ TEXT ·dot3AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $4, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y12
@@ -3360,13 +3746,22 @@ l1:
 	ADDQ $64, CX
 	ADDQ $4, R12
 	SUBQ $4, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $4, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Y14
 	VBROADCASTSS 4(R10), Y15
 	VCVTDQ2PS Y0, Y0
@@ -3420,6 +3815,9 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ BX, AX
@@ -3428,12 +3826,19 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Y4, 0(AX)
 	VMOVUPS Y5, 32(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $3, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func dot4AVX2(p *params)
 TEXT ·dot4AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3444,6 +3849,9 @@ TEXT ·dot4AVX2(SB), NOSPLIT, $0-8
 	VXORPS Y7, Y7, Y7
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -3453,9 +3861,9 @@ TEXT ·dot4AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $4, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y12
@@ -3476,13 +3884,22 @@ l1:
 	ADDQ $4, R12
 	ADDQ $4, R13
 	SUBQ $4, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $4, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Y14
 	VBROADCASTSS 4(R10), Y15
 	VCVTDQ2PS Y0, Y0
@@ -3553,6 +3970,9 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ BX, AX
@@ -3564,12 +3984,19 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Y6, 0(AX)
 	VMOVUPS Y7, 32(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $4, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func dot5AVX2(p *params)
 TEXT ·dot5AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3582,6 +4009,9 @@ TEXT ·dot5AVX2(SB), NOSPLIT, $0-8
 	VXORPS Y9, Y9, Y9
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -3591,9 +4021,9 @@ TEXT ·dot5AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $4, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y12
@@ -3617,13 +4047,22 @@ l1:
 	ADDQ $4, R12
 	ADDQ $4, R13
 	SUBQ $4, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $4, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Y14
 	VBROADCASTSS 4(R10), Y15
 	VCVTDQ2PS Y0, Y0
@@ -3711,6 +4150,9 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ BX, AX
@@ -3725,12 +4167,19 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Y8, 0(AX)
 	VMOVUPS Y9, 32(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $5, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func dot6AVX2(p *params)
 TEXT ·dot6AVX2(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -3745,6 +4194,9 @@ TEXT ·dot6AVX2(SB), NOSPLIT, $0-8
 	VXORPS Y11, Y11, Y11
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -3754,9 +4206,9 @@ TEXT ·dot6AVX2(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $4, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Y12
@@ -3783,13 +4235,22 @@ l1:
 	ADDQ $4, R12
 	ADDQ $4, R13
 	SUBQ $4, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $4, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Y14
 	VBROADCASTSS 4(R10), Y15
 	VCVTDQ2PS Y0, Y0
@@ -3894,6 +4355,9 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Y0, 0(AX)
 	VMOVUPS Y1, 32(AX)
 	ADDQ BX, AX
@@ -3911,6 +4375,10 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Y10, 0(AX)
 	VMOVUPS Y11, 32(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $6, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 

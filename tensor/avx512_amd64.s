@@ -8,9 +8,15 @@
 // func tile1x1AVX512(p *params)
 TEXT ·tile1x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	MOVQ params_a(DI), AX
 	MOVQ params_aStride(DI), BX
@@ -19,6 +25,9 @@ TEXT ·tile1x1AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -26,9 +35,9 @@ TEXT ·tile1x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z6
@@ -37,22 +46,36 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $1, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile2x1AVX512(p *params)
 TEXT ·tile2x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	ADDQ BX, AX
 	VMOVUPS 0(AX), Z1
@@ -63,6 +86,9 @@ TEXT ·tile2x1AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -70,9 +96,9 @@ TEXT ·tile2x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z6
@@ -83,24 +109,38 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Z1, 0(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $2, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile3x1AVX512(p *params)
 TEXT ·tile3x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	ADDQ BX, AX
 	VMOVUPS 0(AX), Z1
@@ -113,6 +153,9 @@ TEXT ·tile3x1AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -120,9 +163,9 @@ TEXT ·tile3x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z6
@@ -135,26 +178,40 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Z1, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Z2, 0(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $3, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile4x1AVX512(p *params)
 TEXT ·tile4x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	ADDQ BX, AX
 	VMOVUPS 0(AX), Z1
@@ -169,6 +226,9 @@ TEXT ·tile4x1AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -178,9 +238,9 @@ TEXT ·tile4x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z6
@@ -196,12 +256,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Z1, 0(AX)
@@ -209,15 +273,25 @@ l2:
 	VMOVUPS Z2, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Z3, 0(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $4, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile5x1AVX512(p *params)
 TEXT ·tile5x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	ADDQ BX, AX
 	VMOVUPS 0(AX), Z1
@@ -234,6 +308,9 @@ TEXT ·tile5x1AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -243,9 +320,9 @@ TEXT ·tile5x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z6
@@ -263,12 +340,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Z1, 0(AX)
@@ -278,15 +359,25 @@ l2:
 	VMOVUPS Z3, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Z4, 0(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $5, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile6x1AVX512(p *params)
 TEXT ·tile6x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	ADDQ BX, AX
 	VMOVUPS 0(AX), Z1
@@ -305,6 +396,9 @@ TEXT ·tile6x1AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -314,9 +408,9 @@ TEXT ·tile6x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z6
@@ -336,12 +430,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Z1, 0(AX)
@@ -353,15 +451,25 @@ l2:
 	VMOVUPS Z4, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Z5, 0(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $6, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile1x2AVX512(p *params)
 TEXT ·tile1x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	MOVQ params_a(DI), AX
@@ -371,6 +479,9 @@ TEXT ·tile1x2AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -378,9 +489,9 @@ TEXT ·tile1x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z12
@@ -391,23 +502,37 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $1, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile2x2AVX512(p *params)
 TEXT ·tile2x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	ADDQ BX, AX
@@ -420,6 +545,9 @@ TEXT ·tile2x2AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -427,9 +555,9 @@ TEXT ·tile2x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z12
@@ -443,26 +571,40 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	ADDQ BX, AX
 	VMOVUPS Z2, 0(AX)
 	VMOVUPS Z3, 64(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $2, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile3x2AVX512(p *params)
 TEXT ·tile3x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	ADDQ BX, AX
@@ -478,6 +620,9 @@ TEXT ·tile3x2AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -485,9 +630,9 @@ TEXT ·tile3x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z12
@@ -504,12 +649,16 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	ADDQ BX, AX
@@ -518,15 +667,25 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Z4, 0(AX)
 	VMOVUPS Z5, 64(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $3, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile4x2AVX512(p *params)
 TEXT ·tile4x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	ADDQ BX, AX
@@ -545,6 +704,9 @@ TEXT ·tile4x2AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -554,9 +716,9 @@ TEXT ·tile4x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z12
@@ -577,12 +739,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	ADDQ BX, AX
@@ -594,15 +760,25 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Z6, 0(AX)
 	VMOVUPS Z7, 64(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $4, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile5x2AVX512(p *params)
 TEXT ·tile5x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	ADDQ BX, AX
@@ -624,6 +800,9 @@ TEXT ·tile5x2AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -633,9 +812,9 @@ TEXT ·tile5x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z12
@@ -659,12 +838,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	ADDQ BX, AX
@@ -679,15 +862,25 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Z8, 0(AX)
 	VMOVUPS Z9, 64(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $5, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile6x2AVX512(p *params)
 TEXT ·tile6x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	ADDQ BX, AX
@@ -712,6 +905,9 @@ TEXT ·tile6x2AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -721,9 +917,9 @@ TEXT ·tile6x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z12
@@ -750,12 +946,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	ADDQ BX, AX
@@ -773,15 +973,25 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Z10, 0(AX)
 	VMOVUPS Z11, 64(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $6, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile1x3AVX512(p *params)
 TEXT ·tile1x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -792,6 +1002,9 @@ TEXT ·tile1x3AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -799,9 +1012,9 @@ TEXT ·tile1x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z18
@@ -814,24 +1027,38 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $1, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile2x3AVX512(p *params)
 TEXT ·tile2x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -846,6 +1073,9 @@ TEXT ·tile2x3AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -853,9 +1083,9 @@ TEXT ·tile2x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z18
@@ -872,12 +1102,16 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -885,15 +1119,25 @@ l2:
 	VMOVUPS Z3, 0(AX)
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $2, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile3x3AVX512(p *params)
 TEXT ·tile3x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -912,6 +1156,9 @@ TEXT ·tile3x3AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -919,9 +1166,9 @@ TEXT ·tile3x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z18
@@ -942,12 +1189,16 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -959,15 +1210,25 @@ l2:
 	VMOVUPS Z6, 0(AX)
 	VMOVUPS Z7, 64(AX)
 	VMOVUPS Z8, 128(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $3, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile4x3AVX512(p *params)
 TEXT ·tile4x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -990,6 +1251,9 @@ TEXT ·tile4x3AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -999,9 +1263,9 @@ TEXT ·tile4x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z18
@@ -1027,12 +1291,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -1048,15 +1316,25 @@ l2:
 	VMOVUPS Z9, 0(AX)
 	VMOVUPS Z10, 64(AX)
 	VMOVUPS Z11, 128(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $4, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile5x3AVX512(p *params)
 TEXT ·tile5x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -1083,6 +1361,9 @@ TEXT ·tile5x3AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -1092,9 +1373,9 @@ TEXT ·tile5x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z18
@@ -1124,12 +1405,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -1149,15 +1434,25 @@ l2:
 	VMOVUPS Z12, 0(AX)
 	VMOVUPS Z13, 64(AX)
 	VMOVUPS Z14, 128(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $5, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile6x3AVX512(p *params)
 TEXT ·tile6x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -1188,6 +1483,9 @@ TEXT ·tile6x3AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -1197,9 +1495,9 @@ TEXT ·tile6x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z18
@@ -1233,12 +1531,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -1262,15 +1564,25 @@ l2:
 	VMOVUPS Z15, 0(AX)
 	VMOVUPS Z16, 64(AX)
 	VMOVUPS Z17, 128(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $6, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile1x4AVX512(p *params)
 TEXT ·tile1x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -1282,6 +1594,9 @@ TEXT ·tile1x4AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -1289,9 +1604,9 @@ TEXT ·tile1x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -1306,25 +1621,39 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $1, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile2x4AVX512(p *params)
 TEXT ·tile2x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -1341,6 +1670,9 @@ TEXT ·tile2x4AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -1348,9 +1680,9 @@ TEXT ·tile2x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -1370,12 +1702,16 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -1385,15 +1721,25 @@ l2:
 	VMOVUPS Z5, 64(AX)
 	VMOVUPS Z6, 128(AX)
 	VMOVUPS Z7, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $2, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile3x4AVX512(p *params)
 TEXT ·tile3x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -1415,6 +1761,9 @@ TEXT ·tile3x4AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -1422,9 +1771,9 @@ TEXT ·tile3x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -1449,12 +1798,16 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -1469,15 +1822,25 @@ l2:
 	VMOVUPS Z9, 64(AX)
 	VMOVUPS Z10, 128(AX)
 	VMOVUPS Z11, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $3, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile4x4AVX512(p *params)
 TEXT ·tile4x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -1504,6 +1867,9 @@ TEXT ·tile4x4AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -1513,9 +1879,9 @@ TEXT ·tile4x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -1546,12 +1912,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -1571,15 +1941,25 @@ l2:
 	VMOVUPS Z13, 64(AX)
 	VMOVUPS Z14, 128(AX)
 	VMOVUPS Z15, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $4, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile5x4AVX512(p *params)
 TEXT ·tile5x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -1611,6 +1991,9 @@ TEXT ·tile5x4AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -1620,9 +2003,9 @@ TEXT ·tile5x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -1658,12 +2041,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -1688,15 +2075,25 @@ l2:
 	VMOVUPS Z17, 64(AX)
 	VMOVUPS Z18, 128(AX)
 	VMOVUPS Z19, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $5, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func tile6x4AVX512(p *params)
 TEXT ·tile6x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -1733,6 +2130,9 @@ TEXT ·tile6x4AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -1742,9 +2142,9 @@ TEXT ·tile6x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -1785,12 +2185,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -1820,6 +2224,10 @@ l2:
 	VMOVUPS Z21, 64(AX)
 	VMOVUPS Z22, 128(AX)
 	VMOVUPS Z23, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $6, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
@@ -3083,9 +3491,15 @@ l4:
 // func pairTile1x1AVX512(p *params)
 TEXT ·pairTile1x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	MOVQ params_a(DI), AX
 	MOVQ params_aStride(DI), BX
@@ -3094,6 +3508,9 @@ TEXT ·pairTile1x1AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -3101,9 +3518,9 @@ TEXT ·pairTile1x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z6
@@ -3112,22 +3529,36 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $1, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile2x1AVX512(p *params)
 TEXT ·pairTile2x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	ADDQ BX, AX
 	VMOVUPS 0(AX), Z1
@@ -3138,6 +3569,9 @@ TEXT ·pairTile2x1AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -3145,9 +3579,9 @@ TEXT ·pairTile2x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z6
@@ -3158,24 +3592,38 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Z1, 0(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $2, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile3x1AVX512(p *params)
 TEXT ·pairTile3x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	ADDQ BX, AX
 	VMOVUPS 0(AX), Z1
@@ -3188,6 +3636,9 @@ TEXT ·pairTile3x1AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -3195,9 +3646,9 @@ TEXT ·pairTile3x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z6
@@ -3210,26 +3661,40 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Z1, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Z2, 0(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $3, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile4x1AVX512(p *params)
 TEXT ·pairTile4x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	ADDQ BX, AX
 	VMOVUPS 0(AX), Z1
@@ -3244,6 +3709,9 @@ TEXT ·pairTile4x1AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -3253,9 +3721,9 @@ TEXT ·pairTile4x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z6
@@ -3271,12 +3739,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Z1, 0(AX)
@@ -3284,15 +3756,25 @@ l2:
 	VMOVUPS Z2, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Z3, 0(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $4, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile5x1AVX512(p *params)
 TEXT ·pairTile5x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	ADDQ BX, AX
 	VMOVUPS 0(AX), Z1
@@ -3309,6 +3791,9 @@ TEXT ·pairTile5x1AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -3318,9 +3803,9 @@ TEXT ·pairTile5x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z6
@@ -3338,12 +3823,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Z1, 0(AX)
@@ -3353,15 +3842,25 @@ l2:
 	VMOVUPS Z3, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Z4, 0(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $5, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile6x1AVX512(p *params)
 TEXT ·pairTile6x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	ADDQ BX, AX
 	VMOVUPS 0(AX), Z1
@@ -3380,6 +3879,9 @@ TEXT ·pairTile6x1AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -3389,9 +3891,9 @@ TEXT ·pairTile6x1AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z6
@@ -3411,12 +3913,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Z1, 0(AX)
@@ -3428,15 +3934,25 @@ l2:
 	VMOVUPS Z4, 0(AX)
 	ADDQ BX, AX
 	VMOVUPS Z5, 0(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $6, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile1x2AVX512(p *params)
 TEXT ·pairTile1x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	MOVQ params_a(DI), AX
@@ -3446,6 +3962,9 @@ TEXT ·pairTile1x2AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -3453,9 +3972,9 @@ TEXT ·pairTile1x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z12
@@ -3466,23 +3985,37 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $1, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile2x2AVX512(p *params)
 TEXT ·pairTile2x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	ADDQ BX, AX
@@ -3495,6 +4028,9 @@ TEXT ·pairTile2x2AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -3502,9 +4038,9 @@ TEXT ·pairTile2x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z12
@@ -3518,26 +4054,40 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	ADDQ BX, AX
 	VMOVUPS Z2, 0(AX)
 	VMOVUPS Z3, 64(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $2, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile3x2AVX512(p *params)
 TEXT ·pairTile3x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	ADDQ BX, AX
@@ -3553,6 +4103,9 @@ TEXT ·pairTile3x2AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -3560,9 +4113,9 @@ TEXT ·pairTile3x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z12
@@ -3579,12 +4132,16 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	ADDQ BX, AX
@@ -3593,15 +4150,25 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Z4, 0(AX)
 	VMOVUPS Z5, 64(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $3, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile4x2AVX512(p *params)
 TEXT ·pairTile4x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	ADDQ BX, AX
@@ -3620,6 +4187,9 @@ TEXT ·pairTile4x2AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -3629,9 +4199,9 @@ TEXT ·pairTile4x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z12
@@ -3652,12 +4222,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	ADDQ BX, AX
@@ -3669,15 +4243,25 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Z6, 0(AX)
 	VMOVUPS Z7, 64(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $4, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile5x2AVX512(p *params)
 TEXT ·pairTile5x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	ADDQ BX, AX
@@ -3699,6 +4283,9 @@ TEXT ·pairTile5x2AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -3708,9 +4295,9 @@ TEXT ·pairTile5x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z12
@@ -3734,12 +4321,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	ADDQ BX, AX
@@ -3754,15 +4345,25 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Z8, 0(AX)
 	VMOVUPS Z9, 64(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $5, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile6x2AVX512(p *params)
 TEXT ·pairTile6x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	ADDQ BX, AX
@@ -3787,6 +4388,9 @@ TEXT ·pairTile6x2AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -3796,9 +4400,9 @@ TEXT ·pairTile6x2AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z12
@@ -3825,12 +4429,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	ADDQ BX, AX
@@ -3848,15 +4456,25 @@ l2:
 	ADDQ BX, AX
 	VMOVUPS Z10, 0(AX)
 	VMOVUPS Z11, 64(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $6, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile1x3AVX512(p *params)
 TEXT ·pairTile1x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -3867,6 +4485,9 @@ TEXT ·pairTile1x3AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -3874,9 +4495,9 @@ TEXT ·pairTile1x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z18
@@ -3889,24 +4510,38 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $1, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile2x3AVX512(p *params)
 TEXT ·pairTile2x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -3921,6 +4556,9 @@ TEXT ·pairTile2x3AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -3928,9 +4566,9 @@ TEXT ·pairTile2x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z18
@@ -3947,12 +4585,16 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -3960,15 +4602,25 @@ l2:
 	VMOVUPS Z3, 0(AX)
 	VMOVUPS Z4, 64(AX)
 	VMOVUPS Z5, 128(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $2, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile3x3AVX512(p *params)
 TEXT ·pairTile3x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -3987,6 +4639,9 @@ TEXT ·pairTile3x3AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -3994,9 +4649,9 @@ TEXT ·pairTile3x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z18
@@ -4017,12 +4672,16 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -4034,15 +4693,25 @@ l2:
 	VMOVUPS Z6, 0(AX)
 	VMOVUPS Z7, 64(AX)
 	VMOVUPS Z8, 128(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $3, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile4x3AVX512(p *params)
 TEXT ·pairTile4x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -4065,6 +4734,9 @@ TEXT ·pairTile4x3AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -4074,9 +4746,9 @@ TEXT ·pairTile4x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z18
@@ -4102,12 +4774,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -4123,15 +4799,25 @@ l2:
 	VMOVUPS Z9, 0(AX)
 	VMOVUPS Z10, 64(AX)
 	VMOVUPS Z11, 128(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $4, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile5x3AVX512(p *params)
 TEXT ·pairTile5x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -4158,6 +4844,9 @@ TEXT ·pairTile5x3AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -4167,9 +4856,9 @@ TEXT ·pairTile5x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z18
@@ -4199,12 +4888,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -4224,15 +4917,25 @@ l2:
 	VMOVUPS Z12, 0(AX)
 	VMOVUPS Z13, 64(AX)
 	VMOVUPS Z14, 128(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $5, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile6x3AVX512(p *params)
 TEXT ·pairTile6x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -4263,6 +4966,9 @@ TEXT ·pairTile6x3AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -4272,9 +4978,9 @@ TEXT ·pairTile6x3AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z18
@@ -4308,12 +5014,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -4337,15 +5047,25 @@ l2:
 	VMOVUPS Z15, 0(AX)
 	VMOVUPS Z16, 64(AX)
 	VMOVUPS Z17, 128(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $6, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile1x4AVX512(p *params)
 TEXT ·pairTile1x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -4357,6 +5077,9 @@ TEXT ·pairTile1x4AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -4364,9 +5087,9 @@ TEXT ·pairTile1x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -4381,25 +5104,39 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $1, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile2x4AVX512(p *params)
 TEXT ·pairTile2x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -4416,6 +5153,9 @@ TEXT ·pairTile2x4AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -4423,9 +5163,9 @@ TEXT ·pairTile2x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -4445,12 +5185,16 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -4460,15 +5204,25 @@ l2:
 	VMOVUPS Z5, 64(AX)
 	VMOVUPS Z6, 128(AX)
 	VMOVUPS Z7, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $2, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile3x4AVX512(p *params)
 TEXT ·pairTile3x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -4490,6 +5244,9 @@ TEXT ·pairTile3x4AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_b(DI), CX
@@ -4497,9 +5254,9 @@ TEXT ·pairTile3x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -4524,12 +5281,16 @@ l1:
 	ADDQ R10, CX
 	ADDQ SI, R12
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -4544,15 +5305,25 @@ l2:
 	VMOVUPS Z9, 64(AX)
 	VMOVUPS Z10, 128(AX)
 	VMOVUPS Z11, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $3, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile4x4AVX512(p *params)
 TEXT ·pairTile4x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -4579,6 +5350,9 @@ TEXT ·pairTile4x4AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -4588,9 +5362,9 @@ TEXT ·pairTile4x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -4621,12 +5395,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -4646,15 +5424,25 @@ l2:
 	VMOVUPS Z13, 64(AX)
 	VMOVUPS Z14, 128(AX)
 	VMOVUPS Z15, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $4, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile5x4AVX512(p *params)
 TEXT ·pairTile5x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -4686,6 +5474,9 @@ TEXT ·pairTile5x4AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -4695,9 +5486,9 @@ TEXT ·pairTile5x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -4733,12 +5524,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -4763,15 +5558,25 @@ l2:
 	VMOVUPS Z17, 64(AX)
 	VMOVUPS Z18, 128(AX)
 	VMOVUPS Z19, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $5, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func pairTile6x4AVX512(p *params)
 TEXT ·pairTile6x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS 0(AX), Z0
 	VMOVUPS 64(AX), Z1
 	VMOVUPS 128(AX), Z2
@@ -4808,6 +5613,9 @@ TEXT ·pairTile6x4AVX512(SB), NOSPLIT, $0-8
 	SHLQ $2, SI
 	MOVQ params_bStride(DI), R10
 	SHLQ $2, R10
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -4817,9 +5625,9 @@ TEXT ·pairTile6x4AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $1, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -4860,12 +5668,16 @@ l1:
 	ADDQ SI, R12
 	ADDQ SI, R13
 	SUBQ $1, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $1, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -4895,6 +5707,10 @@ l2:
 	VMOVUPS Z21, 64(AX)
 	VMOVUPS Z22, 128(AX)
 	VMOVUPS Z23, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $6, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
@@ -5445,6 +6261,9 @@ l26:
 // func grouped1AVX512(p *params)
 TEXT ·grouped1AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_sums(DI), R10
 	VXORPS Z0, Z0, Z0
 	VMOVUPS Z0, 0(R10)
@@ -5453,6 +6272,9 @@ TEXT ·grouped1AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS Z0, 192(R10)
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_w(DI), CX
@@ -5460,9 +6282,9 @@ TEXT ·grouped1AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $16, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -5532,13 +6354,22 @@ l1:
 	ADDQ $1280, CX
 	ADDQ $16, R12
 	SUBQ $16, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $16, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Z28
 	VBROADCASTSS 4(R10), Z29
 	VCVTDQ2PS Z0, Z0
@@ -5572,16 +6403,26 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $1, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func grouped2AVX512(p *params)
 TEXT ·grouped2AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_sums(DI), R10
 	VXORPS Z0, Z0, Z0
 	VMOVUPS Z0, 0(R10)
@@ -5594,6 +6435,9 @@ TEXT ·grouped2AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS Z0, 448(R10)
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_w(DI), CX
@@ -5601,9 +6445,9 @@ TEXT ·grouped2AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $16, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -5717,13 +6561,22 @@ l1:
 	ADDQ $1280, CX
 	ADDQ $16, R12
 	SUBQ $16, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $16, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Z28
 	VBROADCASTSS 4(R10), Z29
 	VCVTDQ2PS Z0, Z0
@@ -5788,6 +6641,9 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -5797,12 +6653,19 @@ l2:
 	VMOVUPS Z5, 64(AX)
 	VMOVUPS Z6, 128(AX)
 	VMOVUPS Z7, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $2, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func grouped3AVX512(p *params)
 TEXT ·grouped3AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_sums(DI), R10
 	VXORPS Z0, Z0, Z0
 	VMOVUPS Z0, 0(R10)
@@ -5819,6 +6682,9 @@ TEXT ·grouped3AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS Z0, 704(R10)
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_w(DI), CX
@@ -5826,9 +6692,9 @@ TEXT ·grouped3AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $16, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -5986,13 +6852,22 @@ l1:
 	ADDQ $1280, CX
 	ADDQ $16, R12
 	SUBQ $16, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $16, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Z28
 	VBROADCASTSS 4(R10), Z29
 	VCVTDQ2PS Z0, Z0
@@ -6088,6 +6963,9 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -6102,12 +6980,19 @@ l2:
 	VMOVUPS Z9, 64(AX)
 	VMOVUPS Z10, 128(AX)
 	VMOVUPS Z11, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $3, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func grouped4AVX512(p *params)
 TEXT ·grouped4AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_sums(DI), R10
 	VXORPS Z0, Z0, Z0
 	VMOVUPS Z0, 0(R10)
@@ -6128,6 +7013,9 @@ TEXT ·grouped4AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS Z0, 960(R10)
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -6137,9 +7025,9 @@ TEXT ·grouped4AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $16, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -6342,13 +7230,22 @@ l1:
 	ADDQ $16, R12
 	ADDQ $16, R13
 	SUBQ $16, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $16, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Z28
 	VBROADCASTSS 4(R10), Z29
 	VCVTDQ2PS Z0, Z0
@@ -6475,6 +7372,9 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -6494,12 +7394,19 @@ l2:
 	VMOVUPS Z13, 64(AX)
 	VMOVUPS Z14, 128(AX)
 	VMOVUPS Z15, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $4, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func grouped5AVX512(p *params)
 TEXT ·grouped5AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_sums(DI), R10
 	VXORPS Z0, Z0, Z0
 	VMOVUPS Z0, 0(R10)
@@ -6524,6 +7431,9 @@ TEXT ·grouped5AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS Z0, 1216(R10)
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -6533,9 +7443,9 @@ TEXT ·grouped5AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $16, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -6782,13 +7692,22 @@ l1:
 	ADDQ $16, R12
 	ADDQ $16, R13
 	SUBQ $16, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $16, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Z28
 	VBROADCASTSS 4(R10), Z29
 	VCVTDQ2PS Z0, Z0
@@ -6946,6 +7865,9 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -6970,12 +7892,19 @@ l2:
 	VMOVUPS Z17, 64(AX)
 	VMOVUPS Z18, 128(AX)
 	VMOVUPS Z19, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $5, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func grouped6AVX512(p *params)
 TEXT ·grouped6AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	MOVQ params_sums(DI), R10
 	VXORPS Z0, Z0, Z0
 	VMOVUPS Z0, 0(R10)
@@ -7004,6 +7933,9 @@ TEXT ·grouped6AVX512(SB), NOSPLIT, $0-8
 	VMOVUPS Z0, 1472(R10)
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -7013,9 +7945,9 @@ TEXT ·grouped6AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $16, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -7306,13 +8238,22 @@ l1:
 	ADDQ $16, R12
 	ADDQ $16, R13
 	SUBQ $16, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $16, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Z28
 	VBROADCASTSS 4(R10), Z29
 	VCVTDQ2PS Z0, Z0
@@ -7501,6 +8442,9 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -7530,18 +8474,28 @@ l2:
 	VMOVUPS Z21, 64(AX)
 	VMOVUPS Z22, 128(AX)
 	VMOVUPS Z23, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $6, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func dot1AVX512(p *params)
 TEXT ·dot1AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_w(DI), CX
@@ -7549,9 +8503,9 @@ TEXT ·dot1AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $4, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -7566,13 +8520,22 @@ l1:
 	ADDQ $256, CX
 	ADDQ $4, R12
 	SUBQ $4, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $4, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Z28
 	VBROADCASTSS 4(R10), Z29
 	VCVTDQ2PS Z0, Z0
@@ -7606,16 +8569,26 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $1, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func dot2AVX512(p *params)
 TEXT ·dot2AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -7626,6 +8599,9 @@ TEXT ·dot2AVX512(SB), NOSPLIT, $0-8
 	VXORPS Z7, Z7, Z7
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_w(DI), CX
@@ -7633,9 +8609,9 @@ TEXT ·dot2AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $4, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -7655,13 +8631,22 @@ l1:
 	ADDQ $256, CX
 	ADDQ $4, R12
 	SUBQ $4, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $4, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Z28
 	VBROADCASTSS 4(R10), Z29
 	VCVTDQ2PS Z0, Z0
@@ -7726,6 +8711,9 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -7735,12 +8723,19 @@ l2:
 	VMOVUPS Z5, 64(AX)
 	VMOVUPS Z6, 128(AX)
 	VMOVUPS Z7, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $2, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func dot3AVX512(p *params)
 TEXT ·dot3AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -7755,6 +8750,9 @@ TEXT ·dot3AVX512(SB), NOSPLIT, $0-8
 	VXORPS Z11, Z11, Z11
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	MOVQ params_w(DI), CX
@@ -7762,9 +8760,9 @@ TEXT ·dot3AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $4, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -7789,13 +8787,22 @@ l1:
 	ADDQ $256, CX
 	ADDQ $4, R12
 	SUBQ $4, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $4, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Z28
 	VBROADCASTSS 4(R10), Z29
 	VCVTDQ2PS Z0, Z0
@@ -7891,6 +8898,9 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -7905,12 +8915,19 @@ l2:
 	VMOVUPS Z9, 64(AX)
 	VMOVUPS Z10, 128(AX)
 	VMOVUPS Z11, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $3, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func dot4AVX512(p *params)
 TEXT ·dot4AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -7929,6 +8946,9 @@ TEXT ·dot4AVX512(SB), NOSPLIT, $0-8
 	VXORPS Z15, Z15, Z15
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -7938,9 +8958,9 @@ TEXT ·dot4AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $4, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -7971,13 +8991,22 @@ l1:
 	ADDQ $4, R12
 	ADDQ $4, R13
 	SUBQ $4, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $4, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Z28
 	VBROADCASTSS 4(R10), Z29
 	VCVTDQ2PS Z0, Z0
@@ -8104,6 +9133,9 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -8123,12 +9155,19 @@ l2:
 	VMOVUPS Z13, 64(AX)
 	VMOVUPS Z14, 128(AX)
 	VMOVUPS Z15, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $4, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func dot5AVX512(p *params)
 TEXT ·dot5AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -8151,6 +9190,9 @@ TEXT ·dot5AVX512(SB), NOSPLIT, $0-8
 	VXORPS Z19, Z19, Z19
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -8160,9 +9202,9 @@ TEXT ·dot5AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $4, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -8198,13 +9240,22 @@ l1:
 	ADDQ $4, R12
 	ADDQ $4, R13
 	SUBQ $4, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $4, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Z28
 	VBROADCASTSS 4(R10), Z29
 	VCVTDQ2PS Z0, Z0
@@ -8362,6 +9413,9 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -8386,12 +9440,19 @@ l2:
 	VMOVUPS Z17, 64(AX)
 	VMOVUPS Z18, 128(AX)
 	VMOVUPS Z19, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $5, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 
 // func dot6AVX512(p *params)
 TEXT ·dot6AVX512(SB), NOSPLIT, $0-8
 	MOVQ p+0(FP), DI
+	XORQ AX, AX
+l1:
+	MOVQ AX, params_row(DI)
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -8418,6 +9479,9 @@ TEXT ·dot6AVX512(SB), NOSPLIT, $0-8
 	VXORPS Z23, Z23, Z23
 	MOVQ params_q(DI), AX
 	MOVQ params_n(DI), BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	MOVQ AX, R12
 	MOVQ BX, R11
 	LEAQ (AX)(BX*2), R13
@@ -8427,9 +9491,9 @@ TEXT ·dot6AVX512(SB), NOSPLIT, $0-8
 	MOVQ params_aheadStep(DI), R9
 	MOVQ params_n(DI), DX
 	SUBQ $4, DX
-	JLT l2
+	JLT l3
 	PCALIGN $32
-l1:
+l2:
 	PREFETCHT1 0(R8)
 	ADDQ R9, R8
 	VMOVUPS 0(CX), Z24
@@ -8470,13 +9534,22 @@ l1:
 	ADDQ $4, R12
 	ADDQ $4, R13
 	SUBQ $4, DX
-	JGE l1
-l2:
+	JGE l2
+l3:
 	ADDQ $4, DX
+	MOVQ R8, params_ahead(DI)
 	MOVQ params_a(DI), R10
+	MOVQ params_aStride(DI), BX
+	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, R10
 	MOVQ params_init(DI), AX
 	MOVQ params_initStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VBROADCASTSS 0(R10), Z28
 	VBROADCASTSS 4(R10), Z29
 	VCVTDQ2PS Z0, Z0
@@ -8665,6 +9738,9 @@ l2:
 	MOVQ params_c(DI), AX
 	MOVQ params_cStride(DI), BX
 	SHLQ $2, BX
+	MOVQ params_row(DI), R11
+	IMULQ BX, R11
+	ADDQ R11, AX
 	VMOVUPS Z0, 0(AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
@@ -8694,6 +9770,10 @@ l2:
 	VMOVUPS Z21, 64(AX)
 	VMOVUPS Z22, 128(AX)
 	VMOVUPS Z23, 192(AX)
+	MOVQ params_row(DI), AX
+	ADDQ $6, AX
+	CMPQ AX, params_rows(DI)
+	JLT l1
 	VZEROUPPER
 	RET
 

@@ -30,8 +30,8 @@ func (q *Quantized) Set(x Matrix, b *PackedInt8) {
 	rows, cols := x.shape(false)
 	q.resize(k, rows, cols)
 	w := newWorker(k)
-	for first := 0; first < rows; first += rowGroup {
-		w.quantizeRows(q, first, x.Slice(first, min(first+rowGroup, rows)))
+	for first := 0; first < rows && cols > 0; first += rowGroup {
+		w.quantizeRows(q, first, min(rowGroup, rows-first), x.view().from(first, 0))
 	}
 	w.release()
 }
@@ -42,12 +42,12 @@ func (q *Quantized) resize(k *kernels, rows, cols int) {
 }
 
 // quantizeRows rounds up to rowGroup rows into those of q from start on.
-func (w *worker) quantizeRows(q *Quantized, start int, x Matrix) {
+func (w *worker) quantizeRows(q *Quantized, start, rows int, x view) {
 	p := &w.p
-	p.n = x.Cols
+	p.n = q.cols
 	var factors, zeros [rowGroup]float32
-	for i := range x.Rows {
-		p.a = x.Row(i)
+	for i := range rows {
+		p.a = x.row(i, q.cols)
 		w.pick(w.bounds, boundsGo)(p)
 		// One step is left over, because both ends may round outwards.
 		step := max((p.y-p.x)/254, 1e-30)
@@ -57,25 +57,24 @@ func (w *worker) quantizeRows(q *Quantized, start int, x Matrix) {
 		}
 		q.scales[2*(start+i)], q.scales[2*(start+i)+1] = step, -zeros[i]*step
 	}
-	for i := range x.Rows {
-		p.a, p.q, p.x, p.y = x.Row(i), q.data[(start+i)*q.stride:], factors[i], rounder+zeros[i]
+	for i := range rows {
+		p.a, p.q, p.x, p.y = x.row(i, q.cols), q.data[(start+i)*q.stride:], factors[i], rounder+zeros[i]
 		w.pick(w.quantize, quantizeGo)(p)
 	}
 }
 
 // multiplyInt8 sets c = init + a·b, for the rows of a from start on.
-func (w *worker) multiplyInt8(c, init Matrix, a *Quantized, start int, b *PackedInt8) {
+func (w *worker) multiplyInt8(c, init view, a *Quantized, start, rows int, b *PackedInt8) {
 	p, layout := &w.p, w.int8Layout(b.rows)
 	p.n, p.cols, p.aStride = layout.depth, layout.width, 2
 	steps := layout.depth / 4
 	if w.grouped {
 		steps /= groupSteps
 	}
-	p.aheadStep = uintptr(ceilDiv(layout.size(), max(1, steps*ceilDiv(c.Rows, tileRows))))
-	for col := 0; col < b.cols; col += layout.width {
-		p.w = b.panel(layout, col)
+	p.aheadStep = uintptr(ceilDiv(layout.size(), max(1, steps*ceilDiv(rows, tileRows))))
+	for col, panels := 0, b.data; col < b.cols; col += layout.width {
+		p.w, panels = panels[:layout.size()], panels[layout.size():]
 		p.ahead = uintptr(unsafe.Pointer(unsafe.SliceData(p.w))) + uintptr(len(p.w))
-		c, init := c.from(col), init.from(col)
-		w.runTiles(&w.int8Tile, &c, &init, steps, a.scales[2*start:], a.data[start*a.stride:])
+		w.runTiles(&w.int8Tile, c.from(0, col), init.from(0, col), rows, min(layout.width, b.cols-col), a.scales[2*start:], a.data[start*a.stride:])
 	}
 }

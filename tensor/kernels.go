@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 )
 
-// tileRows is the height of a tile: the part of a product that one call of a
-// kernel computes, in registers.
+// tileRows is the height of a tile: the part of a product that a kernel
+// computes at a time, in registers.
 const tileRows = 6
 
 // params is the argument of every kernel. What a field means to each is plain
@@ -19,7 +19,8 @@ type params struct {
 	sums             []int32
 
 	n                                            int
-	rows, cols                                   int // of a tile; an assembly kernel is made for one shape
+	rows, cols                                   int // of tiles, one below the other; an assembly kernel is made for one shape
+	row                                          int // where such a kernel is
 	aStride, aStep, bStride, cStride, initStride int
 	x, y                                         float32
 

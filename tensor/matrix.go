@@ -64,7 +64,7 @@ func (m Matrix) window(row, col, rows, cols int) Matrix {
 func (m Matrix) Copy(src Matrix) {
 	src.mustBe(m.Rows, m.Cols)
 	for i := range m.Rows {
-		copy(m.Row(i), src.Row(i))
+		copy(m.view().row(i, m.Cols), src.view().row(i, m.Cols))
 	}
 }
 

@@ -9,9 +9,15 @@
 TEXT ·tile1x1NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	MOVD params_a(R16), R0
 	MOVD params_aStride(R16), R1
@@ -20,14 +26,17 @@ TEXT ·tile1x1NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	MOVD params_b(R16), R2
 	MOVD params_ahead(R16), R5
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F6
@@ -36,22 +45,37 @@ l1:
 	ADD R7, R2
 	ADD R4, R8
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $1, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile2x1NEON(p *params)
 TEXT ·tile2x1NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	ADD R1, R0
 	FMOVQ 0(R0), F1
@@ -62,6 +86,9 @@ TEXT ·tile2x1NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	MOVD params_b(R16), R2
@@ -69,8 +96,8 @@ TEXT ·tile2x1NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F6
@@ -82,24 +109,39 @@ l1:
 	ADD R4, R8
 	ADD R4, R9
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	ADD R1, R0
 	FMOVQ F1, 0(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $2, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile3x1NEON(p *params)
 TEXT ·tile3x1NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	ADD R1, R0
 	FMOVQ 0(R0), F1
@@ -112,6 +154,9 @@ TEXT ·tile3x1NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -120,8 +165,8 @@ TEXT ·tile3x1NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F6
@@ -136,26 +181,41 @@ l1:
 	ADD R4, R9
 	ADD R4, R10
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	ADD R1, R0
 	FMOVQ F1, 0(R0)
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $3, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile4x1NEON(p *params)
 TEXT ·tile4x1NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	ADD R1, R0
 	FMOVQ 0(R0), F1
@@ -170,6 +230,9 @@ TEXT ·tile4x1NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -179,8 +242,8 @@ TEXT ·tile4x1NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F6
@@ -198,12 +261,16 @@ l1:
 	ADD R4, R10
 	ADD R4, R11
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	ADD R1, R0
 	FMOVQ F1, 0(R0)
@@ -211,15 +278,26 @@ l2:
 	FMOVQ F2, 0(R0)
 	ADD R1, R0
 	FMOVQ F3, 0(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $4, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile5x1NEON(p *params)
 TEXT ·tile5x1NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	ADD R1, R0
 	FMOVQ 0(R0), F1
@@ -236,6 +314,9 @@ TEXT ·tile5x1NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -246,8 +327,8 @@ TEXT ·tile5x1NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F6
@@ -268,12 +349,16 @@ l1:
 	ADD R4, R11
 	ADD R4, R12
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	ADD R1, R0
 	FMOVQ F1, 0(R0)
@@ -283,15 +368,26 @@ l2:
 	FMOVQ F3, 0(R0)
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $5, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile6x1NEON(p *params)
 TEXT ·tile6x1NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	ADD R1, R0
 	FMOVQ 0(R0), F1
@@ -310,6 +406,9 @@ TEXT ·tile6x1NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -321,8 +420,8 @@ TEXT ·tile6x1NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F6
@@ -346,12 +445,16 @@ l1:
 	ADD R4, R12
 	ADD R4, R13
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	ADD R1, R0
 	FMOVQ F1, 0(R0)
@@ -363,15 +466,26 @@ l2:
 	FMOVQ F4, 0(R0)
 	ADD R1, R0
 	FMOVQ F5, 0(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $6, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile1x2NEON(p *params)
 TEXT ·tile1x2NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	MOVD params_a(R16), R0
@@ -381,14 +495,17 @@ TEXT ·tile1x2NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	MOVD params_b(R16), R2
 	MOVD params_ahead(R16), R5
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F12
@@ -399,23 +516,38 @@ l1:
 	ADD R7, R2
 	ADD R4, R8
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $1, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile2x2NEON(p *params)
 TEXT ·tile2x2NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	ADD R1, R0
@@ -428,6 +560,9 @@ TEXT ·tile2x2NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	MOVD params_b(R16), R2
@@ -435,8 +570,8 @@ TEXT ·tile2x2NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F12
@@ -451,26 +586,41 @@ l1:
 	ADD R4, R8
 	ADD R4, R9
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	ADD R1, R0
 	FMOVQ F2, 0(R0)
 	FMOVQ F3, 16(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $2, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile3x2NEON(p *params)
 TEXT ·tile3x2NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	ADD R1, R0
@@ -486,6 +636,9 @@ TEXT ·tile3x2NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -494,8 +647,8 @@ TEXT ·tile3x2NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F12
@@ -514,12 +667,16 @@ l1:
 	ADD R4, R9
 	ADD R4, R10
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	ADD R1, R0
@@ -528,15 +685,26 @@ l2:
 	ADD R1, R0
 	FMOVQ F4, 0(R0)
 	FMOVQ F5, 16(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $3, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile4x2NEON(p *params)
 TEXT ·tile4x2NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	ADD R1, R0
@@ -555,6 +723,9 @@ TEXT ·tile4x2NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -564,8 +735,8 @@ TEXT ·tile4x2NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F12
@@ -588,12 +759,16 @@ l1:
 	ADD R4, R10
 	ADD R4, R11
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	ADD R1, R0
@@ -605,15 +780,26 @@ l2:
 	ADD R1, R0
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $4, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile5x2NEON(p *params)
 TEXT ·tile5x2NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	ADD R1, R0
@@ -635,6 +821,9 @@ TEXT ·tile5x2NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -645,8 +834,8 @@ TEXT ·tile5x2NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F12
@@ -673,12 +862,16 @@ l1:
 	ADD R4, R11
 	ADD R4, R12
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	ADD R1, R0
@@ -693,15 +886,26 @@ l2:
 	ADD R1, R0
 	FMOVQ F8, 0(R0)
 	FMOVQ F9, 16(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $5, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile6x2NEON(p *params)
 TEXT ·tile6x2NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	ADD R1, R0
@@ -726,6 +930,9 @@ TEXT ·tile6x2NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -737,8 +944,8 @@ TEXT ·tile6x2NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F12
@@ -769,12 +976,16 @@ l1:
 	ADD R4, R12
 	ADD R4, R13
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	ADD R1, R0
@@ -792,15 +1003,26 @@ l2:
 	ADD R1, R0
 	FMOVQ F10, 0(R0)
 	FMOVQ F11, 16(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $6, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile1x3NEON(p *params)
 TEXT ·tile1x3NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
@@ -811,14 +1033,17 @@ TEXT ·tile1x3NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	MOVD params_b(R16), R2
 	MOVD params_ahead(R16), R5
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F18
@@ -831,24 +1056,39 @@ l1:
 	ADD R7, R2
 	ADD R4, R8
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $1, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile2x3NEON(p *params)
 TEXT ·tile2x3NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
@@ -863,6 +1103,9 @@ TEXT ·tile2x3NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	MOVD params_b(R16), R2
@@ -870,8 +1113,8 @@ TEXT ·tile2x3NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F18
@@ -889,12 +1132,16 @@ l1:
 	ADD R4, R8
 	ADD R4, R9
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
@@ -902,15 +1149,26 @@ l2:
 	FMOVQ F3, 0(R0)
 	FMOVQ F4, 16(R0)
 	FMOVQ F5, 32(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $2, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile3x3NEON(p *params)
 TEXT ·tile3x3NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
@@ -929,6 +1187,9 @@ TEXT ·tile3x3NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -937,8 +1198,8 @@ TEXT ·tile3x3NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F18
@@ -961,12 +1222,16 @@ l1:
 	ADD R4, R9
 	ADD R4, R10
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
@@ -978,15 +1243,26 @@ l2:
 	FMOVQ F6, 0(R0)
 	FMOVQ F7, 16(R0)
 	FMOVQ F8, 32(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $3, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile4x3NEON(p *params)
 TEXT ·tile4x3NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
@@ -1009,6 +1285,9 @@ TEXT ·tile4x3NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -1018,8 +1297,8 @@ TEXT ·tile4x3NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F18
@@ -1047,12 +1326,16 @@ l1:
 	ADD R4, R10
 	ADD R4, R11
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
@@ -1068,15 +1351,26 @@ l2:
 	FMOVQ F9, 0(R0)
 	FMOVQ F10, 16(R0)
 	FMOVQ F11, 32(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $4, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile5x3NEON(p *params)
 TEXT ·tile5x3NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
@@ -1103,6 +1397,9 @@ TEXT ·tile5x3NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -1113,8 +1410,8 @@ TEXT ·tile5x3NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F18
@@ -1147,12 +1444,16 @@ l1:
 	ADD R4, R11
 	ADD R4, R12
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
@@ -1172,15 +1473,26 @@ l2:
 	FMOVQ F12, 0(R0)
 	FMOVQ F13, 16(R0)
 	FMOVQ F14, 32(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $5, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile6x3NEON(p *params)
 TEXT ·tile6x3NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
@@ -1211,6 +1523,9 @@ TEXT ·tile6x3NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -1222,8 +1537,8 @@ TEXT ·tile6x3NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F18
@@ -1261,12 +1576,16 @@ l1:
 	ADD R4, R12
 	ADD R4, R13
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
@@ -1290,15 +1609,26 @@ l2:
 	FMOVQ F15, 0(R0)
 	FMOVQ F16, 16(R0)
 	FMOVQ F17, 32(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $6, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile1x4NEON(p *params)
 TEXT ·tile1x4NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
@@ -1310,14 +1640,17 @@ TEXT ·tile1x4NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	MOVD params_b(R16), R2
 	MOVD params_ahead(R16), R5
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F24
@@ -1332,25 +1665,40 @@ l1:
 	ADD R7, R2
 	ADD R4, R8
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
 	FMOVQ F3, 48(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $1, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile2x4NEON(p *params)
 TEXT ·tile2x4NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
@@ -1367,6 +1715,9 @@ TEXT ·tile2x4NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	MOVD params_b(R16), R2
@@ -1374,8 +1725,8 @@ TEXT ·tile2x4NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F24
@@ -1396,12 +1747,16 @@ l1:
 	ADD R4, R8
 	ADD R4, R9
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
@@ -1411,15 +1766,26 @@ l2:
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVQ F7, 48(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $2, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile3x4NEON(p *params)
 TEXT ·tile3x4NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
@@ -1441,6 +1807,9 @@ TEXT ·tile3x4NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -1449,8 +1818,8 @@ TEXT ·tile3x4NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F24
@@ -1477,12 +1846,16 @@ l1:
 	ADD R4, R9
 	ADD R4, R10
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
@@ -1497,15 +1870,26 @@ l2:
 	FMOVQ F9, 16(R0)
 	FMOVQ F10, 32(R0)
 	FMOVQ F11, 48(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $3, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile4x4NEON(p *params)
 TEXT ·tile4x4NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
@@ -1532,6 +1916,9 @@ TEXT ·tile4x4NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -1541,8 +1928,8 @@ TEXT ·tile4x4NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F24
@@ -1575,12 +1962,16 @@ l1:
 	ADD R4, R10
 	ADD R4, R11
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
@@ -1600,15 +1991,26 @@ l2:
 	FMOVQ F13, 16(R0)
 	FMOVQ F14, 32(R0)
 	FMOVQ F15, 48(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $4, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile5x4NEON(p *params)
 TEXT ·tile5x4NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
@@ -1640,6 +2042,9 @@ TEXT ·tile5x4NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -1650,8 +2055,8 @@ TEXT ·tile5x4NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F24
@@ -1690,12 +2095,16 @@ l1:
 	ADD R4, R11
 	ADD R4, R12
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
@@ -1720,15 +2129,26 @@ l2:
 	FMOVQ F17, 16(R0)
 	FMOVQ F18, 32(R0)
 	FMOVQ F19, 48(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $5, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func tile6x4NEON(p *params)
 TEXT ·tile6x4NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ 0(R0), F0
 	FMOVQ 16(R0), F1
 	FMOVQ 32(R0), F2
@@ -1765,6 +2185,9 @@ TEXT ·tile6x4NEON(SB), NOSPLIT, $0-8
 	LSL $2, R4
 	MOVD params_bStride(R16), R7
 	LSL $2, R7
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -1776,8 +2199,8 @@ TEXT ·tile6x4NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $1, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F24
@@ -1822,12 +2245,16 @@ l1:
 	ADD R4, R12
 	ADD R4, R13
 	SUBS $1, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $1, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
@@ -1857,6 +2284,11 @@ l2:
 	FMOVQ F21, 16(R0)
 	FMOVQ F22, 32(R0)
 	FMOVQ F23, 48(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $6, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func geluNEON(p *params)
@@ -3001,20 +3433,26 @@ l2:
 TEXT ·dot1NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
 	WORD $0x6e231c63 // eor v3, v3, v3
 	MOVD params_q(R16), R0
 	MOVD params_n(R16), R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	MOVD params_w(R16), R2
 	MOVD params_ahead(R16), R5
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $4, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F24
@@ -3029,13 +3467,22 @@ l1:
 	ADD $64, R2
 	ADD $4, R8
 	SUBS $4, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $4, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_a(R16), R7
+	MOVD params_aStride(R16), R1
+	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R7
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	VLD1R (R7), [V28.S4]
 	ADD $4, R7, R14
 	VLD1R (R14), [V29.S4]
@@ -3070,16 +3517,27 @@ l2:
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
 	FMOVQ F3, 48(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $1, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func dot2NEON(p *params)
 TEXT ·dot2NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
@@ -3090,6 +3548,9 @@ TEXT ·dot2NEON(SB), NOSPLIT, $0-8
 	WORD $0x6e271ce7 // eor v7, v7, v7
 	MOVD params_q(R16), R0
 	MOVD params_n(R16), R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	MOVD params_w(R16), R2
@@ -3097,8 +3558,8 @@ TEXT ·dot2NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $4, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F24
@@ -3119,13 +3580,22 @@ l1:
 	ADD $4, R8
 	ADD $4, R9
 	SUBS $4, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $4, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_a(R16), R7
+	MOVD params_aStride(R16), R1
+	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R7
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	VLD1R (R7), [V28.S4]
 	ADD $4, R7, R14
 	VLD1R (R14), [V29.S4]
@@ -3193,6 +3663,9 @@ l2:
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
@@ -3202,12 +3675,20 @@ l2:
 	FMOVQ F5, 16(R0)
 	FMOVQ F6, 32(R0)
 	FMOVQ F7, 48(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $2, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func dot3NEON(p *params)
 TEXT ·dot3NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
@@ -3222,6 +3703,9 @@ TEXT ·dot3NEON(SB), NOSPLIT, $0-8
 	WORD $0x6e2b1d6b // eor v11, v11, v11
 	MOVD params_q(R16), R0
 	MOVD params_n(R16), R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -3230,8 +3714,8 @@ TEXT ·dot3NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $4, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F24
@@ -3258,13 +3742,22 @@ l1:
 	ADD $4, R9
 	ADD $4, R10
 	SUBS $4, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $4, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_a(R16), R7
+	MOVD params_aStride(R16), R1
+	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R7
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	VLD1R (R7), [V28.S4]
 	ADD $4, R7, R14
 	VLD1R (R14), [V29.S4]
@@ -3365,6 +3858,9 @@ l2:
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
@@ -3379,12 +3875,20 @@ l2:
 	FMOVQ F9, 16(R0)
 	FMOVQ F10, 32(R0)
 	FMOVQ F11, 48(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $3, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func dot4NEON(p *params)
 TEXT ·dot4NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
@@ -3403,6 +3907,9 @@ TEXT ·dot4NEON(SB), NOSPLIT, $0-8
 	WORD $0x6e2f1def // eor v15, v15, v15
 	MOVD params_q(R16), R0
 	MOVD params_n(R16), R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -3412,8 +3919,8 @@ TEXT ·dot4NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $4, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F24
@@ -3446,13 +3953,22 @@ l1:
 	ADD $4, R10
 	ADD $4, R11
 	SUBS $4, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $4, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_a(R16), R7
+	MOVD params_aStride(R16), R1
+	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R7
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	VLD1R (R7), [V28.S4]
 	ADD $4, R7, R14
 	VLD1R (R14), [V29.S4]
@@ -3586,6 +4102,9 @@ l2:
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
@@ -3605,12 +4124,20 @@ l2:
 	FMOVQ F13, 16(R0)
 	FMOVQ F14, 32(R0)
 	FMOVQ F15, 48(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $4, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func dot5NEON(p *params)
 TEXT ·dot5NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
@@ -3633,6 +4160,9 @@ TEXT ·dot5NEON(SB), NOSPLIT, $0-8
 	WORD $0x6e331e73 // eor v19, v19, v19
 	MOVD params_q(R16), R0
 	MOVD params_n(R16), R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -3643,8 +4173,8 @@ TEXT ·dot5NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $4, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F24
@@ -3683,13 +4213,22 @@ l1:
 	ADD $4, R11
 	ADD $4, R12
 	SUBS $4, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $4, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_a(R16), R7
+	MOVD params_aStride(R16), R1
+	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R7
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	VLD1R (R7), [V28.S4]
 	ADD $4, R7, R14
 	VLD1R (R14), [V29.S4]
@@ -3856,6 +4395,9 @@ l2:
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
@@ -3880,12 +4422,20 @@ l2:
 	FMOVQ F17, 16(R0)
 	FMOVQ F18, 32(R0)
 	FMOVQ F19, 48(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $5, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 // func dot6NEON(p *params)
 TEXT ·dot6NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
 	MOVD $constants<>(SB), R17
+	MOVD $0, R0
+l1:
+	MOVD R0, params_row(R16)
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
@@ -3912,6 +4462,9 @@ TEXT ·dot6NEON(SB), NOSPLIT, $0-8
 	WORD $0x6e371ef7 // eor v23, v23, v23
 	MOVD params_q(R16), R0
 	MOVD params_n(R16), R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	MOVD R0, R8
 	ADD R1, R8, R9
 	ADD R1, R9, R10
@@ -3923,8 +4476,8 @@ TEXT ·dot6NEON(SB), NOSPLIT, $0-8
 	MOVD params_aheadStep(R16), R6
 	MOVD params_n(R16), R3
 	SUBS $4, R3
-	BLT l2
-l1:
+	BLT l3
+l2:
 	PRFM (R5), PLDL2KEEP
 	ADD R6, R5
 	FMOVQ 0(R2), F24
@@ -3969,13 +4522,22 @@ l1:
 	ADD $4, R12
 	ADD $4, R13
 	SUBS $4, R3
-	BGE l1
-l2:
+	BGE l2
+l3:
 	ADD $4, R3
+	MOVD R5, params_ahead(R16)
 	MOVD params_a(R16), R7
+	MOVD params_aStride(R16), R1
+	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R7
 	MOVD params_init(R16), R0
 	MOVD params_initStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	VLD1R (R7), [V28.S4]
 	ADD $4, R7, R14
 	VLD1R (R14), [V29.S4]
@@ -4175,6 +4737,9 @@ l2:
 	MOVD params_c(R16), R0
 	MOVD params_cStride(R16), R1
 	LSL $2, R1
+	MOVD params_row(R16), R14
+	MUL R1, R14
+	ADD R14, R0
 	FMOVQ F0, 0(R0)
 	FMOVQ F1, 16(R0)
 	FMOVQ F2, 32(R0)
@@ -4204,6 +4769,11 @@ l2:
 	FMOVQ F21, 16(R0)
 	FMOVQ F22, 32(R0)
 	FMOVQ F23, 48(R0)
+	MOVD params_row(R16), R0
+	MOVD params_rows(R16), R1
+	ADD $6, R0
+	CMP R1, R0
+	BLT l1
 	RET
 
 DATA constants<>+0(SB)/8, $0x7fffffff7fffffff

@@ -16,7 +16,10 @@ func (n *Norm) Apply(dst, x, residual Matrix) {
 	dst.mustBe(x.shape(false))
 	n.check(x, residual)
 	w := newWorker(active())
-	w.normRows(dst, dst, x, residual, n)
+	for i := 0; i < x.Rows && x.Cols > 0; i += rowGroup {
+		rows := dst.view().from(i, 0)
+		w.normRows(rows, rows, x.view().from(i, 0), w.viewOrZeros(&residual, x.Cols).from(i, 0), min(rowGroup, x.Rows-i), n)
+	}
 	w.release()
 }
 
@@ -33,20 +36,18 @@ func (n *Norm) check(x, residual Matrix) {
 // step waits for a sum over the row, and the other rows fill that time.
 const rowGroup = 4
 
-// normRows sets sum = x + residual and dst = n(sum).
-func (w *worker) normRows(dst, sum, x, residual Matrix, n *Norm) {
+// normRows sets sum = x + residual and dst = n(sum), for up to rowGroup rows.
+func (w *worker) normRows(dst, sum, x, residual view, rows int, n *Norm) {
 	var means, scales [rowGroup]float32
-	for first := 0; first < x.Rows; first += rowGroup {
-		count := min(rowGroup, x.Rows-first)
-		for i := range count {
-			means[i] = w.addRow(sum.Row(first+i), x.Row(first+i), w.rowOrZeros(residual, first+i, x.Cols)) / float32(x.Cols)
-		}
-		for i := range count {
-			scales[i] = w.inverseDeviation(sum.Row(first+i), means[i], n.Epsilon)
-		}
-		for i := range count {
-			w.affineRow(dst.Row(first+i), sum.Row(first+i), means[i], scales[i], n.Gain, n.Bias)
-		}
+	cols := len(n.Gain)
+	for i := range rows {
+		means[i] = w.addRow(sum.row(i, cols), x.row(i, cols), residual.row(i, cols)) / float32(cols)
+	}
+	for i := range rows {
+		scales[i] = w.inverseDeviation(sum.row(i, cols), means[i], n.Epsilon)
+	}
+	for i := range rows {
+		w.affineRow(dst.row(i, cols), sum.row(i, cols), means[i], scales[i], n.Gain, n.Bias)
 	}
 }
 

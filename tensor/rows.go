@@ -51,7 +51,7 @@ func AddRows(sum []float32, x Matrix) {
 	x.mustBe(x.Rows, len(sum))
 	w := newWorker(active())
 	for i := range x.Rows {
-		w.addRow(sum, sum, x.Row(i))
+		w.addRow(sum, sum, x.view().row(i, len(sum)))
 	}
 	w.release()
 }
@@ -73,7 +73,7 @@ func MulAdd(dst, a, b, c Matrix) {
 	}
 	w := newWorker(active())
 	for i := range rows {
-		w.affineRow(dst.Row(i), a.Row(i), 0, 1, b.Row(i), w.rowOrZeros(c, i, cols))
+		w.affineRow(dst.view().row(i, cols), a.view().row(i, cols), 0, 1, b.view().row(i, cols), w.viewOrZeros(&c, cols).row(i, cols))
 	}
 	w.release()
 }
@@ -85,11 +85,11 @@ func (w *worker) affineRow(dst, x []float32, shift, scale float32, gain, bias []
 	w.pick(w.normalize, normalizeGo)(p)
 }
 
-func (w *worker) rowOrZeros(m Matrix, i, cols int) []float32 {
+func (w *worker) viewOrZeros(m *Matrix, cols int) view {
 	if m.Rows == 0 {
-		return w.zeros(cols)
+		return view{data: w.zeros(cols)}
 	}
-	return m.Row(i)
+	return m.view()
 }
 
 // Rotate applies rotary position embeddings (Su et al., 2021) to x. Row i of turns
@@ -126,7 +126,7 @@ func Softmax(x Matrix) {
 		w.scores.Resize(x.Cols, w.lanes)
 		clear(w.scores.Data)
 		w.copyTransposed(w.scores, part)
-		w.softmaxColumns(w.softmax, w.scores, 1)
+		w.softmaxColumns(w.softmax, &w.scores, 1)
 		w.copyTransposed(part, w.scores.Columns(0, part.Rows))
 	}
 	w.release()
@@ -134,7 +134,7 @@ func Softmax(x Matrix) {
 
 // softmaxColumns takes the softmax of scale·x down each column, so that a lane
 // is a column and nothing is summed across lanes. x is whole vectors wide.
-func (w *worker) softmaxColumns(softmax kernel, x Matrix, scale float32) {
+func (w *worker) softmaxColumns(softmax kernel, x *Matrix, scale float32) {
 	w.p.c, w.p.cStride, w.p.n, w.p.x = x.Data, x.Stride, x.Rows, scale*math.Log2E
 	softmax(&w.p)
 }

@@ -59,6 +59,10 @@ type machine interface {
 	// transpose4 copies a 4×4 block, transposed. It moves src and dst on by four rows.
 	transpose4(dst, dstStride, src, srcStride gp)
 
+	// downRows runs body with params.row at 0, height, 2·height and so on, below params.rows.
+	downRows(height int, body func())
+	skipRows(r, stride gp) // advances r by params.row strides
+	saveField(r gp, name string)
 	// A tile reads its left operand through a cursor over up to tileRows rows.
 	openRows(rows int) // at field a or q, which is in register 0, with the row stride in register 1
 	splatRow(v vec, row, offset int)

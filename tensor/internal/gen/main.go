@@ -72,7 +72,9 @@ func emitKernels(m machine) string {
 		for vectors := 1; vectors <= o.vectors; vectors++ {
 			tables.WriteString("{")
 			for rows := 1; rows <= tileRows; rows++ {
-				tables.WriteString(kernel(fmt.Sprintf("%s%dx%d", name, rows, vectors), func() { floatTile(m, rows, vectors, multiply) }) + ", ")
+				tables.WriteString(kernel(fmt.Sprintf("%s%dx%d", name, rows, vectors), func() {
+					m.downRows(rows, func() { floatTile(m, rows, vectors, multiply) })
+				}) + ", ")
 			}
 			tables.WriteString("},\n")
 		}
@@ -105,7 +107,7 @@ func emitKernels(m machine) string {
 	int8Table := func(name string, emit func(rows int)) {
 		fmt.Fprintf(&tables, "\nvar %s%s = [tileRows]kernel{", name, o.name)
 		for rows := 1; rows <= tileRows; rows++ {
-			tables.WriteString(kernel(fmt.Sprint(name, rows), func() { emit(rows) }) + ", ")
+			tables.WriteString(kernel(fmt.Sprint(name, rows), func() { m.downRows(rows, func() { emit(rows) }) }) + ", ")
 		}
 		tables.WriteString("}\n")
 	}

@@ -116,6 +116,27 @@ func (n *neon) transpose4(dst, dstStride, src, srcStride gp) {
 	}
 }
 
+func (n *neon) downRows(height int, body func()) {
+	top := n.newLabel()
+	n.emit("MOVD $0, R0")
+	n.label(top)
+	n.saveField(0, "row")
+	body()
+	n.field(0, "row")
+	n.field(1, "rows")
+	n.advance(0, height)
+	n.emit("CMP R1, R0")
+	n.emit("BLT %s", top)
+}
+
+func (n *neon) skipRows(r, stride gp) {
+	n.field(14, "row")
+	n.emit("MUL R%d, R14", stride)
+	n.advanceBy(r, 14)
+}
+
+func (n *neon) saveField(r gp, name string) { n.emit("MOVD R%d, params_%s(R16)", r, name) }
+
 func (n *neon) openRows(rows int) {
 	n.move(8, 0)
 	for row := 1; row < rows; row++ {

@@ -24,6 +24,7 @@ func (t tileRegisters) spare(i int) vec    { return t.right(t.vectors + i) }
 func (t tileRegisters) eachRow(m machine, field string, body func(row int)) {
 	m.field(rPointer, field)
 	m.stride(rStride, field+"Stride")
+	m.skipRows(rPointer, rStride)
 	for row := range t.rows {
 		if row > 0 {
 			m.advanceBy(rPointer, rStride)
@@ -35,6 +36,7 @@ func (t tileRegisters) eachRow(m machine, field string, body func(row int)) {
 // loop runs over the shared dimension. Meanwhile it fetches a share of the next
 // panel of weights, which would else come late from memory.
 func (t tileRegisters) loop(m machine, weights string, step int, body func()) {
+	m.skipRows(rPointer, rStride)
 	m.openRows(t.rows)
 	m.field(rWeights, weights)
 	m.field(rAhead, "ahead")
@@ -45,6 +47,7 @@ func (t tileRegisters) loop(m machine, weights string, step int, body func()) {
 		m.advanceBy(rAhead, rAheadStep)
 		body()
 	})
+	m.saveField(rAhead, "ahead")
 }
 
 // step multiplies one row of the right operand by a column of the left.
@@ -144,6 +147,8 @@ func (t tileRegisters) dequantize(m machine) {
 	size := m.out().size()
 	step, offset, value, column := t.spare(0), t.spare(1), t.right(0), t.right(1)
 	m.field(rExtra, "a")
+	m.stride(rStride, "aStride")
+	m.skipRows(rExtra, rStride)
 	t.eachRow(m, "init", func(row int) {
 		m.splat(step, rExtra, 8*row)
 		m.splat(offset, rExtra, 8*row+4)

@@ -136,6 +136,26 @@ func (x *x86) transpose4(dst, dstStride, src, srcStride gp) {
 	}
 }
 
+func (x *x86) downRows(height int, body func()) {
+	top := x.newLabel()
+	x.emit("XORQ AX, AX")
+	x.label(top)
+	x.emit("MOVQ AX, params_row(DI)")
+	body()
+	x.emit("MOVQ params_row(DI), AX")
+	x.emit("ADDQ $%d, AX", height)
+	x.emit("CMPQ AX, params_rows(DI)")
+	x.emit("JLT %s", top)
+}
+
+func (x *x86) skipRows(r, stride gp) {
+	x.emit("MOVQ params_row(DI), R11")
+	x.emit("IMULQ %s, R11", x86Registers[stride])
+	x.emit("ADDQ R11, %s", x86Registers[r])
+}
+
+func (x *x86) saveField(r gp, name string) { x.emit("MOVQ %s, params_%s(DI)", x86Registers[r], name) }
+
 func (x *x86) openRows(rows int) {
 	x.emit("MOVQ AX, R12")
 	x.emit("MOVQ BX, R11")
