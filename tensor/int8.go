@@ -63,8 +63,9 @@ func (w *worker) quantizeRows(q *Quantized, start, rows int, x view) {
 	}
 }
 
-// multiplyInt8 sets c = init + a·b, for the rows of a from start on.
-func (w *worker) multiplyInt8(c, init view, a *Quantized, start, rows int, b *PackedInt8) {
+// multiplyInt8 sets c = init + a·b, for some rows of a and some columns of b.
+func (w *worker) multiplyInt8(c, init view, a *Quantized, b *PackedInt8, of, cols Range) {
+	start, rows := of.Start, of.len()
 	p, layout := &w.p, w.int8Layout(b.rows)
 	p.n, p.cols, p.aStride = layout.depth, layout.width, 2
 	steps := layout.depth / 4
@@ -72,7 +73,7 @@ func (w *worker) multiplyInt8(c, init view, a *Quantized, start, rows int, b *Pa
 		steps /= groupSteps
 	}
 	p.aheadStep = uintptr(ceilDiv(layout.size(), max(1, steps*ceilDiv(rows, tileRows))))
-	for col, panels := 0, b.data; col < b.cols; col += layout.width {
+	for col, panels := cols.Start, b.data[cols.Start/layout.width*layout.size():]; col < cols.End; col += layout.width {
 		p.w, panels = panels[:layout.size()], panels[layout.size():]
 		p.ahead = uintptr(unsafe.Pointer(unsafe.SliceData(p.w))) + uintptr(len(p.w))
 		w.runTiles(&w.int8Tile, c.from(0, col), init.from(0, col), rows, min(layout.width, b.cols-col), a.scales[2*start:], a.data[start*a.stride:])

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 // A Task is work in parts that can run at the same time.
@@ -26,7 +27,7 @@ func Parallel(n int, task Task) {
 	}
 	for started := helpers.Load(); int(started) < wanted; started = helpers.Load() {
 		if helpers.CompareAndSwap(started, started+1) {
-			go help()
+			go help(int(started))
 		}
 	}
 
@@ -60,9 +61,41 @@ type job struct {
 	done   chan struct{}
 }
 
-func help() {
+// Waking a goroutine takes as long as a small product. So for a moment after a job, the
+// first helpers watch a mailbox for the next, and a caller watches for its job's end.
+const watchTime = 40 * time.Microsecond
+
+var (
+	mailboxes [7]atomic.Pointer[job] // nil, watching, or a job that its helper is yet to see
+	watching  = new(job)
+)
+
+func help(number int) {
 	for j := range offers {
-		j.work()
+		for j != nil {
+			j.work()
+			j = watchMailbox(number)
+		}
+	}
+}
+
+func watchMailbox(number int) *job {
+	if number >= len(mailboxes) {
+		return nil
+	}
+	box := &mailboxes[number]
+	box.Store(watching)
+	watch(func() bool { return box.Load() != watching })
+	if j := box.Swap(nil); j != watching {
+		return j
+	}
+	return nil
+}
+
+// watch returns once happened does, or after watchTime. It lets other goroutines run.
+func watch(happened func() bool) {
+	for start := time.Now(); !happened() && time.Since(start) < watchTime; {
+		runtime.Gosched()
 	}
 }
 
@@ -72,12 +105,24 @@ func (j *job) take() int { return int(j.next.Add(1)) - 1 }
 func (j *job) offer() {
 	for ; j.wanted > 0 && int(j.next.Load()) < j.parts; j.wanted-- {
 		j.active.Add(1)
-		select {
-		case offers <- j:
-		default:
+		if !j.handOver() {
 			j.active.Add(-1)
 			return
 		}
+	}
+}
+
+func (j *job) handOver() bool {
+	for i := range mailboxes {
+		if box := &mailboxes[i]; box.Load() == watching && box.CompareAndSwap(watching, j) {
+			return true
+		}
+	}
+	select {
+	case offers <- j:
+		return true
+	default:
+		return false
 	}
 }
 
@@ -93,6 +138,7 @@ func (j *job) work() {
 // wait returns when the helpers have left the job. Until then it helps with
 // other jobs, such as those that the helpers start.
 func (j *job) wait() {
+	watch(func() bool { return len(j.done) > 0 })
 	for {
 		select {
 		case <-j.done:

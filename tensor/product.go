@@ -12,8 +12,11 @@ const (
 	// blockDepth is how many rows of a panel are used at a time, so that they stay
 	// in the nearest cache while the block's tiles pass.
 	blockDepth = 384
+	// With so few rows, reading the right operand is most of the work. Goroutines then
+	// share its columns, so that each is read once.
+	fewRows = 6 * tileRows
 	// minShare is the number of multiplications worth waking a goroutine for.
-	minShare = 1 << 21
+	minShare = 1 << 20
 )
 
 // Op says which product [Gemm] computes. The zero value is c = a·b.
@@ -72,12 +75,13 @@ type product struct {
 	a8 *Quantized
 	b8 *PackedInt8
 
-	blocks int
+	blocks    int
+	byColumns bool // the blocks are of columns, and get no epilogue
 }
 
 var products = sync.Pool{New: func() any { return new(product) }}
 
-// start checks the product and computes it, a block of rows at a time.
+// start checks the product and computes it, a block at a time.
 func (m product) start() {
 	var rows, depth, bRows, cols int
 	if m.b8 != nil {
@@ -103,11 +107,20 @@ func (m product) start() {
 	if rows == 0 || cols == 0 {
 		return
 	}
-	m.blocks = min(roundUp(ceilDiv(rows, blockRows), shares(rows, depth, cols)), ceilDiv(rows, tileRows))
+	wanted := shares(rows, depth, cols)
+	m.blocks = min(roundUp(ceilDiv(rows, blockRows), wanted), ceilDiv(rows, tileRows))
+	if m.byColumns = wanted > 1 && rows <= fewRows; m.byColumns {
+		m.blocks = min(wanted, ceilDiv(cols, m.kernels.width()))
+	}
 
 	shared := products.Get().(*product)
 	*shared = m
 	Parallel(m.blocks, shared)
+	if m.byColumns {
+		w := newWorker(m.kernels)
+		shared.finish(w, Range{0, rows})
+		w.release()
+	}
 	*shared = product{}
 	products.Put(shared)
 }
@@ -125,25 +138,30 @@ func (m *product) resultCols() int {
 	return m.c.Cols
 }
 
-// Run computes one block of rows.
+// Run computes one block.
 func (m *product) Run(block int) {
-	tiles := ceilDiv(m.c.Rows, tileRows)
-	start, end := block*tiles/m.blocks*tileRows, min((block+1)*tiles/m.blocks*tileRows, m.c.Rows)
-	c, rows := m.c.view().from(start, 0), end-start
-	init := view{data: m.Bias}
+	share := func(n, unit int) Range {
+		units := ceilDiv(n, unit)
+		return Range{block * units / m.blocks * unit, min((block+1)*units/m.blocks*unit, n)}
+	}
+	rows, cols := share(m.c.Rows, tileRows), Range{0, m.c.Cols}
+	if m.byColumns {
+		rows, cols = Range{0, m.c.Rows}, share(m.c.Cols, m.kernels.width())
+	}
+	c, init := m.c.view().from(rows.Start, 0), view{data: m.Bias}
 	if m.Add {
 		init = c
 	}
 
 	w := newWorker(m.kernels)
 	if m.b8 != nil {
-		w.multiplyInt8(c, init, m.a8, start, rows, m.b8)
+		w.multiplyInt8(c, init, m.a8, m.b8, rows, cols)
 	} else {
-		a, transA := m.left(w, start, end)
-		w.multiplyPacked(c, init, a.view(), rows, transA, m.b)
+		a, transA := m.left(w, rows.Start, rows.End)
+		w.multiplyPacked(c, init, a.view(), rows.len(), transA, m.b, cols)
 	}
-	for first := start; first < end; first += rowGroup {
-		m.finish(w, first, min(rowGroup, end-first))
+	if !m.byColumns {
+		m.finish(w, rows)
 	}
 	w.release()
 }
@@ -166,8 +184,14 @@ func (m *product) left(w *worker, start, end int) (a Matrix, transposed bool) {
 	return m.a.Slice(start, end), false
 }
 
-// finish applies the epilogue to a few rows.
-func (m *product) finish(w *worker, start, rows int) {
+// finish applies the epilogue.
+func (m *product) finish(w *worker, rows Range) {
+	for first := rows.Start; first < rows.End; first += rowGroup {
+		m.finishGroup(w, first, min(rowGroup, rows.End-first))
+	}
+}
+
+func (m *product) finishGroup(w *worker, start, rows int) {
 	c, cols, gelu := m.c.view().from(start, 0), m.resultCols(), w.gelu
 	if rounded := m.b8 != nil || m.b.paired; rounded {
 		gelu = w.quickestGELU()

@@ -121,7 +121,7 @@ func TestSgemmEqualsGonum(t *testing.T) {
 func TestRowsDependOnNothingElse(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	g := generator{rand.New(rand.NewPCG(1, 2))}
-	a, b := g.matrix(203, 400, 1), g.matrix(90, 400, 1)
+	a, b := g.matrix(203, 400, 1), g.matrix(210, 400, 1)
 	var q Quantized
 	b8 := PackInt8(b)
 	for name, multiply := range map[string]func(c, a Matrix){
@@ -135,9 +135,11 @@ func TestRowsDependOnNothingElse(t *testing.T) {
 		}
 		for _, threads := range []int{1, 2, 7} {
 			runtime.GOMAXPROCS(threads)
-			got := New(a.Rows, b.Rows)
-			if multiply(got, a); !slices.Equal(got.Data, want.Data) {
-				t.Errorf("%s on %d threads differs from a row at a time", name, threads)
+			for _, rows := range []int{fewRows, a.Rows} {
+				got := New(rows, b.Rows)
+				if multiply(got, a.Slice(0, rows)); !slices.Equal(got.Data, want.Slice(0, rows).Data) {
+					t.Errorf("%s of %d rows on %d threads differs from a row at a time", name, rows, threads)
+				}
 			}
 		}
 	}

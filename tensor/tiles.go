@@ -27,14 +27,14 @@ type size struct {
 	transA            bool // the left operand is stored depth×rows
 }
 
-// multiplyPacked sets c = init + a·b on this goroutine. An empty init is zero, and
-// one with no stride is one row for all.
-func (w *worker) multiplyPacked(c, init, a view, rows int, transA bool, b *Packed) {
+// multiplyPacked sets some columns of c = init + a·b on this goroutine. An empty init
+// is zero, and one with no stride is one row for all.
+func (w *worker) multiplyPacked(c, init, a view, rows int, transA bool, b *Packed, cols Range) {
 	tiles := w.tile
 	if b.paired {
 		tiles = w.pairs.tile
 	}
-	for col := 0; col < b.cols; col += w.width() {
+	for col := cols.Start; col < cols.End; col += w.width() {
 		panel := b.panel(col)
 		w.multiply(tiles, c.from(0, col), init.from(0, col), a, panel.view(), size{rows, panel.Rows, min(panel.Cols, b.cols-col), transA})
 	}
