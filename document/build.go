@@ -16,6 +16,7 @@ type builder struct {
 	node         *Node // the innermost open node
 	links        []Link
 	declarations []Declaration
+	listed       int // cells in the tables of a structured file
 	sightings    []sighting
 	made         time.Time // when the file was, if it says so
 	space        bool      // white space was seen since the last character

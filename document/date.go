@@ -5,6 +5,8 @@ import (
 	"time"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/ctimill/ctimill/internal/ascii"
 	"github.com/ctimill/ctimill/internal/clock"
 )
@@ -72,7 +74,7 @@ func (d *Document) bylineDates() (published, updated time.Time) {
 		}
 		for w := range datesIn(line[:min(len(line), 400)]) {
 			if w.Start > 0 || len(label) > 25 {
-				label = strings.TrimSpace(line[from:w.Start])
+				label = norm.NFC.String(strings.TrimSpace(line[from:w.Start]))
 			}
 			from = w.End
 			printed := n.Tag == Margin && !strings.ContainsFunc(line[w.Start:w.End], unicode.IsLetter) // a browser prints the day's date
@@ -84,6 +86,7 @@ func (d *Document) bylineDates() (published, updated time.Time) {
 			standsAlone := len(line) <= 200 && !isSentence(withoutDates(line)) && !strings.HasPrefix(line, "On ") && !holdsEvidence(line) &&
 				(at < 300 || !strings.Contains(label, "://"))
 			signed := w.precision == toDay && hasWord(line, "by", "von", "par", "por") && prose == 0
+			listed := n.Tag == Item && (w.Start > 0 || len(n.Parent.Children) > 1) // "18. März 2024" looks like an item
 			endsPeriod := unlabelledAt == at && (label == "-" || label == "–" || label == "to")
 			inData := n.Tag == Pre || n.Tag == Cell || w.Start > 0 && strings.HasSuffix(label, ":")
 			switch {
@@ -94,7 +97,7 @@ func (d *Document) bylineDates() (published, updated time.Time) {
 				}
 			case isLabel && publishedLabel().MatchString(label) && (unlabelled.date.IsZero() || inOpening):
 				return w.date, updated
-			case !standsAlone || !signed && (n.Tag == Item || !inOpening):
+			case !standsAlone || !signed && (listed || !inOpening):
 			case inData && n.Header == "" && !plainLabel().MatchString(label):
 			case unlabelled.date.IsZero(), endsPeriod, w.precision > unlabelled.precision && w.date.AddDate(0, 0, 1-w.date.Day()).Equal(unlabelled.date):
 				unlabelled, unlabelledAt = w, at

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -99,8 +100,13 @@ func (d *Document) findSightings(now time.Time) (latest time.Time) {
 	return latest
 }
 
-// datesInCell calls visit on the dates in a cell, which may also be Unix time or have a short year.
+// datesInCell calls visit on the dates in a cell, which may also be a number or have a short year.
 func datesInCell(text string, visit func(writtenDate)) {
+	if serial := dayNumber().FindString(text); serial != "" {
+		days, _ := strconv.Atoi(serial[:5])
+		visit(writtenDate{date: spreadsheetEpoch.AddDate(0, 0, days)})
+		return
+	}
 	if len(text) < 6 || len(text) > 100 {
 		return
 	}
@@ -121,6 +127,11 @@ func datesInCell(text string, visit func(writtenDate)) {
 		visit(writtenDate{date: date})
 	}
 }
+
+// dayNumber matches a date as a spreadsheet keeps it: the days since its epoch.
+var dayNumber = pattern(`^[3-6]\d{4}([.,]\d+)?$`)
+
+var spreadsheetEpoch = time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)
 
 // shortYear matches a date whose year has two digits, as a spreadsheet shows it.
 var shortYear = pattern(`^(\d\d?[/.]\d\d?[/.]|\d\d?[- ][A-Za-z]{3}[- ])(\d\d)(?: |$)`)

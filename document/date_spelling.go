@@ -12,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/itlightning/dateparse"
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/ctimill/ctimill/internal/ascii"
 )
@@ -185,9 +186,9 @@ func yearLast(year int, before string) writtenDate {
 	for n, rest := 0, before; n < len(words); {
 		trimmed := strings.TrimRight(rest, " ,./-_")
 		start := len(strings.TrimRightFunc(trimmed, func(r rune) bool {
-			return r < utf8.RuneSelf && ascii.IsAlnum(byte(r)) || unicode.In(r, unicode.Latin, unicode.Cyrillic)
+			return r < utf8.RuneSelf && ascii.IsAlnum(byte(r)) || unicode.In(r, unicode.Latin, unicode.Cyrillic, unicode.Mn)
 		}))
-		text, gap := strings.ToLower(trimmed[start:]), rest[len(trimmed):]
+		text, gap := norm.NFC.String(strings.ToLower(trimmed[start:])), rest[len(trimmed):]
 		if rest = trimmed[:start]; text == "" || len(gap) > 3 {
 			break
 		} else if text == "of" || text == "de" || text == "del" {

@@ -29,6 +29,7 @@ func TestDateInText(t *testing.T) {
 		"January 2024 – March 2024":                              "2024-03-01 published",
 		"May 2023\nPublished: 2 June 2024":                       "2024-06-02 published",
 		"Veröffentlicht am 18. März 2024":                        "2024-03-18 published",
+		"18. Ma\u0308rz 2024":                                    "2024-03-18 published",
 		"Publié le 1er août 2024":                                "2024-08-01 published",
 		"Publicado el 5 de mayo de 2024":                         "2024-05-05 published",
 		"Опубликовано 7 февраля 2024 г.":                         "2024-02-07 published",
@@ -95,6 +96,7 @@ func TestListDatesEachRow(t *testing.T) {
 		{"a.csv", "host;Last Seen\n%s;2/1/19\n%s;12/30/24\n", 0},
 		{"a.csv", "host,lastSeen\n%s,02/01/2019\n%s,2024-12-30\n", 1},
 		{"a.csv", "# A feed, hourly\n# \"dateadded\",\"host\"\n1548979200,%s\n1735516800,%s\n", 0},
+		{"a.csv", "host,Last seen\n%s,43497\n%s,45656.5\n", 0},
 		{"a.json", `[{"host": "%s", "last_seen": "2019-02-01"}, {"host": "%s", "last_seen": "2024-12-30"}]`, 0},
 	} {
 		d := read(t, c.name, fmt.Sprintf(c.format, "old.example", "new.example"))

@@ -33,9 +33,15 @@ type listedValue struct {
 	reason               string
 }
 
-// valueTable adds the values of a structured file.
+const (
+	cellsOfAValue = 4
+	mostValues    = MaxNodes / cellsOfAValue
+)
+
+// valueTable adds the values of a structured file, as far as the limits allow.
+// The reader checks those afterwards.
 func (b *builder) valueTable(values []listedValue) {
-	if len(values) == 0 {
+	if b.listed += cellsOfAValue * len(values); len(values) == 0 || b.listed > MaxNodes {
 		return
 	}
 	b.openTable("Type", "Value", "Comment", "Last seen")
@@ -48,7 +54,7 @@ func (b *builder) valueTable(values []listedValue) {
 		b.leaf(Cell, oneLine(v.comment))
 		b.leaf(Cell, shorten(v.seen, 40))
 		if b.close(); len(b.text) > MaxTextSize {
-			break // and the reader refuses the file
+			break
 		}
 	}
 	b.closeHeadedTable()

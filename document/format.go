@@ -49,12 +49,12 @@ func parse(ctx context.Context, data []byte, opts Options) (*Document, error) {
 	if isBinary(text, utf8.Valid(data)) {
 		return nil, fmt.Errorf("%w (%s): it is not text, or is UTF-16 without a byte-order mark", ErrUnsupported, http.DetectContentType(data))
 	}
-	if head := []byte(text[:min(len(text), maxMailHeader)]); isMail(head, extension) { // once it is out of UTF-16
+	if head := []byte(text[:min(len(text), maxMailHeader)]); isMail(head, extension) { // once it is UTF-8 with line feeds
 		return readMail(ctx, []byte(text), opts)
 	}
-	switch {
-	case isJSON(text, extension):
-		return readJSON(text, opts.Name, meta)
+	switch comments, body := unwrapJSON(text); {
+	case isJSON(body, extension):
+		return readJSON(comments, body, opts.Name, meta)
 	case isHTML(text, extension):
 		return readHTML(text, opts.URL, time.Time{})
 	case isXML(text, extension):

@@ -14,7 +14,9 @@ import (
 func (d *Document) markFromPage(page *html.Node) {
 	named := false
 	for e := range page.Descendants() {
-		named = named || e.Type != html.ElementNode && namesTLP(e.Data) || namesTLP(attributeWords(e))
+		if named = e.Type != html.ElementNode && namesTLP(e.Data) || namesTLP(attributeWords(e)); named {
+			break
+		}
 	}
 	if !named {
 		return

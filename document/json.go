@@ -82,6 +82,19 @@ func (v *jsonValue) flat() string {
 
 var opensJSON = pattern(`^\s*(\[\s*)?\{\s*"|^\s*\[\s*"`)
 
+var beforeJSON = pattern("^\\s*(```json\\n)?(//.*\\n\\s*)*")
+
+// unwrapJSON returns the comments that text starts with, and the rest without
+// the fence in which JSON is pasted.
+func unwrapJSON(text string) (comments, body string) {
+	head := beforeJSON().FindString(text[:min(len(text), 1024)])
+	comments, fenced := strings.CutPrefix(strings.TrimSpace(head), "```json")
+	if body = text[len(head):]; fenced {
+		body = strings.TrimSuffix(strings.TrimSpace(body), "```")
+	}
+	return comments, body
+}
+
 // isJSON reports whether text is JSON, or is named so and opens like it.
 func isJSON(text, extension string) bool {
 	if !opensJSON().MatchString(text[:min(len(text), 1024)]) {
@@ -142,12 +155,13 @@ func parseJSON(text string) (*jsonValue, error) {
 }
 
 // readJSON reads STIX, MISP, or any other JSON.
-func readJSON(text, name string, meta Document) (*Document, error) {
+func readJSON(comments, text, name string, meta Document) (*Document, error) {
 	root, err := parseJSON(text)
 	if err != nil {
 		return nil, err
 	}
 	b := newBuilder()
+	b.leaf(Paragraph, comments)
 	if objects := stixObjects(root); len(objects) > 0 {
 		meta.Format = STIX
 		b.stix(objects, &meta)
@@ -169,7 +183,7 @@ func readJSON(text, name string, meta Document) (*Document, error) {
 			meta.markFromJSON(v)
 		}
 	}
-	if err := checkSize(len(b.text), 0); err != nil {
+	if err := checkSize(len(b.text), b.listed); err != nil {
 		return nil, err
 	}
 	return b.document(meta), nil

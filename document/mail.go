@@ -32,7 +32,7 @@ const (
 // other fields would be lost.
 func isMail(data []byte, extension string) bool {
 	message, err := mail.ReadMessage(bytes.NewReader(withoutPostmark(data[:min(len(data), maxMailHeader)])))
-	if err != nil {
+	if err != nil || !bytes.Contains(data, []byte("\n")) {
 		return false
 	}
 	count := func(names ...string) (n int) {
@@ -89,7 +89,11 @@ func readMail(ctx context.Context, data []byte, opts Options) (*Document, error)
 		r.page.Mark(r.meta.TLP, r.meta.TLPEvidence)
 		return r.page, nil
 	}
-	return r.document(r.meta), nil
+	d := r.document(r.meta)
+	if d.TLP == TLPClear && r.meta.TLP == "" { // which only an attachment is
+		d.TLP, d.TLPEvidence = "", ""
+	}
+	return d, nil
 }
 
 // nextPostmark returns the length of the first mail in a mailbox.
@@ -284,6 +288,9 @@ func (r *mailReader) attachment(body io.Reader, opts Options) error {
 	r.declare(r.leaf(Heading, "Attachment: "+opts.Name), false, "a mail's own header").Level = 1
 	if d.DateKind == DatePublished && len(d.sightings) == 0 && d.Date.Before(r.meta.Date) { // an old report is no newer for being forwarded
 		d.sightings = []sighting{{d.Root.Span, d.Date}}
+	}
+	if d.TLP == TLPClear { // a permission, which it cannot give for the mail
+		d.TLP = ""
 	}
 	return r.add(d)
 }

@@ -30,7 +30,7 @@ var sampleMail = mailOf("multipart/mixed; boundary=b", "--b\nContent-Type: multi
 func TestMail(t *testing.T) {
 	const want = "Une alerte émise\nFrom: Example CERT <cert@sender.example>\nIt calls a[.]example, да.\nAttachment: old.pdf\n1 May 2019\nIt called b[.]example.\nEarlier\nIt slept.\n"
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sampleMail)
-	for _, data := range []string{sampleMail, strings.ReplaceAll(sampleMail, "\n", "\r\n"), "\ufeff" + sampleMail, utf16, "From cert Mon Mar  3 10:00:00 2025\n" + sampleMail} {
+	for _, data := range []string{sampleMail, strings.ReplaceAll(sampleMail, "\n", "\r\n"), strings.ReplaceAll(sampleMail, "\n", "\r"), "\ufeff" + sampleMail, utf16, "From cert Mon Mar  3 10:00:00 2025\n" + sampleMail} {
 		d := read(t, "saved.txt", data)
 		if d.Text != want || d.Format != Mail || d.TLP != TLPAmber || d.Title != "Une alerte émise" || d.Publisher != "Example CERT" || dateOf(d) != "2025-03-03 published" {
 			t.Errorf("%+v", d)
@@ -41,6 +41,15 @@ func TestMail(t *testing.T) {
 		wantDeclared(t, d, map[string]string{"cert@sender.example": "no", "a[.]example": ""})
 		if got := lastSeen(d, "b[.]example"); got != "2019-05-01" {
 			t.Errorf("the attachment's values date from %s", got)
+		}
+	}
+}
+
+func TestAttachmentMarksButDoesNotClear(t *testing.T) {
+	for marking, want := range map[string]TLP{"TLP:RED": TLPRed, "TLP:CLEAR": ""} {
+		d := read(t, "", mailOf("multipart/mixed; boundary=b", "--b\n\nWe were hit.\n"+base64Part("Content-Type: text/plain; name=a.txt", marking)+"--b--"))
+		if d.TLP != want {
+			t.Errorf("an attachment with %s gives %q", marking, d.TLP)
 		}
 	}
 }

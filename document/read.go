@@ -40,6 +40,7 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*Document, error) {
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, MaxTime, fmt.Errorf("%w of %v for one document", ErrLimit, MaxTime))
 	defer cancel()
+	sum := digest(data) // now, so that the bytes need not be kept
 	d, err := parseInTime(ctx, data, opts)
 	switch {
 	case ctx.Err() != nil:
@@ -49,7 +50,7 @@ func Read(ctx context.Context, r io.Reader, opts Options) (*Document, error) {
 	case strings.TrimSpace(d.Text) == "":
 		return nil, fmt.Errorf("%w: the document is empty", ErrNoText)
 	}
-	d.SHA256 = digest(data)
+	d.SHA256 = sum
 	d.describeFromName(filepath.Base(opts.Name))
 	return d, nil
 }
@@ -103,7 +104,7 @@ func parseInTime(ctx context.Context, data []byte, opts Options) (*Document, err
 		err error
 	}
 	done := make(chan result, 1)
-	go func() {
+	go func(data []byte) {
 		var r result
 		defer func() {
 			if cause := recover(); cause != nil { // which the caller could not, on this goroutine
@@ -112,7 +113,7 @@ func parseInTime(ctx context.Context, data []byte, opts Options) (*Document, err
 			done <- r
 		}()
 		r.d, r.err = parse(ctx, data, opts)
-	}()
+	}(data)
 	select {
 	case r := <-done:
 		return r.d, r.err

@@ -36,6 +36,9 @@ func (b *builder) stix(objects []*jsonValue, meta *Document) {
 	var listed []listedValue
 	reports := 0
 	for _, o := range objects {
+		if len(listed) > mostValues || len(b.text) > MaxTextSize {
+			break
+		}
 		switch kind := o.get("type"); kind {
 		case "marking-definition", "extension-definition", "language-content":
 		case "indicator":
@@ -129,9 +132,9 @@ func patternValues(o *jsonValue) (values []listedValue) {
 	labels := o.field("indicator_types").flat() + " " + o.field("labels").flat()
 	description, _, _ := strings.Cut(o.get("description"), "\n")
 	comment := shorten(strings.TrimSpace(labels), 100) + "\n" + shorten(cmp.Or(description, o.get("name")), 300)
-	for _, m := range stixComparison().FindAllStringSubmatch(o.get("pattern"), -1) {
+	for _, m := range stixComparison().FindAllStringSubmatch(o.get("pattern"), mostValues+1) {
 		path, operator := m[1], m[2]
-		for _, quoted := range stixString().FindAllString(m[3], -1) {
+		for _, quoted := range stixString().FindAllString(m[3], max(0, mostValues+1-len(values))) {
 			v := listedValue{kind: shorten(path, 60), value: stixUnescaper.Replace(quoted[1 : len(quoted)-1]), comment: comment, seen: cmp.Or(o.get("valid_from"), o.get("created"))}
 			switch {
 			case o.get("revoked") == "true":

@@ -32,7 +32,7 @@ const sampleMISP = `{"Event": {"info": "A loader", "date": "2020-03-03", "Orgc":
  "Object": [{"Attribute": [{"type": "filename|md5", "value": "setup.zip|` + md5A + `", "to_ids": "1"}]}]}}`
 
 func TestMISP(t *testing.T) {
-	for _, data := range []string{sampleMISP, "[" + sampleMISP + "]", `{"response": [` + sampleMISP + "]}"} {
+	for _, data := range []string{sampleMISP, "[" + sampleMISP + "]", `{"response": [` + sampleMISP + "]}", "// An export\n" + sampleMISP, "```json\n" + sampleMISP + "\n```\n"} {
 		d := read(t, "", data)
 		wantDeclared(t, d, map[string]string{"http://a.example/b": "yes", "victim.example": "no", "gone.example": "no", "CVE-2020-1234": "", "setup.zip": "no", md5A: "yes"})
 		if d.Format != MISP || d.TLP != TLPAmber || d.Title != "A loader" || d.Publisher != "Example CERT" || dateOf(d) != "2020-03-03 published" ||

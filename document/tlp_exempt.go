@@ -32,12 +32,16 @@ func pattern(expression string) func() *regexp.Regexp {
 }
 
 var (
-	// The words with which a level is defined, in English and a few other languages.
-	handlingWords = pattern(`(?i)disclos|shar(e|ing)|restrict|limit|recipient|participant|named|eyes|need.to.know|organi[sz]|communit|peers|public|anyone|everyone|\ball\b|` +
-		`distribut|releas|forward|exchang|\bmeans?\b|informa|sources|copyright|diffus|partag|destinat|communaut|weitergabe|empfänger|öffentlich|verteil|divulg|compart|comuni|públic|共有|公開|組織|受信`)
+	// The words for handling information, and for who may have it, in English and a few other languages.
+	handlingWords = pattern(`(?i)disclos|\bshare\b|sharing|(be|not) shared|restrict|limit|recipient|participant|eyes|need.to.know|distribut|releas|forward\b|pass(ed)? (it )?on|` +
+		`spread this|exchanged|\bmeans?\b|sources|diffus|partag|destinat|weitergabe|empfänger|verteil|divulg|compart|共有|公開|受信`)
+	audienceWords = pattern(`(?i)named|personal|individual|organi[sz]|client|team|internal|communit|peers|sector|partner|public|anyone|everyone|\ball\b|world|` +
+		`communaut|öffentlich|comuni|públic|組織`)
 	// The words around the name of a level in a sentence that defines it.
-	definingBefore = pattern(`(?i)\b(may|should|can|must) (use|specify) ["“]?$`)
+	definingBefore = pattern(`(?i)\b(may|should|can|must) (use|specify) ["“]?$|^(information|material|content|anything) (marked|labell?ed)( as)? ["“]?$`)
 	definingAfter  = pattern(`(?i)^["”]?,? (which )?(means|indicates|signifies|denotes|stands for|restricts|is used|is for)\b`)
+	// What may stand before an entry in its line.
+	entryLead = pattern(`(?i)(^(legend|key|\w* ?(levels|definitions)): |\btlp[^;|]*[;|] |^\PL*(red|amber|green|white|clear) \()$`)
 	// What parts the levels in a list of them.
 	listSeparator = pattern(`(?i)^["”]?(,|,? (and|or)| ?/) ?["“]?$`)
 	// What follows the name of a level further on in its own entry.
@@ -55,7 +59,8 @@ func (s statement) ofItself() bool {
 // opensEntry reports whether the level could head its entry in a legend. One in
 // brackets marks the paragraph after it.
 func (s statement) opensEntry() bool {
-	return !strings.ContainsFunc(s.before, isLatinLetter) && !strings.HasSuffix(s.before, "(") && !strings.HasSuffix(s.before, "[")
+	return entryLead().MatchString(s.before) ||
+		!strings.ContainsFunc(s.before, isLatinLetter) && !strings.HasSuffix(s.before, "(") && !strings.HasSuffix(s.before, "[")
 }
 
 // defines reports whether the sentence says what the level means.
@@ -80,6 +85,7 @@ func (s statement) colour() TLP { return TLP(strings.TrimSuffix(string(s.tlp), "
 func withoutExempt(text string, all []statement) []statement {
 	exemptLegends(text, all, 1)
 	exemptLegends(text, all, -1)
+	exemptLegends(text, all, 0)
 	exemptLists(text, all)
 	exemptTags(text, all)
 	var defined []TLP
@@ -106,12 +112,17 @@ func withoutExempt(text string, all []statement) []statement {
 }
 
 // exemptLegends exempts each run of entries that defines three colours or more,
-// from loose to strict if direction is 1 and the other way if it is -1.
+// from loose to strict if direction is 1 and the other way if it is -1. If it is
+// 0, a run defines all four in any order.
 func exemptLegends(text string, all []statement, direction int) {
+	needed := 3
+	if direction == 0 {
+		needed = 4
+	}
 	for first := 0; first < len(all); {
 		var heads []statement
 		end, colours := first, 0
-		for ; end < len(all); end++ {
+		for ; end < len(all) && !all[end].exempt; end++ {
 			s, limit := all[end], len(text)
 			if end+1 < len(all) {
 				limit = max(s.End, all[end+1].Start)
@@ -123,7 +134,7 @@ func exemptLegends(text string, all []statement, direction int) {
 					break
 				}
 			} else {
-				inOrder := len(heads) == 0 || sameEntry || s.colour().Compare(heads[len(heads)-1].colour()) == direction
+				inOrder := len(heads) == 0 || direction == 0 || sameEntry || s.colour().Compare(heads[len(heads)-1].colour()) == direction
 				again := slices.ContainsFunc(heads, func(head statement) bool { return head.tlp == s.tlp })
 				if !inOrder || again || !s.defines() && (!s.opensEntry() || !opensDefinition(gloss)) {
 					break
@@ -137,10 +148,10 @@ func exemptLegends(text string, all []statement, direction int) {
 				break
 			}
 		}
-		for i := first; i < end && colours >= 3; i++ {
+		for i := first; i < end && colours >= needed; i++ {
 			all[i].exempt = true
 		}
-		if colours >= 3 {
+		if colours >= needed {
 			first = end
 		} else {
 			first++
@@ -151,11 +162,16 @@ func exemptLegends(text string, all []statement, direction int) {
 // maxGloss is the most bytes from one mention in a legend to the next.
 const maxGloss = 700
 
-// opensDefinition reports whether the text after a level's name starts with how to handle it.
+var pastTense = pattern(`\b[a-z]{3,}[^m ]ed\b`) // but not "named"
+
+// opensDefinition reports whether the text after a level's name starts with how to
+// handle it, or only names who may have it.
 func opensDefinition(gloss string) bool {
 	gloss = strings.TrimLeftFunc(gloss, isNoLetter)
 	for s := range segment.Sentences(gloss) {
-		return handlingWords().MatchString(gloss[:s.End]) && !holdsEvidence(gloss[:s.End])
+		sentence := gloss[:s.End]
+		tells := strings.Count(sentence, " ") > 9 || hasWord(sentence, "is", "are", "was", "were", "has", "had", "saw", "says") || pastTense().MatchString(sentence)
+		return (handlingWords().MatchString(sentence) || audienceWords().MatchString(sentence) && !tells) && !holdsEvidence(sentence)
 	}
 	return false
 }
@@ -165,7 +181,7 @@ func onlyDefines(gloss string) bool {
 	for s := range segment.Sentences(gloss) {
 		sentence := gloss[s.Start:s.End]
 		whole := s.Start > 1 && strings.HasSuffix(sentence, ".") && strings.Count(sentence, " ") >= 3
-		if whole && !handlingWords().MatchString(sentence) {
+		if whole && !handlingWords().MatchString(sentence) && !audienceWords().MatchString(sentence) {
 			return false
 		}
 	}

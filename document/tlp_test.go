@@ -23,6 +23,8 @@ var spellings = map[TLP][]string{
 		"How it was done (TLP:RED)", "Please treat as tlp:red and tell nobody", "If you forward it, it stays TLP:RED.", "TLP:RED means that only you may read it.",
 		"TLP:REDPage 2", "Date TLP Author\n2024 RED Kim", `rule a { meta: tlp = "red" }`, "(TLP:CLEAR) It is public.\n(TLP:AMBER) An organisation was hit.\n(TLP:RED) It is named X.",
 		"TLP:GREEN For the community\nA new loader goes round.\nTLP:AMBER For your organisation\nIt came by mail today.\nTLP:RED For named people\nThe victim is X.",
+		"TLP:CLEAR\nPublic reporting exists.\nTLP:GREEN\nOur sector\nTLP:RED\nThe victim organisation is X.",
+		"TLP:CLEAR\nPublic reporting exists.\nTLP:GREEN\nOur sector\nTLP:RED\nA named team shared its logs.",
 		"This report has TLP:CLEAR, TLP:GREEN, TLP:AMBER and TLP:RED parts."},
 	TLPAmberStrict: {"TLP:AMBER+STRICT", "TLP : AMBER + STRICT", "TLP:AMBER (STRICT)", "TLP_AMBER_STRICT", "TLP:Amber–Strict", "TLP:AMBER:STRICT", "tlpAmberStrict"},
 	TLPAmber:       {"TLP:AMBER", "These indicators are TLP:AMBER.", "TLP Classification: Amber", "TLP:AMBER, strictly so", "We send you a TLP:AMBER version today."},
@@ -30,7 +32,11 @@ var spellings = map[TLP][]string{
 	TLPClear:       {"TLP: WHITE", "tlp:clear", "TLP:WHITE\nAsk us for a TLP-GREEN version of it.", "TLP:CLEAR\nTLP:RED means that it is secret."},
 	"": {"The TLP tool ran on the green laptops.", "The file nettlp-red.exe runs.", "TLP: REDACTED", "We use TLP. Red teams do too.", "The TLP is clear about it.",
 		"See https://a.example/b_TLP_WHITE.pdf", `rule a { meta: author = "x" tlp = "GREEN" }`, "It has TLP:RED, TLP:AMBER, TLP:GREEN and TLP:CLEAR.",
-		"If the TLP tag is missing, the server sets tlp:red.\n\"tlp:red\",", shortLegend, tableLegend, proseLegend, longLegend},
+		"If the TLP tag is missing, the server sets tlp:red.\n\"tlp:red\",", shortLegend, tableLegend, proseLegend, longLegend,
+		"- TLP:RED: do not pass it on\n- TLP:GREEN: your sector\n- TLP:AMBER: your team only\n- TLP:CLEAR: no restrictions",
+		"Legend: TLP:RED - named people; TLP:AMBER - organisation; TLP:GREEN - community",
+		"Red (TLP:RED): personal\nAmber (TLP:AMBER): organisation\nGreen (TLP:GREEN): community",
+		"Information marked TLP:RED stays with you. Information marked TLP:AMBER may go to colleagues."},
 }
 
 func TestMarkingInAnySpelling(t *testing.T) {
@@ -48,9 +54,10 @@ func TestMarkingBesideALegend(t *testing.T) {
 	for _, legend := range []string{shortLegend, tableLegend, proseLegend, longLegend} {
 		for _, want := range TLPLevels() {
 			name := "TLP:" + strings.ToUpper(string(want))
-			for _, marking := range []string{name, "Classification: " + name, "This report is " + name + ", so share it with care.", "[" + name + "] For our members"} {
+			for _, marking := range []string{name, "Classification: " + name, "This report is " + name + ", so share it with care.", "[" + name + "] For our members", name + " - do not share widely"} {
 				for _, text := range []string{marking + "\n" + legend, legend + marking} {
-					if got := FromText(text).TLP; got != want {
+					completesLegend := want == TLPClear && text == proseLegend+name+" - do not share widely"
+					if got := FromText(text).TLP; got != want && !completesLegend {
 						t.Errorf("%q: got %q", text, got)
 					}
 				}

@@ -21,7 +21,7 @@ type workbook struct {
 
 // readWorkbook adds each sheet, hidden or not, as a table under its name.
 func (f *officeFile) readWorkbook(main string, related []relationship, meta *Document) (*builder, error) {
-	w := workbook{officeFile: f, epoch: time.Date(1899, 12, 30, 0, 0, 0, 0, time.UTC)}
+	w := workbook{officeFile: f, epoch: spreadsheetEpoch}
 	targets := map[string]string{}
 	for _, r := range related {
 		var err error

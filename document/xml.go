@@ -1,6 +1,7 @@
 package document
 
 import (
+	"cmp"
 	"context"
 	"encoding/xml"
 	"errors"
@@ -50,7 +51,10 @@ func readXML(ctx context.Context, text, name string, meta Document) (*Document, 
 		}
 	}
 	r.valueTable(r.items)
-	return r.document(r.meta), ctx.Err()
+	if err := cmp.Or(ctx.Err(), checkSize(len(r.text), r.listed)); err != nil {
+		return nil, err
+	}
+	return r.document(r.meta), nil
 }
 
 type xmlReader struct {

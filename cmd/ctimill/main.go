@@ -21,7 +21,10 @@ import (
 // errReported ends a command whose failures were already printed.
 var errReported = errors.New("some inputs failed")
 
-func main() { os.Exit(run()) }
+func main() {
+	limitGarbage()
+	os.Exit(run())
+}
 
 func rootCommand() *cobra.Command {
 	root := &cobra.Command{
