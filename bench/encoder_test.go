@@ -22,6 +22,8 @@ var encoders = []struct {
 }{
 	{"all-MiniLM-L6-v2", bert.Config{Vocab: 30522, MaxLength: 512, Hidden: 384, Inner: 1536, Layers: 6, Heads: 12}, 1000},
 	{"bert-base-uncased", bert.Config{Vocab: 30522, MaxLength: 512, Hidden: 768, Inner: 3072, Layers: 12, Heads: 12}, 100},
+	{name: "ModernBERT-base", sentences: 100}, // these have no stand-in of random weights
+	{name: "all-mpnet-base-v2", sentences: 100},
 }
 
 // speedSentences returns the first of the data sets' speed sentences, or without
@@ -45,15 +47,19 @@ var word = regexp.MustCompile(`\w+|\S`)
 // loadEncoder returns a pretrained encoder and its way to cut text into tokens,
 // or without it random weights and a token for each word.
 func loadEncoder(b *testing.B, name string, config bert.Config) (*bert.Model, func(string) []bert.Token) {
-	if dir := os.Getenv("CTIMILL_ENCODERS"); dir != "" {
-		m, err := bert.Load(filepath.Join(dir, name), bert.Options{})
+	dir := filepath.Join(os.Getenv("CTIMILL_ENCODERS"), name)
+	if _, err := os.Stat(dir); err == nil {
+		m, err := bert.Load(dir, bert.Options{})
 		if err != nil {
 			b.Fatal(err)
 		}
 		b.Cleanup(func() { _ = m.Close() })
 		return m, m.Tokenizer().Tokenize
 	}
-	b.Log("on random weights: CTIMILL_ENCODERS is not set")
+	if config.Layers == 0 {
+		b.Skipf("needs %s in CTIMILL_ENCODERS", name)
+	}
+	b.Logf("on random weights: CTIMILL_ENCODERS has no %s", name)
 	return bert.Random(config, 1), func(text string) (tokens []bert.Token) {
 		for _, at := range word.FindAllStringIndex(text, -1) {
 			id := crc32.ChecksumIEEE([]byte(text[at[0]:at[1]])) % uint32(config.Vocab)
@@ -74,34 +80,45 @@ func sentenceTrees(sentences []string, tokenize func(string) []bert.Token, knowl
 		tokens := tokenize(text)
 		tokens = append(append([]bert.Token{{ID: 101}}, tokens[:min(len(tokens), 510)]...), bert.Token{ID: 102})
 		tree := kg.NewTree(builtin.Graph(), text, tokens, tokenize, opts)
-		seqs = append(seqs, bert.Sequence{IDs: tree.IDs, Positions: tree.Positions, Mask: kg.Mask[bert.Range](tree)})
+		seqs = append(seqs, bert.Sequence{IDs: tree.IDs, Positions: tree.Positions, Mask: kg.Mask[bert.Range](tree), Outputs: len(tokens)})
 		own, all = own+len(tokens), all+len(tree.IDs)
 	}
 	return seqs, own, all
 }
 
-// BenchmarkEncoder counts the sentences' own tokens, so knowledge shows as a cost.
+// encoderInput returns the sequences of a kind of input, with the count of their own tokens and of all.
+func encoderInput(b *testing.B, kind string, sentences int, tokenize func(string) []bert.Token) (seqs []bert.Sequence, own, all int) {
+	texts := speedSentences(b, sentences)
+	switch kind {
+	case "one":
+		texts = []string{"The loader injects its payload into explorer.exe."}
+	case "512":
+		texts = []string{strings.Join(texts[:50], " "), strings.Join(texts[50:100], " ")}
+	}
+	return sentenceTrees(texts, tokenize, kind == "knowledge")
+}
+
+// BenchmarkEncoder counts the sentences' own tokens, so knowledge shows as a cost. Beside
+// many sentences, it takes one short one, and two sequences of 512 tokens.
 func BenchmarkEncoder(b *testing.B) {
 	for _, e := range encoders {
-		for _, precision := range []bert.Precision{bert.Float32, bert.Int8} {
-			for _, input := range []string{"plain", "knowledge"} {
+		for _, precision := range []bert.Precision{bert.Float32, bert.BFloat16, bert.Int8} {
+			for _, input := range []string{"plain", "knowledge", "one", "512"} {
 				b.Run(fmt.Sprintf("%s/%s/%s", e.name, precision, input), func(b *testing.B) {
 					m, tokenize := loadEncoder(b, e.name, e.config)
 					m, err := m.With(bert.Options{Precision: precision})
 					if err != nil {
 						b.Fatal(err)
 					}
-					seqs, own, all := sentenceTrees(speedSentences(b, e.sentences), tokenize, input == "knowledge")
-					states := tensor.New(all, e.config.Hidden)
+					seqs, own, all := encoderInput(b, input, e.sentences, tokenize)
+					states := tensor.New(all, m.Config().Hidden)
 					states.Clear() // so that its pages are there
 					for b.Loop() {
 						if err := m.EncodeInto(b.Context(), states, seqs); err != nil {
 							b.Fatal(err)
 						}
 					}
-					perToken := 2 * e.config.Layers * e.config.Hidden * (4*e.config.Hidden + 2*e.config.Inner) // in the linear maps
 					b.ReportMetric(float64(own*b.N)/b.Elapsed().Seconds(), "tokens/s")
-					b.ReportMetric(float64(all*b.N)*float64(perToken)/b.Elapsed().Seconds()/1e9, "GFLOPS")
 				})
 			}
 		}

@@ -48,6 +48,10 @@ func BenchmarkProduct(b *testing.B) {
 			var packed tensor.Packed
 			packed.Pack(weights, false)
 			run(name+"/f32", func() { tensor.Mul(y, x, &packed, tensor.Epilogue{}) })
+			if tensor.FastBFloat16() {
+				packed.PackBFloat16(weights, false)
+				run(name+"/bf16", func() { tensor.Mul(y, x, &packed, tensor.Epilogue{}) })
+			}
 			if tensor.FastInt8() {
 				var rounded tensor.Quantized
 				packed := tensor.PackInt8(randomMatrix(n, k))

@@ -19,7 +19,7 @@ type Param struct {
 	RateScale float32
 	// Used, unless nil, marks the rows that have a gradient. A step passes over the
 	// others, as PyTorch's SparseAdam does, and clears the marks. A [Trainer] has it
-	// for the table of words, of which a batch uses few.
+	// for the table of words, of which a batch uses few; set it to nil there to step all.
 	Used []bool
 }
 

@@ -91,9 +91,12 @@ func NewTrainer(m *Model, config TrainConfig) (*Trainer, error) {
 		for i, name := range tableNames {
 			p := t.param(name)
 			t.embeddings[i], t.embeddingGrads[i] = p.Value, p.Grad
-			if name == wordTable && p.trained() {
-				t.words, p.Used = p, make([]bool, p.Value.Rows)
+			if name == wordTable {
+				t.words = p
 			}
+		}
+		if t.words.trained() {
+			t.words.Used = make([]bool, t.words.Value.Rows)
 		}
 		t.relative = t.param(relativeTable)
 		t.embeddingNorm = t.newNorm("embeddings.norm")
@@ -253,7 +256,7 @@ func (t *Trainer) embeddingsBackward() {
 	t.embeddingGrads.sumBackward(g.state, &t.batch)
 	for i, s := range t.seqs {
 		biasByDistanceBackward(t.relative.Grad, g.biases[i])
-		for j := 0; j < len(s.IDs) && t.words != nil; j++ {
+		for j := 0; j < len(s.IDs) && t.words.Used != nil; j++ {
 			t.words.Used[s.IDs[j]] = true
 		}
 	}

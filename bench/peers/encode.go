@@ -14,103 +14,123 @@ import (
 )
 
 type encoderPeer struct {
-	key, name string
-	precision bert.Precision
-	graph     string // the kind that it runs; none for the encoder's own folder
+	key, name, precision string
+	file                 string // that convert.py makes for it; none for the encoder's own folder
+	streams              bool   // it runs a batch on each thread, side by side
 }
 
+// Left alone, OpenVINO computes in bfloat16 where the processor can.
 var encoderPeers = []encoderPeer{
-	{"onnxruntime", "ONNX Runtime", bert.Float32, "f32"},
-	{"onnxruntime", "ONNX Runtime", bert.Int8, "int8"},
-	{"pytorch", "PyTorch", bert.Float32, ""},
-	{"openvino", "OpenVINO", bert.Float32, "plain"},
-	{"hugot", "hugot", bert.Float32, "plain"},
+	{"onnxruntime", "ONNX Runtime", "f32", "fused.onnx", false},
+	{"onnxruntime", "ONNX Runtime", "int8", "fused-int8.onnx", false},
+	{"openvino", "OpenVINO", "default", "plain.onnx", false},
+	{"openvino", "OpenVINO, streams,", "default", "plain.onnx", true},
+	{"openvino", "OpenVINO", "int8", "nncf-int8.xml", false},
+	{"openvino", "OpenVINO, streams,", "int8", "nncf-int8.xml", true},
+	{"pytorch", "PyTorch", "f32", "", false},
+	{"pytorch", "PyTorch", "bf16", "", false},
+	{"llama.cpp", "llama.cpp", "bf16", "bf16.gguf", false},
+	{"llama.cpp", "llama.cpp", "q8_0", "q8_0.gguf", false},
+	{"hugot", "hugot", "f32", "plain.onnx", false},
 }
 
-// compareEncoders times the forward pass. The sentences are sorted by length,
-// which spares the peers most of their padding.
+var ourPrecisions = []bert.Precision{bert.Float32, bert.BFloat16, bert.Int8}
+
+// compareEncoders times the forward pass on each workload.
 func (b *bench) compareEncoders(ctx context.Context) error {
 	for _, key := range b.peers {
 		if !slices.ContainsFunc(encoderPeers, func(p encoderPeer) bool { return p.key == key }) {
 			return fmt.Errorf("unknown peer %q", key)
 		}
 	}
-	seqs, about, err := b.sequences(ctx, b.limit)
+	workloads, err := b.workloads(ctx)
 	if err != nil {
 		return err
 	}
-	slices.SortStableFunc(seqs, byLength)
-
 	var contenders []*contender
-	var precisions []bert.Precision
-	ours := map[bert.Precision]*contender{}
-	for _, precision := range []bert.Precision{bert.Float32, bert.Int8} {
-		if ours[precision], err = b.ourEncoder(ctx, precision, seqs); err != nil {
+	for _, precision := range ourPrecisions {
+		model, err := b.model.With(bert.Options{Precision: precision})
+		if err != nil {
 			return err
 		}
-		contenders, precisions = append(contenders, ours[precision]), append(precisions, precision)
+		contenders = append(contenders, &contender{name: "ctimill", precision: string(model.Precision()), run: ourEncoder(ctx, model)})
 	}
-	var absent string
 	for _, peer := range encoderPeers {
 		if !slices.Contains(b.peers, peer.key) {
 			continue
 		}
-		c := &contender{name: peer.name}
-		w, err := b.startPeer(ctx, peer, seqs)
+		w, err := b.startPeer(ctx, peer)
 		if err == nil {
 			defer w.stop()
-			c.run = w.run
-			err = c.warmUp(b.batches...)
+			_, err = w.run(newRequest(workloads[0].seqs[:1], 1))
 		}
 		if err != nil {
-			absent += fmt.Sprintf("\n%s (%s) did not run: %v\n", peer.name, peer.precision, err)
+			fmt.Printf("\n%s (%s) did not run: %v\n", peer.name, peer.precision, err)
 			continue
 		}
-		contenders, precisions = append(contenders, c), append(precisions, peer.precision)
+		contenders = append(contenders, &contender{name: peer.name, precision: peer.precision, run: w.run})
+	}
+	for _, load := range workloads {
+		if err := b.raceEncoders(contenders, load); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// raceEncoders prints one table. The first contenders are ours.
+func (b *bench) raceEncoders(contenders []*contender, load workload) error {
+	for i, c := range contenders {
+		batches := load.batches
+		if i < len(ourPrecisions) && slices.Max(batches) > 1 {
+			batches = []int{len(load.seqs)} // we have no padding to fear
+		}
+		if err := c.warmUp(load.seqs, batches...); err != nil {
+			return err
+		}
 	}
 	if err := race(contenders, b.runs); err != nil {
 		return err
 	}
-
-	fmt.Printf("\nThe forward pass over %s. The cosine is that of one sentence's vector to ctimill's in f32.\n\n", about)
-	fmt.Println("| | precision | batch | tokens/s | spread | ctimill's speed ÷ its | cosine |\n|---|---|--:|--:|--:|--:|--:|")
-	for i, c := range contenders {
-		fmt.Printf("| %s | %s | %d | %.0f | %s | %.2f | %.4f |\n", c.title(), precisions[i], min(c.batch, len(seqs)),
-			float64(countTokens(seqs))/c.median(), c.spread(), c.median()/ours[precisions[i]].median(),
-			cosine(c.last.Vector, ours[bert.Float32].last.Vector))
+	fmt.Printf("\nThe forward pass over %s. The cosine is the worst of a sequence's mean state to ctimill's in f32.\n\n", load.about)
+	fmt.Println("| | precision | batch | tokens/s | ms a sequence | spread | our f32 ÷ it | our bf16 ÷ it | our int8 ÷ it | cosine |")
+	fmt.Println("|---|---|--:|--:|--:|--:|--:|--:|--:|--:|")
+	for _, c := range contenders {
+		fmt.Printf("| %s | %s | %d | %.0f | %.2f | %s |", c.title(), c.precision, min(c.request.Batch, len(load.seqs)),
+			float64(countTokens(load.seqs))/c.median(), 1000*c.median()/float64(len(load.seqs)), c.spread())
+		for _, ours := range contenders[:len(ourPrecisions)] {
+			fmt.Printf(" %.2f |", c.median()/ours.median())
+		}
+		fmt.Printf(" %.5f |\n", worstCosine(c.vectors, contenders[0].vectors))
 	}
-	fmt.Print(absent)
 	return nil
 }
 
-func (b *bench) ourEncoder(ctx context.Context, precision bert.Precision, seqs []bert.Sequence) (*contender, error) {
-	model, err := b.model.With(bert.Options{Precision: precision})
-	if err != nil {
-		return nil, err
-	}
-	states := tensor.New(countTokens(seqs), model.Config().Hidden)
-	c := &contender{name: "ctimill", run: timed(func(int) ([]float32, error) {
-		err := model.EncodeInto(ctx, states, seqs)
-		mean := make([]float32, states.Cols)
-		for row := range seqs[0].IDs {
-			for col, v := range states.Row(row) {
-				mean[col] += v / float32(len(seqs[0].IDs))
+func ourEncoder(ctx context.Context, model *bert.Model) func(request) (result, error) {
+	var states tensor.Matrix
+	return timed(func(r request) (vectors [][]float32, err error) {
+		for batch := range slices.Chunk(r.seqs, r.Batch) {
+			states.Resize(countTokens(batch), model.Config().Hidden)
+			if err := model.EncodeInto(ctx, states, batch); err != nil {
+				return nil, err
+			}
+			for i, row := 0, 0; r.Vectors && i < len(batch); i, row = i+1, row+len(batch[i].IDs) {
+				vectors = append(vectors, bert.MeanPooling.Pool(states.Slice(row, row+len(batch[i].IDs))))
 			}
 		}
-		return mean, err
-	})}
-	return c, c.warmUp(len(seqs))
+		return vectors, nil
+	})
 }
 
-func (b *bench) startPeer(ctx context.Context, peer encoderPeer, seqs []bert.Sequence) (w *worker, err error) {
-	model := b.encoder.Dir
-	if peer.graph != "" {
-		if model, err = b.graph(ctx, peer.graph); err != nil {
+func (b *bench) startPeer(ctx context.Context, peer encoderPeer) (w *worker, err error) {
+	j := job{Model: b.encoder.Dir, Threads: b.threads, Precision: peer.precision, Streams: peer.streams}
+	if peer.file != "" {
+		if j.Model, err = b.converted(ctx, peer.file); err != nil {
 			return nil, err
 		}
 	}
 	if peer.key != "hugot" {
-		return startWorker(b.script(ctx, "encode.py", peer.key), b.newJob(model, seqs))
+		return startWorker(b.script(ctx, "encode.py", peer.key), j)
 	}
 	for _, name := range []string{"config.json", "tokenizer.json"} { // hugot wants them beside the graph
 		data, err := os.ReadFile(filepath.Join(b.encoder.Dir, name))
@@ -125,10 +145,14 @@ func (b *bench) startPeer(ctx context.Context, peer encoderPeer, seqs []bert.Seq
 	if err != nil {
 		return nil, err
 	}
-	return startWorker(b.command(ctx, program), b.newJob(model, seqs))
+	return startWorker(b.command(ctx, program), j)
 }
 
-func cosine(a, b []float32) float32 {
-	x, y := blas32.Vector{N: len(a), Inc: 1, Data: a}, blas32.Vector{N: len(b), Inc: 1, Data: b}
-	return blas32.Dot(x, y) / blas32.Nrm2(x) / blas32.Nrm2(y)
+func worstCosine(got, want [][]float32) float32 {
+	worst := float32(1)
+	for i := range want {
+		x, y := blas32.Vector{N: len(got[i]), Inc: 1, Data: got[i]}, blas32.Vector{N: len(want[i]), Inc: 1, Data: want[i]}
+		worst = min(worst, blas32.Dot(x, y)/blas32.Nrm2(x)/blas32.Nrm2(y))
+	}
+	return worst
 }

@@ -3,13 +3,14 @@
 //
 //	go run ./bench/peers [flags] [encode] [start] [train]
 //
-// "encode" is the forward pass beside ONNX Runtime, PyTorch, OpenVINO and hugot.
+// "encode" is the forward pass beside ONNX Runtime, OpenVINO, PyTorch, llama.cpp and
+// hugot: on many sentences, on one, and on sequences of 512 tokens.
 // "start" is "ctimill analyze" from a cold process, beside a Python program that
 // only embeds the report's sentences. "train" is the training step beside
 // PyTorch's. With none named, it runs all three.
 //
-// It needs a Python with the packages of bench/peers/requirements.txt. A peer
-// that cannot run is left out, with the reason.
+// It needs a Python with the packages of bench/peers/requirements.txt, and
+// llama-server on the path. A peer that cannot run is left out, with the reason.
 package main
 
 import (
@@ -40,7 +41,7 @@ type bench struct {
 	batches                   []int
 	threads, runs, limit      int
 
-	root, scratch string // the checkout, and a folder for graphs and programs
+	root, scratch string // the checkout, and a folder for converted files and programs
 	encoder       hub.Model
 	model         *bert.Model
 }
@@ -55,11 +56,12 @@ func main() {
 func run() error {
 	var b bench
 	encoder := flag.String("encoder", hub.Default, "folder or hub id of a BERT encoder")
-	peers := flag.String("peers", "onnxruntime,pytorch,openvino,hugot", "the peers of encode")
+	peers := flag.String("peers", "onnxruntime,openvino,pytorch,llama.cpp", "the peers of encode; there is also hugot")
 	batches := flag.String("batches", "4,16,32", "batch sizes, of which each peer of encode gets its fastest")
 	flag.StringVar(&b.python, "python", cmp.Or(os.Getenv("CTIMILL_PYTHON"), "python3"), "the interpreter")
 	flag.StringVar(&b.sentences, "sentences", "", "a file with a sentence a line (default $CTIMILL_DATA/labelled/speed-sentences.txt, or else the report's sentences)")
 	flag.StringVar(&b.report, "report", "", "the report for start (default examples/report.md)")
+	flag.StringVar(&b.scratch, "keep", "", "a `folder` that keeps the converted files of this encoder for the next run")
 	flag.IntVar(&b.limit, "n", 1000, "the most sentences to use")
 	flag.IntVar(&b.threads, "threads", runtime.GOMAXPROCS(0), "threads")
 	flag.IntVar(&b.runs, "runs", 5, "timed runs of each")
@@ -99,10 +101,14 @@ func run() error {
 		return err
 	}
 	defer b.model.Close()
-	if b.scratch, err = os.MkdirTemp("", "ctimill-peers-"); err != nil {
+	if b.scratch == "" {
+		if b.scratch, err = os.MkdirTemp("", "ctimill-peers-"); err != nil {
+			return err
+		}
+		defer os.RemoveAll(b.scratch)
+	} else if err := os.MkdirAll(b.scratch, 0o777); err != nil {
 		return err
 	}
-	defer os.RemoveAll(b.scratch)
 
 	runtime.GOMAXPROCS(b.threads)
 	fmt.Printf("%s, %d threads, %s kernels, medians of %d alternating runs.\n", b.encoder.Name, b.threads, tensor.Kernels(), b.runs)

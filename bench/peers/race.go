@@ -5,15 +5,17 @@ import (
 	"log"
 	"slices"
 	"time"
+
+	"github.com/ctimill/ctimill/bert"
 )
 
 // A contender is one row of a table.
 type contender struct {
-	name string
-	// run goes once through the work, in batches of that size where it makes any.
-	run func(batch int) (result, error)
+	name, precision string
+	run             func(request) (result, error)
 
-	batch   int
+	request request // with the batch size that suits it
+	vectors [][]float32
 	last    result
 	seconds []float64
 }
@@ -22,26 +24,27 @@ type contender struct {
 type result struct {
 	Version string
 	Seconds float64
-	Vector  []float32 // the mean of the first sequence's states
+	Vectors [][]float32 // the mean of each sequence's states
 }
 
-// warmUp runs c at each batch size, and keeps the fastest.
-func (c *contender) warmUp(batches ...int) error {
-	log.Println("warming up", c.name)
-	if len(batches) > 1 {
-		// The very first run pays for allocating and compiling.
-		if _, err := c.run(batches[0]); err != nil {
-			return err
+// warmUp sets c to new work. A first run pays for allocating and compiling, and gives the
+// vectors. Then it tries each batch size, and keeps the fastest.
+func (c *contender) warmUp(seqs []bert.Sequence, batches ...int) (err error) {
+	log.Println("warming up", c.name, c.precision)
+	c.request, c.seconds = newRequest(seqs, batches[0]), nil
+	first := c.request
+	first.Vectors = true
+	c.last, err = c.run(first)
+	c.vectors = c.last.Vectors
+	for i := 0; i < len(batches) && len(batches) > 1 && err == nil; i++ {
+		var r result
+		work := newRequest(seqs, batches[i])
+		if r, err = c.run(work); i == 0 || r.Seconds < c.last.Seconds {
+			c.request, c.last = work, r
 		}
 	}
-	for _, batch := range batches {
-		r, err := c.run(batch)
-		if err != nil {
-			return err
-		}
-		if c.batch == 0 || r.Seconds < c.last.Seconds {
-			c.batch, c.last = batch, r
-		}
+	if err != nil {
+		return fmt.Errorf("%s: %w", c.name, err)
 	}
 	return nil
 }
@@ -52,7 +55,7 @@ func race(contenders []*contender, runs int) (err error) {
 		log.Printf("run %d of %d", i+1, runs)
 		for _, c := range contenders {
 			time.Sleep(250 * time.Millisecond) // until the last one's threads stop spinning
-			if c.last, err = c.run(c.batch); err != nil {
+			if c.last, err = c.run(c.request); err != nil {
 				return fmt.Errorf("%s: %w", c.name, err)
 			}
 			c.seconds = append(c.seconds, c.last.Seconds)
@@ -79,10 +82,10 @@ func (c *contender) title() string {
 }
 
 // timed makes a contender's run of work in this process.
-func timed(work func(batch int) ([]float32, error)) func(int) (result, error) {
-	return func(batch int) (result, error) {
+func timed(work func(request) ([][]float32, error)) func(request) (result, error) {
+	return func(r request) (result, error) {
 		start := time.Now()
-		vector, err := work(batch)
-		return result{Seconds: time.Since(start).Seconds(), Vector: vector}, err
+		vectors, err := work(r)
+		return result{Seconds: time.Since(start).Seconds(), Vectors: vectors}, err
 	}
 }

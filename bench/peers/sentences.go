@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/ctimill/ctimill/bert"
@@ -47,21 +48,50 @@ func (b *bench) sequences(ctx context.Context, limit int) (seqs []bert.Sequence,
 	if err != nil {
 		return nil, "", err
 	}
-	tokenizer := b.model.Tokenizer()
-	start, end := tokenizer.Delimiters()
 	for line := range strings.Lines(text) {
-		ids := []int32{start}
-		for _, token := range tokenizer.Tokenize(strings.TrimSpace(line)) {
-			ids = append(ids, token.ID)
-		}
-		if len(ids) > 1 && len(seqs) < limit {
-			seqs = append(seqs, bert.Sequence{IDs: append(ids[:min(len(ids), b.model.Config().MaxLength-1)], end)})
+		if tokens := b.model.Tokenizer().Tokenize(strings.TrimSpace(line)); len(tokens) > 0 && len(seqs) < limit {
+			seqs = append(seqs, b.model.Sequence(tokens))
 		}
 	}
 	if len(seqs) == 0 {
 		return nil, "", fmt.Errorf("%s: no sentences", path)
 	}
 	return seqs, fmt.Sprintf("%d sentences of %s (%d tokens)", len(seqs), filepath.Base(path), countTokens(seqs)), nil
+}
+
+// A workload is sequences to encode, and the batch sizes of which a peer gets its fastest.
+type workload struct {
+	about   string
+	seqs    []bert.Sequence
+	batches []int
+}
+
+// workloads returns many sentences, sorted by length to spare the peers most of their
+// padding; one short sentence at a time; and long sequences.
+func (b *bench) workloads(ctx context.Context) ([]workload, error) {
+	const repeats, longCount, longLength = 50, 4, 512
+	seqs, about, err := b.sequences(ctx, b.limit)
+	if err != nil {
+		return nil, err
+	}
+	var all []bert.Token
+	for i := 0; len(all) < longCount*longLength; i++ {
+		ids := seqs[i%len(seqs)].IDs
+		for _, id := range ids[1 : len(ids)-1] {
+			all = append(all, bert.Token{ID: id})
+		}
+	}
+	var long []bert.Sequence
+	for i := range longCount {
+		long = append(long, b.model.Sequence(all[i*longLength:][:longLength-2]))
+	}
+	short := b.model.Sequence(b.model.Tokenizer().Tokenize("The loader injects its payload into explorer.exe."))
+	slices.SortStableFunc(seqs, byLength)
+	return []workload{
+		{about, seqs, b.batches},
+		{fmt.Sprintf("one sentence of %d tokens at a time", len(short.IDs)), slices.Repeat([]bert.Sequence{short}, repeats), []int{1}},
+		{fmt.Sprintf("%d sequences of %d tokens", longCount, len(long[0].IDs)), long, []int{1, 2}},
+	}, nil
 }
 
 func countTokens(seqs []bert.Sequence) (n int) {

@@ -28,23 +28,23 @@ func (b *bench) compareStarts(ctx context.Context) error {
 		return fmt.Errorf("ctimill analyze gave no report on %s", b.report)
 	}
 	name := strings.TrimSpace("ctimill analyze, " + report.Provenance.Method + " " + report.Provenance.Precision)
-	contenders := []*contender{{name: name, run: timed(func(int) ([]float32, error) {
+	contenders := []*contender{{name: name, run: timed(func(request) ([][]float32, error) {
 		return nil, finish(b.command(ctx, program, "analyze", "--encoder", b.encoder.Dir, b.report))
 	})}}
-	for _, kind := range []string{"f32", "int8"} {
-		graph, err := b.graph(ctx, kind)
+	for _, peer := range encoderPeers[:2] {
+		graph, err := b.converted(ctx, peer.file)
 		if err != nil {
 			return err
 		}
-		contenders = append(contenders, &contender{name: "Python and ONNX Runtime, " + kind, run: timed(func(int) ([]float32, error) {
+		contenders = append(contenders, &contender{name: "Python and " + peer.name + ", " + peer.precision, run: timed(func(request) ([][]float32, error) {
 			cmd := b.script(ctx, "start.py", graph, filepath.Join(b.encoder.Dir, "tokenizer.json"), strconv.Itoa(b.threads))
 			cmd.Stdin = strings.NewReader(sentences)
 			return nil, finish(cmd)
 		})})
 	}
 	for _, c := range contenders {
-		if err := c.warmUp(1); err != nil {
-			return fmt.Errorf("%s: %w", c.name, err)
+		if err := c.warmUp(nil, 1); err != nil {
+			return err
 		}
 	}
 	if err := race(contenders, b.runs); err != nil {

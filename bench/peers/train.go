@@ -30,28 +30,29 @@ func (b *bench) compareTraining(ctx context.Context) error {
 		name string
 		rank int
 	}{{fmt.Sprint("LoRA, rank ", trainRank), trainRank}, {"full", 0}} {
-		pair, err := b.raceTrainers(ctx, method.rank, seqs)
+		contenders, err := b.raceTrainers(ctx, method.rank, seqs)
 		if err != nil {
 			return err
 		}
-		for _, c := range pair {
-			rows += fmt.Sprintf("| %s | %s | %.0f | %.0f | %s | %.2f |\n", c.title(), method.name,
-				1000*c.median()/steps, float64(countTokens(seqs))/c.median(), c.spread(), c.median()/pair[0].median())
+		for _, c := range contenders {
+			rows += fmt.Sprintf("| %s | %s | %s | %.0f | %.0f | %s | %.2f |\n", c.title(), method.name, c.precision,
+				1000*c.median()/steps, float64(countTokens(seqs))/c.median(), c.spread(), c.median()/contenders[0].median())
 		}
 	}
 	fmt.Printf("\nTraining on %s, %d a step, with dropout %v.\n\n", about, trainBatch, trainDropout)
-	fmt.Print("| | method | ms a step | tokens/s | spread | ctimill's speed ÷ its |\n|---|---|--:|--:|--:|--:|\n", rows)
+	fmt.Print("| | method | precision | ms a step | tokens/s | spread | ctimill's speed ÷ its |\n|---|---|---|--:|--:|--:|--:|\n", rows)
 	return nil
 }
 
+// raceTrainers returns ctimill with its defaults first, and then PyTorch in each precision.
 func (b *bench) raceTrainers(ctx context.Context, rank int, seqs []bert.Sequence) ([]*contender, error) {
 	trainer, err := bert.NewTrainer(b.model, bert.TrainConfig{Rank: rank, Dropout: trainDropout})
 	if err != nil {
 		return nil, err
 	}
 	optimizer := bert.AdamW{Rate: 1e-5, Decay: 0.01, Clip: 1}
-	ours := timed(func(size int) ([]float32, error) {
-		for batch := range slices.Chunk(seqs, size) {
+	contenders := []*contender{{name: "ctimill", precision: "default", run: timed(func(r request) ([][]float32, error) {
+		for batch := range slices.Chunk(r.seqs, r.Batch) {
 			states, err := trainer.Forward(batch)
 			if err != nil {
 				return nil, err
@@ -60,19 +61,19 @@ func (b *bench) raceTrainers(ctx context.Context, rank int, seqs []bert.Sequence
 			optimizer.Step(trainer.Params())
 		}
 		return nil, ctx.Err()
-	})
-	j := b.newJob(b.encoder.Dir, seqs)
-	j.Rank, j.Dropout = rank, trainDropout
-	w, err := startWorker(b.script(ctx, "train.py"), j)
-	if err != nil {
-		return nil, err
+	})}}
+	for _, precision := range []string{"bf16", "f32"} {
+		w, err := startWorker(b.script(ctx, "train.py"), job{Model: b.encoder.Dir, Threads: b.threads, Precision: precision, Rank: rank, Dropout: trainDropout})
+		if err != nil {
+			return nil, err
+		}
+		defer w.stop()
+		contenders = append(contenders, &contender{name: "PyTorch", precision: precision, run: w.run})
 	}
-	defer w.stop()
-	pair := []*contender{{name: "ctimill", run: ours}, {name: "PyTorch", run: w.run}}
-	for _, c := range pair {
-		if err := c.warmUp(trainBatch); err != nil {
-			return nil, fmt.Errorf("%s: %w", c.name, err)
+	for _, c := range contenders {
+		if err := c.warmUp(seqs, trainBatch); err != nil {
+			return nil, err
 		}
 	}
-	return pair, race(pair, b.runs)
+	return contenders, race(contenders, b.runs)
 }

@@ -14,9 +14,8 @@ import (
 	"github.com/ctimill/ctimill/bert"
 )
 
-// A worker is a peer's process. It reads a job as a line of JSON, and then for
-// each line with a batch size it does the job once and prints a result. It times
-// itself, so loading and the exchange do not count.
+// A worker is a peer's process. It reads a job as a line of JSON, and then answers
+// each request with a result. It times itself, so loading and the exchange do not count.
 type worker struct {
 	cmd    *exec.Cmd
 	in     io.WriteCloser
@@ -25,19 +24,29 @@ type worker struct {
 }
 
 type job struct {
-	Model     string // a graph or an encoder's folder
+	Model     string // a converted file or an encoder's folder
 	Threads   int
-	Sequences [][]int32
+	Precision string
+	Streams   bool
 	Rank      int
 	Dropout   float32
 }
 
-func (b *bench) newJob(model string, seqs []bert.Sequence) job {
-	j := job{Model: model, Threads: b.threads}
+// A request is for one run through the work.
+type request struct {
+	Sequences [][]int32
+	Batch     int
+	Vectors   bool // the result is to have them, and its time does not count
+
+	seqs []bert.Sequence
+}
+
+func newRequest(seqs []bert.Sequence, batch int) request {
+	r := request{Batch: batch, seqs: seqs}
 	for _, s := range seqs {
-		j.Sequences = append(j.Sequences, s.IDs)
+		r.Sequences = append(r.Sequences, s.IDs)
 	}
-	return j
+	return r
 }
 
 func startWorker(cmd *exec.Cmd, j job) (*worker, error) {
@@ -60,8 +69,8 @@ func startWorker(cmd *exec.Cmd, j job) (*worker, error) {
 	return w, nil
 }
 
-func (w *worker) run(batch int) (r result, err error) {
-	if _, err = fmt.Fprintln(w.in, batch); err == nil {
+func (w *worker) run(work request) (r result, err error) {
+	if err = json.NewEncoder(w.in).Encode(work); err == nil {
 		err = w.out.Decode(&r)
 	}
 	if err != nil {
@@ -91,7 +100,7 @@ func withLastLine(err error, output string) error {
 // command returns a program that keeps to the threads and off the network.
 func (b *bench) command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = append(os.Environ(), "HF_HUB_OFFLINE=1", "HF_HUB_DISABLE_PROGRESS_BARS=1", "ORT_DISABLE_TELEMETRY=1", "CGO_ENABLED=0")
+	cmd.Env = append(os.Environ(), "HF_HUB_OFFLINE=1", "HF_HUB_DISABLE_PROGRESS_BARS=1", "ORT_DISABLE_TELEMETRY=1", "CGO_ENABLED=0", "PYTHONDONTWRITEBYTECODE=1")
 	for _, name := range []string{"GOMAXPROCS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"} {
 		cmd.Env = append(cmd.Env, fmt.Sprint(name, "=", b.threads))
 	}
@@ -111,13 +120,24 @@ func finish(cmd *exec.Cmd) error {
 	return nil
 }
 
-// graph returns the encoder as one kind of ONNX file of graphs.py.
-func (b *bench) graph(ctx context.Context, kind string) (string, error) {
-	path := filepath.Join(b.scratch, kind+".onnx")
+// converted returns the encoder as one of the files of convert.py.
+func (b *bench) converted(ctx context.Context, name string) (string, error) {
+	const calibration = 128 // sentences
+	path := filepath.Join(b.scratch, name)
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}
-	return path, finish(b.script(ctx, "graphs.py", kind, b.encoder.Dir, path))
+	seqs, _, err := b.sequences(ctx, calibration)
+	if err != nil {
+		return "", err
+	}
+	ids, err := json.Marshal(newRequest(seqs, 1).Sequences)
+	if err != nil {
+		return "", err
+	}
+	cmd := b.script(ctx, "convert.py", b.encoder.Dir, path)
+	cmd.Stdin = bytes.NewReader(ids)
+	return path, finish(cmd)
 }
 
 // build compiles the Go program in a folder of the checkout.

@@ -17,10 +17,7 @@ import (
 
 func main() {
 	in, out := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
-	var job struct {
-		Model     string
-		Sequences [][]uint32
-	}
+	var job struct{ Model string }
 	check(in.Decode(&job))
 	session, err := hugot.NewGoSession()
 	check(err)
@@ -28,21 +25,27 @@ func main() {
 		Name: "encoder", ModelPath: filepath.Dir(job.Model), OnnxFilename: filepath.Base(job.Model),
 	})
 	check(err)
-	for size := 0; in.Decode(&size) == nil; {
-		var vector []float32
+	for in.More() {
+		var request struct {
+			Sequences [][]uint32
+			Batch     int
+			Vectors   bool
+		}
+		check(in.Decode(&request))
+		var vectors [][]float32
 		start := time.Now()
-		for group := range slices.Chunk(job.Sequences, size) {
+		for group := range slices.Chunk(request.Sequences, request.Batch) {
 			batch := newBatch(group)
 			check(backends.CreateInputTensors(batch, pipeline.Model, pipeline.Runtime))
 			check(pipeline.Forward(batch))
-			if vector == nil {
+			if request.Vectors {
 				pooled, err := pipeline.Postprocess(batch)
 				check(err)
-				vector = pooled.Embeddings[0]
+				vectors = append(vectors, pooled.Embeddings...)
 			}
 			check(batch.Destroy())
 		}
-		check(out.Encode(map[string]any{"Version": version(), "Seconds": time.Since(start).Seconds(), "Vector": vector}))
+		check(out.Encode(map[string]any{"Version": version(), "Seconds": time.Since(start).Seconds(), "Vectors": vectors}))
 	}
 }
 

@@ -23,13 +23,34 @@ def padded(sequences: list[list[int]], size: int, dtype) -> list[tuple[np.ndarra
     return batches
 
 
-def serve(job: dict, version: str, run, dtype=np.int64) -> None:
-    """Times run(ids, mask), which returns the last hidden states, over all batches."""
-    for line in sys.stdin:
-        batches = padded(job["Sequences"], int(line), dtype)
+def requests():
+    return map(json.loads, sys.stdin)
+
+
+def answer(version: str, seconds: float, vectors: list[list[float]]) -> None:
+    print(json.dumps({"Version": version, "Seconds": seconds, "Vectors": vectors}), flush=True)
+
+
+def one_by_one(run):
+    """Turns run(ids, mask), which returns the last hidden states, into what serve takes."""
+    def run_all(batches, keep: bool):
+        return [np.array(states) for states in (run(*batch) for batch in batches) if keep]
+    return run_all
+
+
+def serve(version: str, run_all, dtype=np.int64) -> None:
+    """Times run_all(batches, keep), which returns each batch's states if it is to keep them."""
+    for request in requests():
+        batches = padded(request["Sequences"], request["Batch"], dtype)
         start = time.perf_counter()
-        first = np.array(run(*batches[0])[0, :len(job["Sequences"][0])])
-        for batch in batches[1:]:
-            run(*batch)
+        kept = run_all(batches, request["Vectors"])
         seconds = time.perf_counter() - start
-        print(json.dumps({"Version": version, "Seconds": seconds, "Vector": first.mean(0).tolist()}), flush=True)
+        rows = (row for states in kept for row in states)
+        answer(version, seconds, [row[:len(ids)].mean(0).tolist() for row, ids in zip(rows, request["Sequences"])])
+
+
+def import_openvino():
+    # Importing the converter, or NNCF with the telemetry package, would send telemetry.
+    sys.modules["openvino.tools.ovc"] = sys.modules["openvino_telemetry"] = None
+    import openvino
+    return openvino

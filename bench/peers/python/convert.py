@@ -1,6 +1,6 @@
-"""Writes an encoder as an ONNX graph for the peers.
+"""Writes an encoder in the form that a peer reads, which the name of OUT chooses.
 
-    graphs.py f32|int8|plain ENCODER_DIR OUT
+    convert.py ENCODER_DIR OUT < sequences
 """
 import json
 import logging
@@ -12,13 +12,14 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 from safetensors.numpy import load_file
 
+from worker import import_openvino, padded
 
-def weight_reader(folder: Path):
-    stored = {
-        name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): value
+
+def load_weights(folder: Path) -> dict[str, np.ndarray]:
+    return {
+        name.removeprefix("bert.").replace(".gamma", ".weight").replace(".beta", ".bias"): value.astype(np.float32)
         for name, value in load_file(folder / "model.safetensors").items()
     }
-    return lambda name, *shape: stored[name].astype(np.float32).reshape(shape)
 
 
 def fused_graph(folder: Path) -> onnx.ModelProto:
@@ -27,7 +28,10 @@ def fused_graph(folder: Path) -> onnx.ModelProto:
     if config["model_type"] != "bert":
         sys.exit(f"the ONNX Runtime peer runs BERT, not {config['model_type']}")
     hidden, inner, eps = config["hidden_size"], config["intermediate_size"], config["layer_norm_eps"]
-    read, nodes, constants = weight_reader(folder), [], []
+    stored, nodes, constants = load_weights(folder), [], []
+
+    def read(name: str, *shape: int) -> np.ndarray:
+        return stored[name].reshape(shape)
 
     def const(value: np.ndarray) -> str:
         constants.append(numpy_helper.from_array(np.ascontiguousarray(value), f"w{len(constants)}"))
@@ -102,6 +106,51 @@ def save_plain(folder: Path, out: str) -> None:
                       output_names=names[2:], dynamic_axes={name: {0: "batch", 1: "length"} for name in names})
 
 
+def save_nncf_int8(folder: Path, out: str) -> None:
+    """Quantises as OpenVINO's guide for transformers does, calibrated on the JSON list of sequences on standard input."""
+    ov = import_openvino()
+    import nncf
+
+    plain = Path(out).with_name("plain.onnx")
+    if not plain.exists():
+        save_plain(folder, str(plain))
+    samples = [list(batch) for batch in padded(json.load(sys.stdin), 1, np.int64)]
+    model = nncf.quantize(ov.Core().read_model(plain), nncf.Dataset(samples), model_type=nncf.ModelType.TRANSFORMER, subset_size=len(samples))
+    ov.save_model(model, out, compress_to_fp16=False)
+
+
+def save_gguf(folder: Path, out: str) -> None:
+    import gguf
+
+    config, kind = json.loads((folder / "config.json").read_text()), gguf.GGMLQuantizationType[Path(out).stem.upper()]
+    writer = gguf.GGUFWriter(out, "bert")
+    writer.add_context_length(config["max_position_embeddings"])
+    writer.add_embedding_length(config["hidden_size"])
+    writer.add_feed_forward_length(config["intermediate_size"])
+    writer.add_block_count(config["num_hidden_layers"])
+    writer.add_head_count(config["num_attention_heads"])
+    writer.add_layer_norm_eps(config["layer_norm_eps"])
+    writer.add_causal_attention(False)
+    writer.add_token_type_count(config["type_vocab_size"])
+    writer.add_tokenizer_model("bert")
+    writer.add_token_list((folder / "vocab.txt").read_text().split("\n")[:config["vocab_size"]])  # it is given ids, never text
+    names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.BERT, config["num_hidden_layers"])
+    for published, value in load_weights(folder).items():
+        if not published.startswith(("embeddings.", "encoder.")) or published.endswith("position_ids"):
+            continue
+        name = names.get_name(published, try_suffixes=(".weight", ".bias"))
+        if value.ndim == 2 and published.startswith("encoder."):
+            writer.add_tensor(name, gguf.quants.quantize(value, kind), raw_dtype=kind)
+        else:
+            writer.add_tensor(name, value)
+    writer.write_header_to_file()
+    writer.write_kv_data_to_file()
+    writer.write_tensors_to_file()
+    writer.close()
+
+
 if __name__ == "__main__":
     logging.disable(logging.WARNING)
-    {"f32": save_f32, "int8": save_int8, "plain": save_plain}[sys.argv[1]](Path(sys.argv[2]), sys.argv[3])
+    save = {"fused.onnx": save_f32, "fused-int8.onnx": save_int8, "plain.onnx": save_plain, "nncf-int8.xml": save_nncf_int8,
+            "bf16.gguf": save_gguf, "q8_0.gguf": save_gguf}[Path(sys.argv[2]).name]
+    save(Path(sys.argv[1]), sys.argv[2])
