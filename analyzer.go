@@ -11,16 +11,14 @@ import (
 	"github.com/ctimill/ctimill/action"
 	"github.com/ctimill/ctimill/article"
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/entity"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/weights/builtin"
 )
 
-// The number of topic words, which is the GCO paper's, and of sentences in a summary.
-const (
-	topicWords       = 10
-	summarySentences = 3
-)
+// topicWords is the number of topic words in the GCO paper.
+const topicWords = 10
 
 // MaxSentences is the most sentences and table rows in a document that
 // [Analyzer.Analyze] takes, some 5,000 pages. It bounds time and memory.
@@ -31,6 +29,7 @@ type Analyzer struct {
 	graph      *kg.Graph
 	tagger     *action.Tagger
 	classifier *article.Classifier
+	entities   *entity.Model
 	allow      *hbksl.Allowlist
 	provenance Provenance
 	fallback   error
@@ -51,9 +50,12 @@ func NewAnalyzer(ctx context.Context, c Config) (*Analyzer, error) {
 	if c.Classifier == nil {
 		c.Classifier = builtin.Classifier()
 	}
+	if c.Entities == nil {
+		c.Entities = builtin.Entities()
+	}
 	p := Provenance{
 		Version: Version, Method: string(tagger.Method()), Encoder: NoEncoder, Model: parts.Model.ID(),
-		Classifier: c.Classifier.ID(), Allowlist: c.Allow.Sum(), Knowledge: parts.Graph.Releases(),
+		Classifier: c.Classifier.ID(), Entities: c.Entities.ID(), Allowlist: c.Allow.Sum(), Knowledge: parts.Graph.Releases(),
 	}
 	if tagger.Method() != action.Lexical {
 		p.Encoder, p.Precision = parts.Encoder.Name, string(parts.Precision)
@@ -61,7 +63,7 @@ func NewAnalyzer(ctx context.Context, c Config) (*Analyzer, error) {
 	for _, domain := range c.Domains {
 		p.Domains = append(p.Domains, string(domain))
 	}
-	return &Analyzer{graph: parts.Graph, tagger: tagger, classifier: c.Classifier, allow: c.Allow, provenance: p, fallback: unavailable}, nil
+	return &Analyzer{graph: parts.Graph, tagger: tagger, classifier: c.Classifier, entities: c.Entities, allow: c.Allow, provenance: p, fallback: unavailable}, nil
 }
 
 // Close releases the encoder. No analysis may be running.
@@ -84,50 +86,57 @@ func (a *Analyzer) Provenance() Provenance {
 func (a *Analyzer) Analyze(ctx context.Context, source string, d *document.Document) (*Report, error) {
 	r := &Report{
 		Source: source, SHA256: d.SHA256, Format: d.Format, URL: d.URL, Title: d.Title, Publisher: d.Publisher, Date: d.Date, TLP: d.TLP,
-		Analyzed: Now(), Provenance: a.Provenance(), Notes: slices.Clone(d.Notes), Text: d.Text, Pages: d.Pages, Summary: []string{}, Targets: []Target{},
+		Analyzed: Now(), Provenance: a.Provenance(), Notes: slices.Clone(d.Notes), Text: d.Text, Pages: d.Pages,
 	}
 	for n := range d.Root.All() {
 		if n.Tag == document.Heading {
 			r.Headings = append(r.Headings, n.Span)
 		}
 	}
-	said := statementsOf(d)
-	if len(said) > MaxSentences {
-		return nil, fmt.Errorf("%w of %d sentences and rows for a full analysis; its indicators alone can be extracted", document.ErrLimit, MaxSentences)
+	in, err := a.tag(ctx, d, r)
+	if err != nil {
+		return nil, err
 	}
-
-	var named mentions
-	err := sideBySide(func() error {
-		r.Topics = append([]string{}, article.Topics(d, topicWords)...)
-		found := hbksl.Extract(d, hbksl.Options{Topics: func() []string { return r.Topics }, Allow: a.allow})
-		r.Indicators, r.Rejected, r.Fingerprints, r.Rules = found.Indicators, found.Rejected, found.Fingerprints, found.Rules
+	r.Actions, r.Techniques = actionsOf(d, in.Sentences, in.Tags), techniquesOf(a.graph, d, in.Sentences, in.Tags)
+	r.Indicators, r.Rejected, r.Fingerprints, r.Rules = in.Values.Indicators, in.Values.Rejected, in.Values.Fingerprints, in.Values.Rules
+	err = sideBySide(func() error {
+		brief := a.entities.Read(a.graph, in)
+		r.Entities, r.Targets, r.Claims = brief.Entities, brief.Targets, brief.Claims
+		r.Summary = summarize(d, r)
 		return nil
-	}, func() error {
-		verdict := a.classifier.Classify(d)
-		r.Threat, r.ThreatScore = verdict.Threat, verdict.Score
-		for _, s := range article.Summary(d, summarySentences) {
-			r.Summary = append(r.Summary, d.Text[s.Start:s.End])
-		}
-		return nil
-	}, func() error {
-		named = findMentions(a.graph, d.Text)
-		r.Entities = named.entities(d, said)
-		return nil
-	}, func() error {
-		tagged, err := a.tagger.TagInputs(ctx, inputsOf(d, said))
-		if err == nil {
-			r.Actions, r.Techniques = actionsOf(d, said, tagged), techniquesOf(a.graph, d, said, tagged)
-		}
-		return err
 	})
 	if err != nil {
 		return nil, err
 	}
-	r.Claims = findClaims(d, said, named, r)
 	if a.tagger.Method() == action.Similarity {
 		r.Notes = append(r.Notes, "no model is trained for "+r.Provenance.Encoder+": techniques come from similarity alone, and there are no actions")
 	}
 	return r, nil
+}
+
+// Tag runs the steps that come before the brief. Its result is what
+// [entity.Model.Read] takes, and [entity.Fit] learns from.
+func (a *Analyzer) Tag(ctx context.Context, d *document.Document) (entity.Input, error) {
+	return a.tag(ctx, d, new(Report))
+}
+
+// tag also gives r its topics and its verdict on the article.
+func (a *Analyzer) tag(ctx context.Context, d *document.Document, r *Report) (entity.Input, error) {
+	in := entity.Input{Document: d, Sentences: statementsOf(d)}
+	if len(in.Sentences) > MaxSentences {
+		return in, fmt.Errorf("%w of %d sentences and rows for a full analysis; its indicators alone can be extracted", document.ErrLimit, MaxSentences)
+	}
+	err := sideBySide(func() error {
+		r.Topics = append([]string{}, article.Topics(d, topicWords)...)
+		verdict := a.classifier.Classify(d)
+		r.Threat, r.ThreatScore = verdict.Threat, verdict.Score
+		in.Values = hbksl.Extract(d, hbksl.Options{Topics: func() []string { return r.Topics }, Allow: a.allow})
+		return nil
+	}, func() (err error) {
+		in.Tags, err = a.tagger.TagInputs(ctx, inputsOf(d, in.Sentences))
+		return err
+	})
+	return in, err
 }
 
 // sideBySide runs the parts at once. A panic in one, which the caller could not

@@ -11,6 +11,7 @@ import (
 	"github.com/ctimill/ctimill/action"
 	"github.com/ctimill/ctimill/article"
 	"github.com/ctimill/ctimill/bert"
+	"github.com/ctimill/ctimill/entity"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/weights/builtin"
@@ -36,6 +37,8 @@ type Config struct {
 	Model string
 	// Classifier tells threat articles from others; default [builtin.Classifier].
 	Classifier *article.Classifier
+	// Entities judges names, roles, targets and claims; default [builtin.Entities].
+	Entities *entity.Model
 
 	// Graph is the knowledge graph; default [builtin.Graph].
 	Graph *kg.Graph

@@ -136,6 +136,7 @@ type Provenance struct {
 	Precision  string            `json:"precision,omitempty"` // of the encoder's arithmetic
 	Model      string            `json:"model"`               // identifies the technique model
 	Classifier string            `json:"classifier"`          // identifies the article classifier
+	Entities   string            `json:"entities,omitempty"`  // identifies the model of names, targets and claims
 	Domains    []string          `json:"domains,omitempty"`   // of ATT&CK, in which techniques were sought
 	Allowlist  string            `json:"allowlist,omitempty"` // identifies the allowlist, if there was one
 	Knowledge  map[string]string `json:"knowledge"`           // the release of each source of the graph

@@ -1,10 +1,6 @@
 package ctimill
 
-import (
-	"sort"
-
-	"github.com/ctimill/ctimill/document"
-)
+import "github.com/ctimill/ctimill/document"
 
 // statements are the pieces of a document that findings quote: its sentences,
 // with a table's row as one. They are in order and do not overlap.
@@ -27,13 +23,4 @@ func statementsOf(d *document.Document) statements {
 		}
 	}
 	return all
-}
-
-// around returns the statement in which s starts, or s if there is none.
-func (all statements) around(s document.Span) document.Span {
-	i := sort.Search(len(all), func(i int) bool { return all[i].End > s.Start })
-	if i == len(all) || all[i].Start > s.Start {
-		return s
-	}
-	return all[i]
 }

@@ -22,7 +22,11 @@ import (
 // their findings: at the start, under a heading such as "Summary", and at what
 // resembles the title. A sentence that leans on its neighbours, or repeats one
 // already chosen, gives way to others. Time is linear in the length of d.
-func Summary(d *document.Document, n int) []document.Span {
+//
+// Each subject is the places, in order, where the text speaks of one thing that
+// the summary should cover. A sentence that covers some is preferred, and as
+// many of the n as need be are kept for them.
+func Summary(d *document.Document, n int, subjects ...[]document.Span) []document.Span {
 	candidates, terms := summaryCandidates(d)
 	score := textRank(candidates, terms)
 	for i, c := range candidates {
@@ -30,12 +34,15 @@ func Summary(d *document.Document, n int) []document.Span {
 	}
 	var spans []document.Span
 	chosen := make([]float64, terms)
-	for range min(n, len(candidates)) {
-		best := floats.MaxIdx(score)
+	open := slices.DeleteFunc(slices.Clone(subjects), func(places []document.Span) bool {
+		return !slices.ContainsFunc(candidates, func(c candidate) bool { return c.holds(places) })
+	})
+	for left := min(n, len(candidates)); left > 0; left-- {
+		best := bestCandidate(candidates, score, open, left)
 		if score[best] <= 0 {
 			break
 		}
-		spans = append(spans, candidates[best].Span)
+		spans, open = append(spans, candidates[best].Span), slices.DeleteFunc(open, candidates[best].holds)
 		clear(chosen)
 		candidates[best].vector.addTo(chosen, 1)
 		for i, c := range candidates {
@@ -45,6 +52,31 @@ func Summary(d *document.Document, n int) []document.Span {
 	}
 	slices.SortFunc(spans, func(a, b document.Span) int { return a.Start - b.Start })
 	return spans
+}
+
+// bestCandidate returns the index of the next sentence, when so many are left to
+// choose and some subjects are still open.
+func bestCandidate(candidates []candidate, score []float64, open [][]document.Span, left int) int {
+	const lastResort = 1e-6
+	weighed := slices.Clone(score)
+	for i, c := range candidates {
+		covered := 0
+		for _, places := range open {
+			if c.holds(places) {
+				covered++
+			}
+		}
+		if weighed[i] *= float64(1 + covered); covered == 0 && left <= len(open) {
+			weighed[i] *= lastResort
+		}
+	}
+	return floats.MaxIdx(weighed)
+}
+
+// holds reports whether one of the places, which are in order, starts in the sentence.
+func (c candidate) holds(places []document.Span) bool {
+	i, _ := slices.BinarySearchFunc(places, c.Start, func(p document.Span, start int) int { return p.Start - start })
+	return i < len(places) && places[i].Start < c.End
 }
 
 // sameCosine is the similarity from which two sentences say the same.

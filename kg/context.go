@@ -83,7 +83,7 @@ func (f *finder) judgeCommon(m match) verdict {
 // judgeProper judges the name of a group, a campaign or software.
 func (f *finder) judgeProper(m match) verdict {
 	switch {
-	case len(m.key) < 2 || !strings.ContainsFunc(m.key, unicode.IsLetter) || isKindNoun(m.key):
+	case len(m.key) < 2 || !strings.ContainsFunc(m.key, unicode.IsLetter) || IsKindNoun(m.key):
 		return rejected
 	case m.node.Type == Tool && m.rank < rankGalaxyName && f.isCommand(m):
 		return accepted
@@ -216,7 +216,7 @@ func (f *finder) capitalised(m match) bool {
 	}
 	for i := m.first; i <= m.last; i++ {
 		word := f.word(i)
-		if r, _ := utf8.DecodeRuneInString(word); unicode.IsLower(r) && (i == m.first || i < m.last && !tfidf.IsStopWord(word) || i == m.last && !isKindNoun(word)) {
+		if r, _ := utf8.DecodeRuneInString(word); unicode.IsLower(r) && (i == m.first || i < m.last && !tfidf.IsStopWord(word) || i == m.last && !IsKindNoun(word)) {
 			return false
 		}
 	}
@@ -301,7 +301,9 @@ func beside(gap string) bool {
 	return gap == " " || gap == "\u00a0"
 }
 
-func isKindNoun(word string) bool {
+// IsKindNoun reports whether a word in lower case only says what kind of thing a
+// name stands for, as "group" and "backdoor" do.
+func IsKindNoun(word string) bool {
 	return slices.Contains(groupNouns, word) || slices.Contains(toolNouns, word)
 }
 

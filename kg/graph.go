@@ -146,6 +146,15 @@ func (g *Graph) Procedures() []Procedure {
 	return all
 }
 
+// SourceOf returns the name of the [Source] that an entity comes from, or "" if
+// the graph has no such id.
+func (g *Graph) SourceOf(id string) string {
+	if n := g.nodes[id]; n != nil {
+		return n.source
+	}
+	return ""
+}
+
 // Triples returns the triples that have an entity as their head, and then those
 // that have it as their tail.
 func (g *Graph) Triples(id string) []Triple {

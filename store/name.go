@@ -7,6 +7,7 @@ import (
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/entity"
 	"github.com/ctimill/ctimill/internal/segment"
 	"github.com/ctimill/ctimill/kg"
 )
@@ -33,8 +34,6 @@ func family(id string) string {
 
 // familyColumn is family in SQL.
 const familyColumn = "iif(id GLOB 'tool:*', 'malware' || substr(id, 5), id)"
-
-func lookupTarget(text string) (ctimill.Target, bool) { return ctimill.Target{}, false }
 
 // The conditions on the type of a mention.
 const (
@@ -66,7 +65,7 @@ func (t tx) named(name, types string, limit document.TLP) ([]string, error) {
 	}
 	catalogued := false
 	if types == ofTargets {
-		target, _ := lookupTarget(name)
+		target, _ := entity.LookupTarget(name)
 		ids = append(ids, target.Value)
 	} else {
 		for _, e := range t.graph().Named(name) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/entity"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/internal/segment"
 	"github.com/ctimill/ctimill/ioc"
@@ -194,7 +195,7 @@ func (vr *verdictReader) entity(r *record) (err error) {
 
 func (vr *verdictReader) target(r *record) error {
 	i := slices.IndexFunc(vr.Found.Targets, func(t ctimill.Target) bool { return isTarget(t, r.Value) })
-	t, ok := lookupTarget(r.Value)
+	t, ok := entity.LookupTarget(r.Value)
 	if i >= 0 {
 		t = vr.Found.Targets[i]
 	} else if !ok {

@@ -1,0 +1,291 @@
+package entity
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ctimill/ctimill/action"
+	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/kg"
+)
+
+// An end is the far end of a candidate for a claim: a thing, or else the value of
+// a target, a CVE or a technique.
+type end struct {
+	thing *thing
+	value string
+}
+
+func (e end) id() string {
+	if e.thing != nil {
+		return e.thing.id
+	}
+	return e.value
+}
+
+type claimKey struct {
+	source   *thing
+	relation Relation
+	target   end
+}
+
+// A candidateClaim pools all that speaks for one claim.
+type candidateClaim struct {
+	claimKey
+	features features
+	sentence int     // its best evidence
+	merit    float64 // of that evidence; 0 if the claim is only inferred
+	places   int
+	p        float64
+}
+
+// A claimSet gathers candidates in the order in which they come up.
+type claimSet struct {
+	all   []*candidateClaim
+	byKey map[claimKey]*candidateClaim
+}
+
+// propose returns the candidate for a claim, or nil if STIX has no such claim.
+func (s *claimSet) propose(source *thing, relation Relation, target end, sentence int, merit float64) *candidateClaim {
+	if !source.kind.isSoftware() && (relation == Drops || relation == Downloads) {
+		relation = Uses
+	}
+	key := claimKey{source, relation, target}
+	if !key.isSound() {
+		return nil
+	}
+	c := s.byKey[key]
+	if c == nil {
+		c = &candidateClaim{claimKey: key, features: features{}, sentence: sentence}
+		s.byKey[key], s.all = c, append(s.all, c)
+	}
+	if merit > 0 {
+		c.places++
+	}
+	if merit > c.merit {
+		c.sentence, c.merit = sentence, merit
+	}
+	return c
+}
+
+func (k claimKey) isSound() bool {
+	target := k.target.thing
+	switch k.relation {
+	case Uses:
+		return target == nil || target != k.source && target.kind.isSoftware()
+	case Drops, Downloads, VariantOf:
+		return target != nil && target != k.source && target.kind.isSoftware() && k.source.kind.isSoftware()
+	case AttributedTo:
+		return target != nil && target != k.source && target.kind == Group && !k.source.kind.isSoftware()
+	}
+	return target == nil
+}
+
+// candidateClaims returns what the text's links and actions state, and what
+// follows from the report's subject.
+func (r *reading) candidateClaims() []*candidateClaim {
+	set := &claimSet{byKey: map[claimKey]*candidateClaim{}}
+	for _, l := range r.links {
+		r.proposeLink(set, l)
+	}
+	if r.Tags != nil {
+		for _, t := range r.Tags.Techniques {
+			r.proposeTechnique(set, t)
+		}
+	}
+	r.proposeInferred(set)
+	for _, c := range set.all {
+		r.describeClaim(c)
+	}
+	return set.all
+}
+
+func (r *reading) proposeLink(set *claimSet, l *link) {
+	relation := Relation(l.kind)
+	var targets []referent
+	switch {
+	case l.kind == action.Alias:
+		return
+	case relation == Targets && l.to.target != nil && l.to.target.p >= targetFrom:
+		targets = []referent{{end: end{value: l.to.target.value}, how: byName}}
+	case relation == Exploits && l.to.cve != "":
+		targets = []referent{{end: end{value: l.to.cve}, how: byName}}
+	case relation != Targets && relation != Exploits:
+		targets = r.referents(l.to)
+	}
+	for _, source := range r.referents(l.from) {
+		for _, target := range targets {
+			merit := r.strength(l) * source.merit() * target.merit()
+			if c := set.propose(source.thing, relation, target.end, l.from.sentence, merit); c != nil {
+				source.describe(c.features, "source")
+				target.describe(c.features, "target")
+				c.features.set("link by words", l.lexical)
+				c.features.set("link by tags", l.tagged)
+				c.features.set("link by both", l.lexical*l.tagged)
+				c.features.set("link "+string(c.relation), r.strength(l))
+			}
+		}
+	}
+}
+
+// proposeTechnique offers a technique to the subject of each action that shows
+// it. Where there is none, it is offered to whom the passage is about.
+func (r *reading) proposeTechnique(set *claimSet, t action.Technique) {
+	const mostEvidence = 5
+	for _, i := range t.Evidence[:min(len(t.Evidence), mostEvidence)] {
+		s := &r.sentences[i]
+		var subjects []referent
+		for _, a := range s.tags.Actions {
+			if slices.Contains(a.Techniques, t.ID) {
+				for _, m := range s.within(s.place(a.Subject), (*mention).canAct) {
+					subjects = append(subjects, r.referents(m)...)
+				}
+			}
+		}
+		if subjects == nil {
+			subjects = r.topics(i)
+		}
+		for _, subject := range subjects {
+			if c := set.propose(subject.thing, Uses, end{value: t.ID}, i, subject.merit()); c != nil {
+				subject.describe(c.features, "doer")
+				c.features.flag("technique", true)
+				c.features.flag("written id", t.Stated)
+				c.features.set("technique score", t.Score)
+				c.features.set("deed", s.tags.Stance.Deed)
+				c.features.count("evidence", float64(len(t.Evidence)))
+			}
+		}
+	}
+}
+
+// proposeInferred offers the report's software, targets and CVEs to its subject.
+func (r *reading) proposeInferred(set *claimSet) {
+	infer := func(source *thing, relation Relation, target end, mentions []*mention) {
+		if c := set.propose(source, relation, target, r.bestSentence(mentions), 0); c != nil {
+			c.features.flag("follows "+string(relation), true)
+		}
+	}
+	group, campaign, subject := r.lead(Group), r.lead(Campaign), r.subject()
+	if subject == nil {
+		return
+	}
+	if group != nil && campaign != nil {
+		infer(campaign, AttributedTo, end{thing: group}, campaign.mentions)
+	}
+	for _, t := range r.things {
+		if t.role == Involved && !subject.kind.isSoftware() {
+			infer(subject, Uses, end{thing: t}, t.mentions)
+		}
+	}
+	for _, c := range r.candidateTargets {
+		if c.p >= targetFrom {
+			infer(subject, Targets, end{value: c.value}, c.mentions)
+		}
+	}
+	for i := range r.sentences {
+		for _, m := range r.sentences[i].mentions {
+			if m.cve != "" {
+				infer(subject, Exploits, end{value: m.cve}, []*mention{m})
+				f := set.byKey[claimKey{subject, Exploits, end{value: m.cve}}].features
+				f.set("CVE in a deed", r.sentences[i].tags.Stance.Deed)
+				f.set("CVE early", 1/(1+float64(i)/8))
+				r.describeContext(f, []*mention{m})
+			}
+		}
+	}
+}
+
+func (r *reading) describeClaim(c *candidateClaim) {
+	f, kind := c.features, string(c.relation)
+	if f["technique"] > 0 {
+		kind = "technique"
+	}
+	f.flag(kind+" by "+string(c.source.kind), true)
+	f.flag(kind+" stated "+classOf(c.merit > 0), true)
+	f.set("merit", c.merit)
+	f.count("places", 3*float64(c.places))
+	f.set("source named", c.source.named)
+	f.set("source involved", c.source.involved)
+	f.flag("source leads", c.source == r.lead(c.source.kind))
+	rivals := 0.0
+	for _, t := range r.involved {
+		if t != c.source && t.kind == c.source.kind {
+			rivals += t.weight
+		}
+	}
+	f.set(kind+" source alone", ratio(c.source.weight, c.source.weight+rivals))
+	f.flag("no rival", rivals == 0)
+
+	far := 1.0
+	target := c.target.value
+	if t := c.target.thing; t != nil {
+		far, target = t.named, ""
+		if c.merit == 0 {
+			far = t.involved
+		}
+		if t.known != nil {
+			target = t.known.ID
+		}
+		f.set("target involved", t.involved)
+	} else if i := slices.IndexFunc(r.candidateTargets, func(t *candidateTarget) bool { return t.value == target }); i >= 0 {
+		far = r.candidateTargets[i].p
+	}
+	f.set("far end", far)
+	f.set("both ends", far*c.source.involved)
+	if known := c.source.known; known != nil {
+		f.flag("in the graph", slices.ContainsFunc(r.graph.Tails(known.ID, kg.Uses), func(e *kg.Entity) bool { return e.ID == target }))
+	}
+}
+
+// claimFrom is the probability from which a claim is made. It is high because a
+// false link in a shared graph costs more than a missing one.
+const claimFrom = 0.7
+
+// chooseClaims returns the claims between entities and to what they use, target
+// and exploit: the stated first, and then the likeliest.
+func (r *reading) chooseClaims(j *judge) []Claim {
+	claims := []Claim{}
+	var linked partition[*thing]
+	made := map[[2]string]bool{}
+	candidates := r.candidateClaims()
+	for _, c := range candidates {
+		c.p = j.decide(c.features).of(yes)
+	}
+	slices.SortStableFunc(candidates, func(a, b *candidateClaim) int { return cmp.Compare(b.p, a.p) })
+	for _, c := range candidates {
+		pair := [2]string{c.source.id, c.target.id()}
+		if c.p < claimFrom || made[pair] {
+			continue
+		}
+		made[pair] = true
+		claims = append(claims, Claim{
+			Source: pair[0], Relation: c.relation, Target: pair[1],
+			Inferred: c.merit == 0, Confidence: rounded(c.p), Evidence: r.quote(c.sentence),
+		})
+		if c.target.thing != nil {
+			linked.join(c.source, c.target.thing)
+		}
+	}
+	subject := r.subject()
+	for _, t := range r.involved {
+		if linked.join(subject, t) {
+			claims = append(claims, Claim{
+				Source: t.id, Relation: RelatedTo, Target: subject.id,
+				Inferred: true, Confidence: rounded(t.involved * subject.involved), Evidence: r.quote(r.bestSentence(t.mentions)),
+			})
+		}
+	}
+	slices.SortStableFunc(claims, func(a, b Claim) int { return cmp.Compare(classOf(a.Inferred), classOf(b.Inferred)) })
+	return claims
+}
+
+// longestQuote is the length in bytes past which a line of values is not quoted whole.
+const longestQuote = 500
+
+// quoteAround returns the sentence that holds a span or, if that is long, the span.
+func (t *text) quoteAround(sentence int, span document.Span) document.Passage {
+	if s := t.sentences[sentence]; s.End-s.Start <= longestQuote {
+		span = s.Span
+	}
+	return t.Document.Passage(span)
+}

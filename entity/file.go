@@ -1,0 +1,92 @@
+package entity
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/ctimill/ctimill/mlp"
+	"github.com/ctimill/ctimill/weights"
+)
+
+var format = weights.Format{Name: "entity model", Version: 1}
+
+// A manifest is all of a model but its networks.
+type manifest struct {
+	System programs             `json:"system_programs"`
+	Judges map[judgement]*judge `json:"judges"`
+}
+
+// Save writes the model as a safetensors file. Its metadata "manifest" holds the names
+// of system programs and each judge's features and classes, and each tensor is the bytes of
+// one judge's perceptron, as [mlp.Network.Save] writes it.
+func (m *Model) Save(w io.Writer) error {
+	tensors := map[string]weights.Tensor{}
+	for name, j := range m.judges {
+		var network bytes.Buffer
+		if err := j.network.Save(&network, nil); err != nil {
+			return err
+		}
+		tensors[string(name)] = weights.Tensor{DType: weights.U8, Shape: []int{network.Len()}, Data: network.Bytes()}
+	}
+	described, err := json.Marshal(manifest{m.system, m.judges})
+	if err != nil {
+		return err
+	}
+	return format.Write(w, tensors, map[string]string{"manifest": string(described)})
+}
+
+// ParseModel reads what [Model.Save] wrote.
+func ParseModel(data []byte) (*Model, error) {
+	m, err := parseModel(data)
+	if err != nil {
+		return nil, fmt.Errorf("entity: %w", err)
+	}
+	return m, nil
+}
+
+func parseModel(data []byte) (*Model, error) {
+	file, err := format.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	var described manifest
+	if err := json.Unmarshal([]byte(file.Metadata()["manifest"]), &described); err != nil {
+		return nil, err
+	}
+	names := []judgement{linkWording, targetWording}
+	for _, s := range steps {
+		names = append(names, s.with(false), s.with(true))
+	}
+	for _, name := range names {
+		j := described.Judges[name]
+		tensor, ok := file.Tensor(string(name))
+		if j == nil || !ok {
+			return nil, fmt.Errorf("the model has no judge of %s", name)
+		}
+		if err := j.load(tensor.Data); err != nil {
+			return nil, fmt.Errorf("the judge of %s: %w", name, err)
+		}
+	}
+	return &Model{system: described.System, judges: described.Judges, id: format.ID(file)}, nil
+}
+
+func (j *judge) load(data []byte) error {
+	file, err := weights.Parse(data)
+	if err != nil {
+		return err
+	}
+	if j.network, err = mlp.Load(file); err != nil {
+		return err
+	}
+	if j.network.Inputs() != len(j.Features) || j.network.Classes() != len(j.Classes) {
+		return errors.New("its network does not fit its features")
+	}
+	j.indexFeatures()
+	return nil
+}
+
+// ID identifies a model that was read from a file.
+func (m *Model) ID() string { return m.id }

@@ -1,0 +1,174 @@
+package entity
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/ctimill/ctimill/action"
+)
+
+// A candidateTarget is a sector or a country that the text speaks of.
+type candidateTarget struct {
+	kind     TargetType
+	value    string
+	mentions []*mention
+	terms    features // of the words that stand for it
+	p        float64
+}
+
+// findTargets gathers every sector and country that the text speaks of.
+func (t *text) findTargets() (targets []*candidateTarget) {
+	type place struct {
+		*mention
+		terms []term
+	}
+	var places []place
+	gazetteer().terms.find(t, func(m *mention, terms []term) {
+		written := t.slice(m.Span)
+		isMiswritten := terms[0].kind == Country && t.isLower(m) || terms[0].abbreviation && strings.ContainsFunc(strings.TrimSuffix(written, "s"), unicode.IsLower)
+		switch last := len(places) - 1; {
+		case isMiswritten:
+		case last >= 0 && places[last].first == m.first:
+			places[last] = place{m, terms} // "Guinea-Bissau"
+		case last < 0 || places[last].end <= m.first: // not the "Korea" of "North Korea"
+			places = append(places, place{m, terms})
+		}
+	})
+
+	byValue := map[string]*candidateTarget{}
+	for _, p := range places {
+		for _, term := range p.terms {
+			c := byValue[term.value]
+			if c == nil {
+				c = &candidateTarget{kind: term.kind, value: term.value, terms: features{}}
+				byValue[term.value], targets = c, append(targets, c)
+			}
+			if term.kind == Sector {
+				c.terms.set("term "+term.written, nearWord)
+			} else {
+				c.terms.flag("adjective "+classOf(term.adjective), true)
+			}
+			m, s := new(*p.mention), &t.sentences[p.sentence]
+			m.label, m.target = action.MentionLabel(term.kind), c
+			for _, found := range s.tags.Mentions {
+				if found.Label == m.label && overlap(s.place(found.Range), m.Span) && found.Probability > m.tagged {
+					m.tagged, m.involved = found.Probability, found.Involved
+				}
+			}
+			c.mentions, s.mentions = append(c.mentions, m), append(s.mentions, m)
+		}
+	}
+	return targets
+}
+
+// eachTarget describes each candidate for a target.
+func (r *reading) eachTarget(describe func(*candidateTarget, features)) {
+	aimedAt := map[*candidateTarget]features{}
+	for _, c := range r.candidateTargets {
+		aimedAt[c] = features{}
+	}
+	for _, l := range r.links {
+		if f := aimedAt[l.to.target]; f != nil && l.kind == action.Targets {
+			f.set("link by words", l.lexical)
+			f.set("link by tags", l.tagged)
+			if n := l.from.name; n != nil {
+				f.set("link from the "+string(n.thing.role), r.strength(l))
+			}
+		}
+	}
+	most := map[TargetType]int{}
+	for _, c := range r.candidateTargets {
+		most[c.kind] = max(most[c.kind], len(c.mentions))
+	}
+	for _, c := range r.candidateTargets {
+		f := aimedAt[c]
+		for name, value := range c.terms {
+			f.set(name, value)
+		}
+		f.flag(string(c.kind), true)
+		f.set("value "+c.value, nearWord)
+		f.set(string(c.kind)+" beside the most named", ratio(len(c.mentions), most[c.kind]))
+		f.count("sentences", float64(len(r.sentences))/10)
+		for _, m := range c.mentions {
+			r.describeTargetPlace(f, m)
+		}
+		r.describeTags(f, c.mentions)
+		r.describeContext(f, c.mentions)
+		describe(c, f)
+	}
+}
+
+func (r *reading) describeTargetPlace(f features, m *mention) {
+	s := &r.sentences[m.sentence]
+	f.set("worded as a target", m.worded)
+	f.flag("in the title", m.sentence == 0 || r.Document.Title != "" && r.slice(s.Span) == r.Document.Title)
+	f.flag("in prose", s.prose)
+	listed := 0
+	for i := max(0, m.sentence-2); i < min(len(r.sentences), m.sentence+3); i++ {
+		near := &r.sentences[i]
+		if near != s && (s.prose || near.prose) {
+			continue
+		}
+		for _, other := range near.mentions[:min(len(near.mentions), maxLinkMentions)] {
+			switch {
+			case other.name != nil && other.name.thing.role != "":
+				f.flag("with the "+string(other.name.thing.role), true)
+			case other.target != nil && other.target != m.target:
+				f.set("beside a tagged target", other.tagged*other.involved)
+				if other.label == m.label {
+					listed++
+				}
+			}
+		}
+	}
+	f.count("listed in prose "+classOf(s.prose), 3*float64(listed))
+}
+
+// eachTargetPlace describes each place of a candidate by its own sentence.
+func (t *text) eachTargetPlace(targets []*candidateTarget, describe func(*mention, features)) {
+	for _, c := range targets {
+		for _, m := range c.mentions[:min(len(c.mentions), 4*maxPlaces)] {
+			s, f := &t.sentences[m.sentence], features{}
+			f.flag(string(c.kind), true)
+			f.flag("prose", s.prose)
+			f.set("word "+t.stem(s, m.first), 1)
+			listed := 0
+			for _, other := range s.mentions {
+				if other.target != nil && other.target != c {
+					listed++
+				}
+			}
+			f.count("listed", 3*float64(listed))
+			t.describeContext(f, []*mention{m})
+			for name, value := range f {
+				f[name] = min(1, 2*value)
+			}
+			describe(m, f)
+		}
+	}
+}
+
+// targetFrom is the probability from which a candidate is taken as a target.
+const targetFrom = 0.45
+
+// chooseTargets returns the targets: sectors, then countries, the likeliest first.
+func (r *reading) chooseTargets(j *judge) []Target {
+	targets := []Target{}
+	r.eachTarget(func(c *candidateTarget, f features) {
+		if c.p = j.decide(f).of(yes); c.p < targetFrom {
+			return
+		}
+		best := slices.MaxFunc(c.mentions, func(a, b *mention) int {
+			return cmp.Compare(a.worded+a.tagged*a.involved, b.worded+b.tagged*b.involved)
+		})
+		target := gazetteer().targets[c.value]
+		target.Confidence, target.Evidence = rounded(c.p), r.quote(best.sentence)
+		targets = append(targets, target)
+	})
+	slices.SortStableFunc(targets, func(a, b Target) int {
+		return cmp.Or(cmp.Compare(b.Type, a.Type), cmp.Compare(b.Confidence, a.Confidence))
+	})
+	return targets
+}

@@ -1,0 +1,216 @@
+package entity
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/ctimill/ctimill/action"
+	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/kg"
+)
+
+// A thing is what one or more names stand for: a candidate for an [Entity].
+type thing struct {
+	names    []*name    // the most used first
+	mentions []*mention // in order
+	kind     Type
+	known    *kg.Entity
+	weight   float64 // its mentions, each by how likely it is a name
+
+	named, involved float64 // the probabilities that it is an entity, and an involved one
+	role            Role    // empty if it is none
+	id              string
+}
+
+// sameThing is the strength from which an alias link joins two names.
+const sameThing = 0.5
+
+// gatherThings joins the names that the text gives as aliases. It also joins
+// those that are one to the graph, unless the text sets them side by side as
+// two: the author's attribution goes before the catalogue's.
+func (r *reading) gatherThings() {
+	var sets partition[*name]
+	aliased := map[[2]*name]bool{}
+	for _, l := range r.links {
+		a, b := l.from.name, l.to.name
+		if l.kind != action.Alias || a == nil || b == nil {
+			continue
+		}
+		aliased[[2]*name{a, b}], aliased[[2]*name{b, a}] = true, true
+		if r.strength(l) >= sameThing && a.sure && b.sure {
+			sets.join(a, b)
+		}
+	}
+	bearers := map[*kg.Entity][]*name{}
+	for _, n := range r.names {
+		if n.known == nil {
+			continue
+		}
+		for _, other := range bearers[n.known] {
+			if aliased[[2]*name{n, other}] || !r.areLinked(n, other) {
+				sets.join(n, other)
+			}
+		}
+		bearers[n.known] = append(bearers[n.known], n)
+	}
+	for i := range r.sentences { // "Sandcat Group" is "Sandcat"
+		for _, m := range r.sentences[i].mentions {
+			if m.name != nil && m.end-m.first > 1 && kg.IsKindNoun(r.words[m.end-1].key) {
+				if short := r.byKey[m.name.key[:len(m.name.key)-len(r.words[m.end-1].key)]]; short != nil {
+					sets.join(short, m.name)
+				}
+			}
+		}
+	}
+
+	things := map[*name]*thing{}
+	for _, n := range r.names {
+		root := sets.find(n)
+		if things[root] == nil {
+			things[root] = new(thing)
+			r.things = append(r.things, things[root])
+		}
+		n.thing = things[root]
+		n.thing.names = append(n.thing.names, n)
+	}
+	for _, t := range r.things {
+		r.complete(t)
+	}
+	slices.SortStableFunc(r.things, func(a, b *thing) int {
+		return cmp.Or(cmp.Compare(b.weight, a.weight), a.mentions[0].Start-b.mentions[0].Start)
+	})
+}
+
+// areLinked reports whether the text speaks of two names as two things: a
+// sentence of prose holds both, and not next to each other.
+func (r *reading) areLinked(a, b *name) bool {
+	const apart = 4 // words
+	together := 0
+	for _, m := range a.mentions {
+		s := &r.sentences[m.sentence]
+		for _, other := range s.mentions {
+			if other.name != b {
+				continue
+			}
+			if !s.prose || max(other.first-m.end, m.first-other.end) < apart {
+				return false
+			}
+			together++
+		}
+	}
+	return together > 0
+}
+
+// complete derives a thing's fields from its names.
+func (r *reading) complete(t *thing) {
+	slices.SortStableFunc(t.names, func(a, b *name) int { return len(b.mentions) - len(a.mentions) })
+	votes := map[Type]float64{}
+	for _, n := range t.names {
+		n.typeVotes(votes)
+		t.mentions = append(t.mentions, n.mentions...)
+	}
+	slices.SortStableFunc(t.mentions, func(a, b *mention) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
+	t.kind = winner(votes)
+	for _, n := range t.names {
+		if t.known == nil && n.known != nil && Type(n.known.Type).family() == t.kind.family() {
+			t.known, t.kind = n.known, Type(n.known.Type)
+		}
+	}
+	t.weight = float64(len(t.mentions))
+	if r.Mentions {
+		t.weight *= 0.05 + r.meanTagged(t.mentions)
+	}
+}
+
+// meanTagged returns the tagger's mean probability over the mentions in prose,
+// where it can tell, and over the others that it marked.
+func (t *text) meanTagged(mentions []*mention) float64 {
+	var sum, n float64
+	for _, m := range mentions {
+		if m.tagged > 0 || t.sentences[m.sentence].prose {
+			sum, n = sum+m.tagged, n+1
+		}
+	}
+	return ratio(sum, n)
+}
+
+// entities gives each thing with a role its id, and returns them as entities:
+// the involved first, then by type, and then the most mentioned.
+func (r *reading) entities() []Entity {
+	entities, byID := []Entity{}, map[string]bool{}
+	for _, role := range []Role{Involved, Mentioned} {
+		for _, t := range r.things {
+			if t.role != role {
+				continue
+			}
+			e := Entity{ID: string(t.kind) + ":" + t.names[0].key, Type: t.kind, Name: r.spelling(t.names[0]), Role: role, Evidence: r.quote(r.bestSentence(t.mentions))}
+			if t.known != nil && !byID[t.known.ID] {
+				e.ID, e.KnownAs, e.Aliases = t.known.ID, t.known.Name, slices.Clone(t.known.Aliases)
+			}
+			for _, n := range t.names[1:] {
+				e.OtherNames = append(e.OtherNames, r.spelling(n))
+			}
+			e.Confidence = rounded(t.involved)
+			if role == Mentioned {
+				e.Confidence = rounded(t.named - t.involved)
+			}
+			e.Mentions = spansOf(t.mentions)
+			t.id, byID[e.ID], entities = e.ID, true, append(entities, e)
+		}
+	}
+	slices.SortStableFunc(entities, func(a, b Entity) int {
+		return cmp.Or(cmp.Compare(a.Role, b.Role), slices.Index(types, a.Type)-slices.Index(types, b.Type))
+	})
+	return entities
+}
+
+// spansOf returns the places of mentions that are in order, without those that overlap.
+func spansOf(mentions []*mention) (spans []document.Span) {
+	for _, m := range mentions {
+		if len(spans) == 0 || spans[len(spans)-1].End <= m.Start {
+			spans = append(spans, m.Span)
+		}
+	}
+	return spans
+}
+
+// bestSentence returns the sentence to quote for some mentions: an early one of
+// prose, in which the tagger is sure of them.
+func (t *text) bestSentence(mentions []*mention) int {
+	best, highest := mentions[0].sentence, -1.0
+	for i, m := range mentions[:min(len(mentions), maxPlaces)] {
+		s := &t.sentences[m.sentence]
+		merit := m.tagged*(1+m.involved)/2 + 0.3*s.tags.Stance.Deed - 0.05*float64(i)
+		if s.prose {
+			merit++
+		}
+		if merit > highest {
+			best, highest = m.sentence, merit
+		}
+	}
+	return best
+}
+
+// A partition is a set of disjoint sets. In the zero value each value is alone.
+type partition[T comparable] struct{ parent map[T]T }
+
+func (p *partition[T]) find(x T) T {
+	parent, ok := p.parent[x]
+	if !ok {
+		return x
+	}
+	p.parent[x] = p.find(parent)
+	return p.parent[x]
+}
+
+// join unites the sets of a and b, and reports whether they were two.
+func (p *partition[T]) join(a, b T) bool {
+	if a, b = p.find(a), p.find(b); a == b {
+		return false
+	}
+	if p.parent == nil {
+		p.parent = map[T]T{}
+	}
+	p.parent[b] = a
+	return true
+}
