@@ -56,10 +56,12 @@ const (
 type Target struct {
 	Type TargetType `json:"type"`
 	// Value is a term of STIX's industry-sector-ov, or an ISO 3166-1 alpha-2 code.
-	Value      string           `json:"value"`
-	Name       string           `json:"name"`       // in English, such as "Ukraine"
-	Confidence float64          `json:"confidence"` // the probability that it is a target
-	Evidence   document.Passage `json:"evidence"`
+	Value      string  `json:"value"`
+	Name       string  `json:"name"`       // in English, such as "Ukraine"
+	Confidence float64 `json:"confidence"` // the probability that it is a target
+	// Mentions are the words for it, such as "Polish", where they speak of it as a target.
+	Mentions []document.Span  `json:"mentions,omitempty"`
+	Evidence document.Passage `json:"evidence"`
 }
 
 // TargetType says what a [Target] is.

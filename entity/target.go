@@ -160,11 +160,11 @@ func (r *reading) chooseTargets(j *judge) []Target {
 		if c.p = j.decide(f).of(yes); c.p < targetFrom {
 			return
 		}
-		best := slices.MaxFunc(c.mentions, func(a, b *mention) int {
-			return cmp.Compare(a.worded+a.tagged*a.involved, b.worded+b.tagged*b.involved)
-		})
+		aimed := func(m *mention) float64 { return m.worded + m.tagged*m.involved }
+		best := slices.MaxFunc(c.mentions, func(a, b *mention) int { return cmp.Compare(aimed(a), aimed(b)) })
 		target := gazetteer().targets[c.value]
 		target.Confidence, target.Evidence = rounded(c.p), r.quote(best.sentence)
+		target.Mentions = spansOf(slices.DeleteFunc(slices.Clone(c.mentions), func(m *mention) bool { return m != best && aimed(m) < 0.5 }))
 		targets = append(targets, target)
 	})
 	slices.SortStableFunc(targets, func(a, b Target) int {
