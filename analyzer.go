@@ -122,7 +122,7 @@ func (a *Analyzer) Tag(ctx context.Context, d *document.Document) (entity.Input,
 
 // tag also gives r its topics and its verdict on the article.
 func (a *Analyzer) tag(ctx context.Context, d *document.Document, r *Report) (entity.Input, error) {
-	in := entity.Input{Document: d, Sentences: statementsOf(d)}
+	in := entity.Input{Document: d, Sentences: statementsOf(d), Mentions: a.tagger.FindsMentions()}
 	if len(in.Sentences) > MaxSentences {
 		return in, fmt.Errorf("%w of %d sentences and rows for a full analysis; its indicators alone can be extracted", document.ErrLimit, MaxSentences)
 	}

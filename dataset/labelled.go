@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"hash/crc32"
 	"strings"
@@ -35,23 +34,13 @@ func ModelLabelled(labels string, documents ...string) (splits []Split, missing 
 	if err != nil {
 		return nil, 0, err
 	}
-	texts := make(map[string]string)
-	for _, path := range documents {
-		all, err := readJSONLines[struct {
-			ID              json.RawMessage
-			URL, Text, Body string
-		}](path)
-		if err != nil {
-			return nil, 0, err
-		}
-		for _, d := range all {
-			texts[strings.Trim(string(d.ID), `"`)], texts[d.URL] = cmp.Or(d.Text, d.Body), cmp.Or(d.Text, d.Body)
-		}
+	texts, err := readDocuments(documents)
+	if err != nil {
+		return nil, 0, err
 	}
-	delete(texts, "")
 	splits = []Split{{Name: "model-labelled/train"}, {Name: "model-labelled/dev"}}
 	for _, d := range labelled {
-		text, split := cmp.Or(texts[d.ID], texts[d.Address]), &splits[0]
+		text, split := cmp.Or(texts[d.ID], texts[d.Address]).text, &splits[0]
 		if d.Split == "dev" {
 			split = &splits[1]
 		}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 
 	"github.com/ctimill/ctimill/mlp"
 	"github.com/ctimill/ctimill/weights"
@@ -36,6 +37,19 @@ func (m *Model) Save(w io.Writer) error {
 		return err
 	}
 	return format.Write(w, tensors, map[string]string{"manifest": string(described)})
+}
+
+// OpenModel reads a file that [Model.Save] wrote.
+func OpenModel(path string) (*Model, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	m, err := parseModel(data)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return m, nil
 }
 
 // ParseModel reads what [Model.Save] wrote.

@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/ctimill/ctimill/action"
 	"github.com/ctimill/ctimill/kg"
 )
 
@@ -92,13 +93,14 @@ var steps = []step{
 	}, func(*reading, *judge) {}},
 }
 
-// Fit makes a model from labelled reports and sentences, which should come from
-// different documents. It needs examples both with and without [Input.Mentions].
+// Fit makes a model from labelled reports, and from sentences whose spans are
+// mentions and whose relations are links. The two should come from different
+// documents. It needs examples both with and without [Input.Mentions].
 //
 // Later judgements build on earlier ones. So that they learn how far to trust
 // those, each report is taken on by judges that were fitted to other reports.
 // The scores come from the same judges.
-func Fit(ctx context.Context, g *kg.Graph, examples []Example, sentences []LabelledSentence) (*Model, []Score, error) {
+func Fit(ctx context.Context, g *kg.Graph, examples []Example, sentences []action.Row) (*Model, []Score, error) {
 	m := &Model{system: systemPrograms(examples), judges: map[judgement]*judge{}}
 	if err := m.fitWording(ctx, sentences); err != nil {
 		return nil, nil, err

@@ -11,28 +11,28 @@ import (
 )
 
 // fitWording fits the two judges that read one sentence.
-func (m *Model) fitWording(ctx context.Context, sentences []LabelledSentence) (err error) {
+func (m *Model) fitWording(ctx context.Context, sentences []action.Row) (err error) {
 	var links, places []sample
 	for _, labelled := range sentences {
-		t, candidates, stands := labelled.read()
+		t, candidates, stands := readRow(labelled)
 		t.eachTargetPlace(candidates, func(m *mention, f features) {
 			i, ok := stands[m]
-			places = append(places, sample{f, classOf(ok && labelled.Mentions[i].Role == Involved), labelled.Report})
+			places = append(places, sample{f, classOf(ok && Role(labelled.Spans[i].Role) == Involved), labelled.Doc})
 		})
 		t.eachPair(&t.sentences[0], func(a, b *mention, f features) {
 			class := no
 			first, firstOK := stands[a]
 			second, secondOK := stands[b]
-			for _, l := range labelled.Links {
+			for _, l := range labelled.Relations {
 				switch {
 				case !firstOK || !secondOK:
-				case l.From == first && l.To == second, l.Type == action.Alias && l.From == second && l.To == first:
+				case l.From == first && l.To == second, action.LinkType(l.Type) == action.Alias && l.From == second && l.To == first:
 					class = string(l.Type)
 				case l.From == second && l.To == first:
 					class = string(l.Type) + backwards
 				}
 			}
-			links = append(links, sample{f, class, labelled.Report})
+			links = append(links, sample{f, class, labelled.Doc})
 		})
 	}
 	if m.judges[linkWording], err = (recipe{24, 1.5, 3}).fit(ctx, links); err != nil {
@@ -44,10 +44,10 @@ func (m *Model) fitWording(ctx context.Context, sentences []LabelledSentence) (e
 	return nil
 }
 
-// read returns the sentence with its labelled names and references, and with
+// readRow returns a sentence with its labelled names and references, and with
 // the targets and CVEs that a reading would propose. stands gives each of these
 // mentions the index of its label, if it has one.
-func (s LabelledSentence) read() (t *text, candidates []*candidateTarget, stands map[*mention]int) {
+func readRow(s action.Row) (t *text, candidates []*candidateTarget, stands map[*mention]int) {
 	in := Input{Document: &document.Document{Text: s.Text}, Sentences: []document.Span{{End: len(s.Text)}}}
 	for _, v := range ioc.Scan(s.Text) {
 		in.Values.Indicators = append(in.Values.Indicators, hbksl.Indicator{Type: v.Type, Value: v.Value, Places: []document.Span{{Start: v.Start, End: v.End}}})
@@ -55,9 +55,10 @@ func (s LabelledSentence) read() (t *text, candidates []*candidateTarget, stands
 	t, stands = newText(in), map[*mention]int{}
 	candidates = t.findTargets()
 	only, names := &t.sentences[0], map[string]*name{}
-	for _, labelled := range s.Mentions {
-		if m := t.mentionAt(labelled.Span); m != nil && (labelled.Label.IsName() || isReference(labelled.Label)) {
-			if m.label = labelled.Label; m.label.IsName() {
+	for _, labelled := range s.Spans {
+		label := action.MentionLabel(labelled.Label)
+		if m := t.mentionAt(document.Span{Start: labelled.Start, End: labelled.End}); m != nil && (label.IsName() || isReference(label)) {
+			if m.label = label; label.IsName() {
 				key := t.keyOf(m)
 				if names[key] == nil {
 					names[key] = &name{key: key}
@@ -68,8 +69,9 @@ func (s LabelledSentence) read() (t *text, candidates []*candidateTarget, stands
 		}
 	}
 	t.placeOthers()
-	for i, labelled := range s.Mentions {
-		for _, m := range only.within(labelled.Span, func(m *mention) bool { return m.label == labelled.Label }) {
+	for i, labelled := range s.Spans {
+		isSame := func(m *mention) bool { return m.label == action.MentionLabel(labelled.Label) }
+		for _, m := range only.within(document.Span{Start: labelled.Start, End: labelled.End}, isSame) {
 			stands[m] = i
 		}
 	}

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/ctimill/ctimill/action"
-	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/internal/segment"
 	"github.com/ctimill/ctimill/kg"
@@ -37,21 +35,6 @@ type Labels struct {
 	// Claims say whether the report bears a claim out, by "SOURCE|RELATION|TARGET",
 	// with an entity's name for its id.
 	Claims map[string]bool `json:"claims,omitempty"`
-}
-
-// A LabelledSentence teaches how targets and links are worded.
-type LabelledSentence struct {
-	Report   string // the same for the sentences of one report
-	Text     string
-	Mentions []LabelledMention
-	Links    []action.Link // between Mentions
-}
-
-// A LabelledMention is a name, a reference, a target or a CVE in a sentence.
-type LabelledMention struct {
-	document.Span
-	Label action.MentionLabel
-	Role  Role // of a name or a target
 }
 
 // bare folds a name, without the noun that may say what it is.

@@ -9,6 +9,7 @@ import (
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/action"
 	"github.com/ctimill/ctimill/bert"
+	"github.com/ctimill/ctimill/entity"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/weights/hub"
@@ -20,6 +21,7 @@ type modelFlags struct {
 	graph      *graphFlag
 	classifier *classifierFlag
 	model      string
+	entities   string
 	domains    []string
 	allow      []string
 }
@@ -36,6 +38,7 @@ func addTaggerFlags(cmd *cobra.Command) *modelFlags {
 func addAnalyzerFlags(cmd *cobra.Command) *modelFlags {
 	f := addTaggerFlags(cmd)
 	f.classifier = addClassifierFlag(cmd)
+	cmd.Flags().StringVar(&f.entities, "entities", "", "`file` of a model that \"ctimill train entities\" made (default the built-in one)")
 	cmd.Flags().StringArrayVar(&f.allow, "allow", nil, "never report what this `file` lists: values, a MISP warning list, or a folder of those (repeatable)")
 	return f
 }
@@ -54,6 +57,11 @@ func (f *modelFlags) config() (c ctimill.Config, err error) {
 	}
 	if f.classifier.path != "" {
 		if c.Classifier, err = f.classifier.load(); err != nil {
+			return c, err
+		}
+	}
+	if f.entities != "" {
+		if c.Entities, err = entity.OpenModel(f.entities); err != nil {
 			return c, err
 		}
 	}
