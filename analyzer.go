@@ -85,7 +85,8 @@ func (a *Analyzer) Provenance() Provenance {
 // the clock, which [Now] reads.
 func (a *Analyzer) Analyze(ctx context.Context, source string, d *document.Document) (*Report, error) {
 	r := &Report{
-		Source: source, SHA256: d.SHA256, Format: d.Format, URL: d.URL, Title: d.Title, Publisher: d.Publisher, Date: d.Date, TLP: d.TLP,
+		Source: source, SHA256: d.SHA256, Format: d.Format, URL: d.URL, Title: d.Title, Publisher: d.Publisher,
+		Date: d.Date, DateKind: d.DateKind, TLP: d.TLP, TLPEvidence: d.TLPEvidence, TLPCorrected: d.TLPCorrected,
 		Analyzed: Now(), Provenance: a.Provenance(), Notes: slices.Clone(d.Notes), Text: d.Text, Pages: d.Pages,
 	}
 	for n := range d.Root.All() {

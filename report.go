@@ -12,15 +12,19 @@ import (
 // A Report is all that was found in one document. Its JSON form is what
 // "ctimill analyze --format json" prints. Every span in it points into Text.
 type Report struct {
-	Source    string          `json:"source"` // the input as given
-	SHA256    string          `json:"sha256"` // of the document's bytes
-	Format    document.Format `json:"format"`
-	URL       string          `json:"url,omitempty"`
-	Title     string          `json:"title"`
-	Publisher string          `json:"publisher,omitempty"`
-	Date      time.Time       `json:"date,omitzero"` // of publication
-	TLP       document.TLP    `json:"tlp,omitempty"`
-	Analyzed  time.Time       `json:"analyzed"`
+	Source    string            `json:"source"` // the input as given
+	SHA256    string            `json:"sha256"` // of the document's bytes
+	Format    document.Format   `json:"format"`
+	URL       string            `json:"url,omitempty"`
+	Title     string            `json:"title"`
+	Publisher string            `json:"publisher,omitempty"`
+	Date      time.Time         `json:"date,omitzero"`       // of publication
+	DateKind  document.DateKind `json:"date_kind,omitempty"` // where the date comes from
+	TLP       document.TLP      `json:"tlp,omitempty"`
+	// TLPEvidence says where the marking was found, and TLPCorrected that the user overruled it.
+	TLPEvidence  string    `json:"tlp_evidence,omitempty"`
+	TLPCorrected bool      `json:"tlp_corrected,omitempty"`
+	Analyzed     time.Time `json:"analyzed"`
 	// FirstAnalyzed is set by a store that has analysed an undated report again.
 	FirstAnalyzed time.Time `json:"first_analyzed,omitzero"`
 	// History is set on the reports that a store yields for an export.
