@@ -88,31 +88,9 @@ func sentencesOf(r *ctimill.Report, selected document.Passage) (touched []docume
 	return touched
 }
 
-// around returns a span with the words near it in its line.
 func around(r *ctimill.Report, at document.Span) document.Passage {
-	const margin = 90
-	if at.End == 0 || !within(r, at) {
-		return document.Passage{}
-	}
-	start, end := max(0, at.Start-margin), min(len(r.Text), at.End+margin)
-	before, after := r.Text[start:at.Start], r.Text[at.End:end]
-	if i := strings.LastIndexByte(before, '\n'); i >= 0 {
-		start += i + 1
-	} else if start > 0 {
-		start += strings.IndexByte(before, ' ') + 1
-	}
-	if i := strings.IndexByte(after, '\n'); i >= 0 {
-		end = at.End + i
-	} else if i := strings.LastIndexByte(after, ' '); end < len(r.Text) && i >= 0 {
-		end = at.End + i
-	}
-	for start < at.Start && !utf8.RuneStart(r.Text[start]) {
-		start++
-	}
-	for at.End < end && end < len(r.Text) && !utf8.RuneStart(r.Text[end]) {
-		end--
-	}
-	return passage(r, start, end)
+	d := document.Document{Text: r.Text, Pages: r.Pages}
+	return d.Around(at)
 }
 
 // occurrences returns the places where a text has a name as a whole word.

@@ -9,6 +9,7 @@ import (
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/internal/segment"
+	"github.com/ctimill/ctimill/ioc"
 )
 
 // Involved returns the entities that take part in what a report describes. If
@@ -108,6 +109,7 @@ type answer struct {
 type item struct {
 	Name, Note string
 	Evidence   document.Passage
+	Type, ID   string // of the finding, for a page that links to it
 }
 
 func (i item) String() string {
@@ -122,7 +124,7 @@ func brief(r *ctimill.Report) []answer {
 	var groups, campaigns, software, targets, flaws, ways, others []item
 	involved, aside := Involved(r), "Only mentioned"
 	for _, n := range r.Entities {
-		i := item{entityName(n.Name), identity(r, n), n.Evidence}
+		i := item{entityName(n.Name), identity(r, n), n.Evidence, string(n.Type), n.ID}
 		switch {
 		case !slices.ContainsFunc(involved, func(other ctimill.Entity) bool { return other.ID == n.ID }):
 			if others = append(others, i); n.Role == "" {
@@ -139,17 +141,17 @@ func brief(r *ctimill.Report) []answer {
 	for _, kind := range []ctimill.TargetType{ctimill.Sector, ctimill.Country} {
 		for _, t := range r.Targets {
 			if t.Type == kind {
-				targets = append(targets, item{Name: cmp.Or(t.Name, t.Value), Evidence: t.Evidence})
+				targets = append(targets, item{Name: cmp.Or(t.Name, t.Value), Evidence: t.Evidence, Type: string(t.Type), ID: t.Value})
 			}
 		}
 	}
 	for _, c := range Claims(r) {
 		if c.Relation == ctimill.Exploits && !slices.ContainsFunc(flaws, func(i item) bool { return i.Name == Line(c.Target) }) {
-			flaws = append(flaws, item{Name: Line(c.Target), Evidence: c.Evidence})
+			flaws = append(flaws, item{Name: Line(c.Target), Evidence: c.Evidence, Type: string(ioc.CVE), ID: c.Target})
 		}
 	}
 	for _, t := range waysIn(r) {
-		ways = append(ways, item{t.Name, t.ID, Evidence(t)})
+		ways = append(ways, item{t.Name, t.ID, Evidence(t), "technique", t.ID})
 	}
 	return slices.DeleteFunc([]answer{
 		{"Who", groups, false}, {"Campaign", campaigns, false}, {"With", software, false}, {"Against", targets, false},

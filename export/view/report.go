@@ -32,7 +32,7 @@ func Templates() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"line": Line, "quote": Quote, "count": Count, "date": Date, "tlp": TLP, "title": Title, "source": Source,
 		"value": Value, "ports": Ports, "strength": strength, "madeBy": madeBy, "brief": brief, "links": links,
-		"tactic": tacticName, "byTactic": byTactic, "byType": byType, "firstPlace": firstPlace, "join": strings.Join,
+		"tactic": tacticName, "byTactic": byTactic, "byType": byType, "firstPlace": firstPlace, "ownLine": ownLine, "join": strings.Join,
 		"first": first, "artifacts": artifacts, "plain": terminal.Line, "lines": lines, "matrix": matrix, "shorten": Shorten, "basename": basename,
 		"percent": func(x float64) string { return fmt.Sprintf("%.0f%%", 100*x) },
 		"in":      func(r *Report, item any) within { return within{r, item} },
@@ -85,6 +85,18 @@ func firstPlace(in hbksl.Indicator) document.Span {
 		return document.Span{}
 	}
 	return in.Places[0]
+}
+
+// ownLine returns the words beside a value in its line, unless there are none or
+// its evidence, which is often only a heading, has them.
+func ownLine(r *ctimill.Report, in hbksl.Indicator) string {
+	at, d := firstPlace(in), document.Document{Text: r.Text}
+	line := d.Around(at)
+	inEvidence := in.Evidence.Start <= at.Start && at.End <= in.Evidence.End
+	if inEvidence || len(strings.Trim(line.Text, "-•*,; \t")) <= at.End-at.Start {
+		return ""
+	}
+	return line.Text
 }
 
 // A matrixRow is a tactic with its techniques.

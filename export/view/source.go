@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/internal/terminal"
@@ -37,6 +38,7 @@ type event struct {
 	style  style
 	delta  int    // 1 where the style starts, -1 where it ends
 	markup string // to insert
+	link   string // of a name that starts here
 	closes bool   // the markup belongs to the text before it
 }
 
@@ -46,23 +48,38 @@ type highlighter struct {
 	events    []event         // those still ahead
 	addresses []document.Span // likewise; each is defanged and never split
 	depth     [styles]int
+	link      string // of the latest name
+	located   bool   // each run says which span it shows
 	out       strings.Builder
 }
 
 // Highlighted returns the text, defanged, with the findings marked in place.
 func (r *Report) Highlighted() template.HTML {
-	h := &highlighter{text: r.Text, events: r.events()}
-	for _, c := range ioc.Scan(r.Text) {
+	return r.highlight(&highlighter{events: r.events(nil)}, document.Span{End: len(r.Text)})
+}
+
+// Excerpt is [Report.Highlighted] for a part of the text on a page with a script.
+// In place of anchors, each run of text has the attribute data-span, "START-END"
+// in bytes. Each name links to the address that link gives for its entity.
+func (r *Report) Excerpt(part document.Span, link func(ctimill.Entity) string) template.HTML {
+	return r.highlight(&highlighter{events: r.events(link), located: true}, part)
+}
+
+func (r *Report) highlight(h *highlighter, part document.Span) template.HTML {
+	h.text = r.Text
+	h.pass(2 * part.Start)
+	h.out.Reset()
+	for _, c := range ioc.Scan(r.Text[part.Start:part.End]) {
 		if c.Type.Network() {
-			h.addresses = append(h.addresses, document.Span{Start: c.Start, End: c.End})
+			h.addresses = append(h.addresses, document.Span{Start: part.Start + c.Start, End: part.Start + c.End})
 		}
 	}
 	headings := map[int]bool{}
 	for _, s := range r.Headings {
 		headings[s.Start] = true
 	}
-	start, page, inTable := 0, 0, false
-	for line := range strings.Lines(r.Text) {
+	start, page, inTable := part.Start, 0, false
+	for line := range strings.Lines(r.Text[part.Start:part.End]) {
 		end := start + len(strings.TrimSuffix(line, "\n"))
 		turned := false
 		for ; page < len(r.Pages) && r.Pages[page].Start <= start; page++ {
@@ -96,8 +113,9 @@ func (r *Report) Highlighted() template.HTML {
 	return template.HTML(h.out.String())
 }
 
-// events returns the report's highlights, anchors and labels in the text's order.
-func (r *Report) events() []event {
+// events returns the report's highlights and labels in the text's order: with
+// anchors or, given link, with the links of names.
+func (r *Report) events(link func(ctimill.Entity) string) []event {
 	var events []event
 	mark := func(s document.Span, st style) {
 		if s.End > s.Start {
@@ -106,7 +124,7 @@ func (r *Report) events() []event {
 	}
 	anchored := map[int]bool{}
 	anchor := func(s document.Span) {
-		if s.End > s.Start && !anchored[s.Start] {
+		if link == nil && s.End > s.Start && !anchored[s.Start] {
 			anchored[s.Start] = true
 			events = append(events, event{at: s.Start, markup: fmt.Sprintf(`<span class="at" id="%s"></span>`, r.Place(s))})
 		}
@@ -136,7 +154,9 @@ func (r *Report) events() []event {
 	for _, n := range r.Entities {
 		anchor(n.Evidence.Span)
 		for _, s := range n.Mentions {
-			mark(s, entityStyle)
+			if mark(s, entityStyle); link != nil {
+				events = append(events, event{at: s.Start, link: link(n)})
+			}
 		}
 	}
 	for _, kept := range [][]hbksl.Indicator{r.Indicators, r.Fingerprints} {
@@ -180,7 +200,7 @@ func (h *highlighter) element(tag string, at, end int) {
 		stop := end
 		if len(h.addresses) > 0 && h.addresses[0].Start <= at {
 			stop = min(stop, h.addresses[0].End)
-			h.run(ioc.Defang(h.text[at:stop]))
+			h.run(ioc.Defang(h.text[at:stop]), at, stop)
 		} else {
 			if len(h.addresses) > 0 {
 				stop = min(stop, h.addresses[0].Start)
@@ -188,7 +208,7 @@ func (h *highlighter) element(tag string, at, end int) {
 			if len(h.events) > 0 {
 				stop = min(stop, h.events[0].at)
 			}
-			h.run(h.text[at:stop])
+			h.run(h.text[at:stop], at, stop)
 		}
 		at = stop
 	}
@@ -200,12 +220,13 @@ func (h *highlighter) element(tag string, at, end int) {
 func (h *highlighter) pass(order int) {
 	for ; len(h.events) > 0 && h.events[0].order() <= order; h.events = h.events[1:] {
 		h.depth[h.events[0].style] += h.events[0].delta
+		h.link = cmp.Or(h.events[0].link, h.link)
 		h.out.WriteString(h.events[0].markup)
 	}
 }
 
-// run writes text in the styles that are open.
-func (h *highlighter) run(text string) {
+// run writes the text that stands for a span, in the styles that are open.
+func (h *highlighter) run(text string, start, end int) {
 	var classes []string
 	for st, depth := range h.depth {
 		if depth > 0 {
@@ -213,9 +234,18 @@ func (h *highlighter) run(text string) {
 		}
 	}
 	text = html.EscapeString(terminal.Text(text))
-	if classes == nil {
-		h.out.WriteString(text)
-		return
+	span := ""
+	if h.located {
+		span = fmt.Sprintf(` data-span="%d-%d"`, start, end)
 	}
-	fmt.Fprintf(&h.out, `<mark class="%s">%s</mark>`, strings.Join(classes, " "), text)
+	switch {
+	case classes != nil:
+		text = fmt.Sprintf(`<mark class="%s"%s>%s</mark>`, strings.Join(classes, " "), span, text)
+	case h.located:
+		text = "<span" + span + ">" + text + "</span>"
+	}
+	if h.located && h.depth[entityStyle] > 0 { // a link that cannot be dragged can be selected
+		text = fmt.Sprintf(`<a href="%s" draggable="false" tabindex="-1">%s</a>`, html.EscapeString(h.link), text)
+	}
+	h.out.WriteString(text)
 }
