@@ -55,7 +55,7 @@ var monthNames = [12]string{
 	"september sep sept septembre septiembre setiembre setembro settembre września wrzesień září eylül сентября сентябрь вересня вересень",
 	"october oct oktober okt octobre octubre outubro ottobre października październik října říjen ekim октября октябрь жовтня жовтень",
 	"november nov novembre noviembre novembro listopada listopadu listopad kasım ноября ноябрь листопада листопад",
-	"december dec dezember dez décembre decembre déc diciembre dic dezembro dicembre desember grudnia grudzień prosince prosinec aralık декабря декабрь грудня грудень",
+	"december dec dezember dez décembre déc diciembre dic dezembro dicembre desember grudnia grudzień prosince prosinec aralık декабря декабрь грудня грудень",
 }
 
 var months = sync.OnceValue(func() map[string]int {

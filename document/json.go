@@ -44,7 +44,10 @@ func (v *jsonValue) items() iter.Seq[*jsonValue] {
 			yield(v)
 			return
 		}
-		for i := 0; v != nil && i < len(v.children) && yield(&v.children[i]); i++ {
+		for i := 0; v != nil && i < len(v.children); i++ {
+			if !yield(&v.children[i]) {
+				return
+			}
 		}
 	}
 }

@@ -208,7 +208,7 @@ func (r *mailReader) multipart(kind string, parts *multipart.Reader, depth int) 
 	defer func() { r.builder = outer }()
 	for {
 		part, err := parts.NextRawPart()
-		if err == io.EOF { //nolint:errorlint // one that is wrapped means that the file is cut short
+		if err == io.EOF { // one that is wrapped means that the file is cut short
 			break
 		} else if err != nil {
 			return err

@@ -47,17 +47,18 @@ func readPDF(ctx context.Context, data []byte, password string, meta Document) (
 	default:
 		return nil, fmt.Errorf("%w: the PDF has no text layer; run OCR on it first", ErrNoText)
 	}
+	properties, count := file.Properties, file.Pages() // so that the file's memory is free from here on
 	blocks, err := pages.Blocks(ctx)
 	if err != nil {
 		return nil, err
 	}
 	w := pageWriter{builder: newBuilder()}
 	w.blocks(blocks)
-	meta.Format, meta.Pages = PDF, w.spans(file.Pages())
+	meta.Format, meta.Pages = PDF, w.spans(count)
 	meta.notePages("no text on %s", empty)
 	meta.notePages("damaged: text may be missing from %s", damaged)
 	meta.notePages("text is missing from %s: a font does not say which characters it shows", unreadable)
-	return describePDF(w.builder, meta, file, blocks), nil
+	return describePDF(w.builder, meta, properties, blocks), nil
 }
 
 func pdfError(err error, password string) error {

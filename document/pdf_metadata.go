@@ -13,7 +13,7 @@ import (
 
 // describePDF ends the work on a PDF. What its pages show counts for more than
 // its properties, which often come from a template or from printing.
-func describePDF(b *builder, meta Document, file *pdf.File, blocks []layout.Block) *Document {
+func describePDF(b *builder, meta Document, file pdf.Properties, blocks []layout.Block) *Document {
 	title, site := pdfTitle(oneLine(shorten(file.Title, 1000)), blocks)
 	address, host := printedAddress(blocks)
 	meta.Title, meta.URL = title, cmp.Or(meta.URL, address)

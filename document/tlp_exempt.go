@@ -35,7 +35,7 @@ var (
 	// The words for handling information, and for who may have it, in English and a few other languages.
 	handlingWords = pattern(`(?i)disclos|\bshare\b|sharing|(be|not) shared|restrict|limit|recipient|participant|eyes|need.to.know|distribut|releas|forward\b|pass(ed)? (it )?on|` +
 		`spread this|exchanged|\bmeans?\b|sources|diffus|partag|destinat|weitergabe|empfänger|verteil|divulg|compart|共有|公開|受信`)
-	audienceWords = pattern(`(?i)named|personal|individual|organi[sz]|client|team|internal|communit|peers|sector|partner|public|anyone|everyone|\ball\b|world|` +
+	audienceWords = pattern(`(?i)named|personal|individual|organi[sz]|client|team|internal|community|communities|peers|sector|partner|public|anyone|everyone|\ball\b|world|` +
 		`communaut|öffentlich|comuni|públic|組織`)
 	// The words around the name of a level in a sentence that defines it.
 	definingBefore = pattern(`(?i)\b(may|should|can|must) (use|specify) ["“]?$|^(information|material|content|anything) (marked|labell?ed)( as)? ["“]?$`)

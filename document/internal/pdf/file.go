@@ -38,13 +38,18 @@ func (e LimitError) Error() string { return string(e) }
 // ErrPassword is the error of [Open] for a missing or wrong password.
 var ErrPassword = errors.New("wrong password")
 
-// A File is an open PDF file. It is not safe for concurrent use.
-type File struct {
+// Properties are what a file says of itself.
+type Properties struct {
 	Title, Author string
 	Created       time.Time
 	// Remarks holds a line for each of the file's properties, and for each
 	// annotation on the pages that have been read. XMP is the XML of its metadata.
 	Remarks, XMP []byte
+}
+
+// A File is an open PDF file. It is not safe for concurrent use.
+type File struct {
+	Properties
 
 	ctx      context.Context
 	xref     *model.XRefTable
@@ -102,6 +107,10 @@ func Open(ctx context.Context, data []byte, password string, limits Limits) (f *
 	}
 	f.xref = parsed.XRefTable
 	for _, entry := range f.xref.Table {
+		if image, ok := entry.Object.(types.StreamDict); ok && image.Dict["Subtype"] == types.Name("Image") {
+			image.Raw, image.Content = nil, nil // most of a large file, and never read
+			entry.Object = image
+		}
 		if packed, ok := entry.Object.(types.ObjectStreamDict); ok {
 			content, _ := f.decode(nil, packed.StreamDict)
 			if objects += len(content); objects > limits.Objects || f.err != nil {
