@@ -21,6 +21,7 @@ type Row struct {
 	Spans      []Span     `json:"spans,omitzero"`
 	Relations  []Relation `json:"relations,omitzero"`
 	Techniques []string   `json:"techniques,omitzero"` // ATT&CK ids
+	TLP        string     `json:"tlp,omitempty"`       // the marking of the report, which plays no part in training
 }
 
 // A Stance is what a sentence does. [Stances] explains each.

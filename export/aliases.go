@@ -27,6 +27,7 @@ var catalogued = sync.OnceValue(func() map[string]entry {
 		galaxy, isGalaxy := strings.CutPrefix(source.Name, "misp-")
 		for _, e := range source.Entities {
 			switch {
+			case e.Retired: // it can have the id of another
 			case !isGalaxy && e.Type.IsNamed():
 				entries[e.ID] = entry{aliases: e.Aliases}
 			case isGalaxy && e.Type == kg.Group:
@@ -49,7 +50,8 @@ func namesakes(n ctimill.Entity, name string) []*kg.Entity {
 // nothing else of its type has.
 func soundAliases(n ctimill.Entity) []string {
 	return without(catalogued()[n.ID].aliases, func(alias string) bool {
-		return strings.ContainsAny(alias, ":/!") || len(alias) < 3 || len(namesakes(n, alias)) != 1
+		owners := namesakes(n, alias)
+		return strings.ContainsAny(alias, ":/!") || len(alias) < 3 || len(owners) != 1 || owners[0].ID != n.ID
 	})
 }
 

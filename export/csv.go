@@ -67,6 +67,9 @@ func (e csvEncoder) add(r *ctimill.Report) error {
 	for _, f := range briefRows(r) {
 		write(f)
 	}
+	for _, a := range r.Advice {
+		write(finding{typ: "advice", value: a.ID, name: view.Quote(a.Name), kind: string(a.Kind), confidence: a.Confidence, reason: a.Why, evidence: a.Evidence})
+	}
 	indicated := view.Indicated(r)
 	for _, list := range [][]hbksl.Indicator{r.Indicators, r.Fingerprints} {
 		for _, in := range list {

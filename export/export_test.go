@@ -17,6 +17,7 @@ import (
 	"golang.org/x/net/html"
 
 	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/advice"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/ioc"
@@ -58,7 +59,18 @@ func sample(word string, age int, tlp document.TLP) *ctimill.Report {
 			{Source: "S0251", Relation: ctimill.Uses, Target: "T1071.001", Evidence: whole},
 			{Source: "c2.moth.example", Relation: ctimill.Indicates, Target: "S0251", Evidence: whole},
 		},
-		Provenance: ctimill.Provenance{Method: "lexical", Knowledge: map[string]string{"attack-enterprise": "19.1"}},
+		Targets: []ctimill.Target{
+			{Type: ctimill.Country, Value: "CZ", Name: "Czechia", Confidence: 0.7, Evidence: whole},
+			{Type: ctimill.Sector, Value: "energy", Name: "Energy", Confidence: 0.7, Evidence: whole},
+		},
+		Advice: []ctimill.Advice{
+			{Kind: advice.Recommendation, Name: text, Why: word, Evidence: whole},
+			{Kind: advice.Countermeasure, ID: "D3-OTF", Name: "Outbound Traffic Filtering", Why: word, Techniques: []string{"T1071.001"}},
+		},
+		Watch:        []advice.Watch{{Log: advice.Log{Source: "WinEventLog:Sysmon", Events: []string{"3"}}, Techniques: []string{"T1071.001"}, Share: 1}},
+		Fingerprints: []hbksl.Indicator{{Type: ioc.ImportHash, Value: sampleHash[32:], Confidence: 0.9, Evidence: whole}},
+		Rules:        []hbksl.Rule{{Language: hbksl.YARA, Name: word, Passage: document.Passage{Text: "rule a {\n\t// " + word + "\n\tcondition: true\n}"}}},
+		Provenance:   ctimill.Provenance{Method: "lexical", Knowledge: map[string]string{"attack-enterprise": "19.1"}},
 	}
 }
 
@@ -123,7 +135,7 @@ func TestHostileTextStaysText(t *testing.T) {
 func checkSpreadsheet(t *testing.T, out string) {
 	t.Helper()
 	rows, err := csv.NewReader(strings.NewReader(out)).ReadAll()
-	if err != nil || len(rows) != 9 {
+	if err != nil || len(rows) != 15 {
 		t.Fatalf("%d rows, %v", len(rows), err)
 	}
 	for _, cell := range slices.Concat(slices.Concat(rows...), strings.Split(out, ";")) {
@@ -232,7 +244,8 @@ func TestMISPEvent(t *testing.T) {
 			t.Errorf("at %d days: %s", age, out)
 		}
 		// APT28 is only mentioned.
-		want := []mispTag{{"tlp:amber+strict"}, {`misp-galaxy:mitre-malware="Moth - S0251"`}, {`misp-galaxy:mitre-attack-pattern="Web Protocols - T1071.001"`}}
+		want := []mispTag{{"tlp:amber+strict"}, {`misp-galaxy:mitre-malware="Moth - S0251"`},
+			{`misp-galaxy:target-information="Czech Republic"`}, {`misp-galaxy:sector="Energy"`}, {`misp-galaxy:mitre-attack-pattern="Web Protocols - T1071.001"`}}
 		if !slices.Equal(event.Tags, want) {
 			t.Errorf("tags %v", event.Tags)
 		}

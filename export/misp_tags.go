@@ -81,7 +81,10 @@ var mispSectors = map[string]string{
 }
 
 // mispCountries gives the clusters of the galaxy "target-information" whose names are not ours.
-var mispCountries = map[string]string{}
+var mispCountries = map[string]string{
+	"CI": "Ivory Coast", "CV": "Cape Verde", "CZ": "Czech Republic", "MO": "Macau", "ST": "Sao Tome and Principe",
+	"SZ": "Swaziland", "TL": "East Timor", "TR": "Turkey", "VA": "Vatican",
+}
 
 func targetTag(t ctimill.Target) mispTag {
 	if t.Type == ctimill.Country {

@@ -59,9 +59,18 @@ func (o Options) narrow(whole *ctimill.Report) *ctimill.Report {
 		return gone[t.ID]
 	})
 	r.Claims = without(r.Claims, func(c ctimill.Claim) bool { return gone[c.Source] || gone[c.Target] })
-	r.Actions = slices.Clone(r.Actions)
+	left := func(ids []string) []string { return without(ids, func(id string) bool { return gone[id] }) }
+	r.Actions, r.Advice, r.Watch = slices.Clone(r.Actions), slices.Clone(r.Advice), slices.Clone(r.Watch)
 	for i, a := range r.Actions {
-		r.Actions[i].Techniques = without(a.Techniques, func(id string) bool { return gone[id] })
+		r.Actions[i].Techniques = left(a.Techniques)
+	}
+	for i, w := range r.Watch {
+		r.Watch[i].Techniques = left(w.Techniques)
+	}
+	// A defence goes with its first technique, which is the reason that it gives.
+	r.Advice = slices.DeleteFunc(r.Advice, func(a ctimill.Advice) bool { return isDefense(a) && len(a.Techniques) > 0 && gone[a.Techniques[0]] })
+	for i, a := range r.Advice {
+		r.Advice[i].Techniques = left(a.Techniques)
 	}
 	return &r
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/advice"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/export/view"
 	"github.com/ctimill/ctimill/internal/terminal"
@@ -83,38 +84,42 @@ func (s *stixReport) addTechnique(t ctimill.Technique) stix.ID {
 	return s.know(o)
 }
 
-// advised returns the ids of the defences that a report's reader is told of.
-func advised(r *ctimill.Report) map[string]bool {
-	ids := map[string]bool{}
-	for _, ranked := range [][]ctimill.Recommendation{r.Countermeasures(), r.Mitigations()} {
-		for _, d := range ranked[:min(len(ranked), 3)] {
-			ids[d.ID] = true
-		}
-	}
-	return ids
-}
-
 // addDefenses adds the advised defences, to which the report refers, and with
 // [Options.All] the others.
 func (s *stixReport) addDefenses() {
-	chosen := advised(s.report)
 	for _, t := range s.report.Techniques {
-		for _, d := range slices.Concat(t.Countermeasures, t.Mitigations) {
-			if !chosen[d.ID] && !s.opts.All {
-				continue
+		defenses := slices.Concat(t.Countermeasures, t.Mitigations)
+		for _, item := range s.report.Advice {
+			if isDefense(item) && slices.Contains(item.Techniques, t.ID) {
+				d := ctimill.Defense{ID: item.ID, Name: item.Name}
+				if i := slices.IndexFunc(defenses, func(d ctimill.Defense) bool { return d.ID == item.ID }); i >= 0 {
+					d = defenses[i]
+				}
+				s.objects = append(s.objects, s.addDefense(d, t)...)
 			}
-			references := attackReferences(d.ID)
-			if references == nil {
-				references = []stix.Reference{{Source: "mitre-d3fend", ExternalID: d.ID}}
-			}
-			defense := s.know(&stix.CourseOfAction{Common: s.standIn(stix.NewID(stix.TypeCourseOfAction, d.ID), "", references...), Name: d.Name})
-			link := &stix.Relationship{Common: s.standIn(stix.NewID(stix.TypeRelationship, "mitigates", d.ID, t.ID), ""), Kind: "mitigates", Source: defense, Target: s.ids[t.ID]}
-			if len(d.Artifacts) > 0 {
-				link.Description = view.Join(": ", d.Tactic, strings.Join(d.Artifacts, ", "))
-			}
-			if s.know(link); chosen[d.ID] {
-				s.objects = append(s.objects, defense, link.ID)
+		}
+		if s.opts.All {
+			for _, d := range defenses {
+				s.addDefense(d, t)
 			}
 		}
 	}
+}
+
+func isDefense(item ctimill.Advice) bool {
+	return item.Kind == advice.Countermeasure || item.Kind == advice.Mitigation
+}
+
+// addDefense returns the ids of a defence and of its link to a technique.
+func (s *stixReport) addDefense(d ctimill.Defense, t ctimill.Technique) []stix.ID {
+	references := attackReferences(d.ID)
+	if references == nil {
+		references = []stix.Reference{{Source: "mitre-d3fend", ExternalID: d.ID}}
+	}
+	defense := s.know(&stix.CourseOfAction{Common: s.standIn(stix.NewID(stix.TypeCourseOfAction, d.ID), "", references...), Name: d.Name})
+	link := &stix.Relationship{Common: s.standIn(stix.NewID(stix.TypeRelationship, "mitigates", d.ID, t.ID), ""), Kind: "mitigates", Source: defense, Target: s.ids[t.ID]}
+	if len(d.Artifacts) > 0 {
+		link.Description = view.Join(": ", d.Tactic, strings.Join(d.Artifacts, ", "))
+	}
+	return []stix.ID{defense, s.know(link)}
 }

@@ -124,7 +124,13 @@ func readJSON(name string, data []byte) ([]Source, error) {
 		Weaknesses []cweWeakness
 		galaxy
 	}
-	if err := json.Unmarshal(data, &file); err != nil {
+	// A later release may give an object of a new type a field of ours in another
+	// shape. The decoder passes over such a value, and reads all the rest.
+	err := json.Unmarshal(data, &file)
+	if misfit, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasPrefix(misfit.Field, "Objects.") {
+		err = nil
+	}
+	if err != nil {
 		return nil, fmt.Errorf("bad JSON: %w", err)
 	}
 	switch {

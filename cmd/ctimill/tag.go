@@ -3,12 +3,17 @@ package main
 import (
 	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/ctimill/ctimill/action"
+	"github.com/ctimill/ctimill/cmd/ctimill/internal/share"
+	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/export"
 	"github.com/ctimill/ctimill/internal/terminal"
 )
 
@@ -21,7 +26,7 @@ func tagCommand() *cobra.Command {
 Without arguments, standard input is JSON Lines: a "text" in each row, and a
 "doc" that names its report. A "kind" may say that it is a heading, cell, item or
 code. Rows of one report are weighed together, as "ctimill analyze" weighs them.
-Arguments are the sentences of one report.
+A report's "tlp" stays on its rows. Arguments are the sentences of one report.
 
 Each row is printed as JSON with its "stance", "spans", "relations" and
 "techniques", which can be corrected and given to "ctimill train". It also has
@@ -34,11 +39,17 @@ and "links" with their probabilities. Offsets count UTF-8 bytes.`,
 	}
 	models := addTaggerFlags(cmd)
 	explain := cmd.Flags().Bool("explain", false, "draw each sentence's scores, and any tree and visibility matrix, in place of JSON")
+	var gate export.Gate
+	share.AddMaxTLP(cmd.Flags(), &gate.Max)
 	cmd.RunE = func(cmd *cobra.Command, sentences []string) error {
 		rows, err := rowsToTag(cmd, sentences)
 		if err != nil {
 			return err
 		}
+		if rows, err = admitRows(&gate, rows); err != nil {
+			return err
+		}
+		defer tellOfGate(cmd, gate)
 		tagger, err := models.tagger(cmd)
 		if err != nil {
 			return err
@@ -64,6 +75,8 @@ and "links" with their probabilities. Offsets count UTF-8 bytes.`,
 
 // taggedRow returns a row that "ctimill train" reads, with all else that was found.
 func taggedRow(row action.Row, s action.Sentence) any {
+	tagged := s.Row(row.Doc, action.Input{Text: row.Text, Kind: row.Kind})
+	tagged.TLP = row.TLP
 	return struct {
 		action.Row
 		Stated   []string         `json:"stated"`
@@ -71,7 +84,27 @@ func taggedRow(row action.Row, s action.Sentence) any {
 		Stances  action.Stances   `json:"stance_scores,omitzero"`
 		Mentions []action.Mention `json:"mentions,omitempty"`
 		Links    []action.Link    `json:"links,omitempty"`
-	}{s.Row(row.Doc, action.Input{Text: row.Text, Kind: row.Kind}), s.Stated, s.Actions, s.Stance, s.Mentions, s.Links}
+	}{tagged, s.Stated, s.Actions, s.Stance, s.Mentions, s.Links}
+}
+
+// admitRows gives each row the strictest marking of its report's rows, and
+// returns those that pass the gate.
+func admitRows(gate *export.Gate, rows []action.Row) ([]action.Row, error) {
+	markings, admitted := map[string]document.TLP{}, map[string]bool{}
+	for i, row := range rows {
+		marking, err := document.ParseTLP(row.TLP)
+		if err != nil {
+			return nil, fmt.Errorf("row %d: %w", i+1, err)
+		}
+		markings[row.Doc] = markings[row.Doc].Stricter(marking)
+	}
+	for doc, marking := range markings {
+		admitted[doc] = gate.Admit(marking)
+	}
+	for i, row := range rows {
+		rows[i].TLP = string(markings[row.Doc])
+	}
+	return slices.DeleteFunc(rows, func(row action.Row) bool { return !admitted[row.Doc] }), nil
 }
 
 func rowsToTag(cmd *cobra.Command, sentences []string) ([]action.Row, error) {

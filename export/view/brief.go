@@ -145,10 +145,18 @@ func brief(r *ctimill.Report) []answer {
 			}
 		}
 	}
-	for _, c := range Claims(r) {
-		if c.Relation == ctimill.Exploits && !slices.ContainsFunc(flaws, func(i item) bool { return i.Name == Line(c.Target) }) {
-			flaws = append(flaws, item{Name: Line(c.Target), Evidence: c.Evidence, Type: string(ioc.CVE), ID: c.Target})
+	exploit := func(cve string, evidence document.Passage) {
+		if !slices.ContainsFunc(flaws, func(i item) bool { return i.Name == Line(cve) }) {
+			flaws = append(flaws, item{Name: Line(cve), Evidence: evidence, Type: string(ioc.CVE), ID: cve})
 		}
+	}
+	for _, c := range Claims(r) {
+		if c.Relation == ctimill.Exploits {
+			exploit(c.Target, c.Evidence)
+		}
+	}
+	for _, e := range r.Exploited {
+		exploit(e.CVE, e.Evidence)
 	}
 	for _, t := range waysIn(r) {
 		ways = append(ways, item{t.Name, t.ID, Evidence(t), "technique", t.ID})
@@ -208,13 +216,16 @@ func identity(r *ctimill.Report, n ctimill.Entity) string {
 }
 
 // Describe returns a report as paragraphs for a platform's description: its
-// brief, its summary, and the evidence of its claims and techniques.
+// brief, its summary, its advice, and the evidence of its claims and techniques.
 func Describe(r *ctimill.Report) string {
 	var parts []string
 	for _, a := range brief(r) {
 		parts = append(parts, a.Question+": "+list(a.Items))
 	}
 	parts = append(parts, Summary(r))
+	for _, a := range r.Advice {
+		parts = append(parts, "Advice: "+adviceName(a).String())
+	}
 	for _, l := range links(r) {
 		if !l.Inferred {
 			parts = append(parts, Join(": ", l.Words, Quote(l.Evidence.Text)))

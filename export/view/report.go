@@ -1,7 +1,6 @@
 package view
 
 import (
-	"cmp"
 	"embed"
 	"fmt"
 	"html/template"
@@ -30,11 +29,11 @@ var templateFiles embed.FS
 // Its empty blocks are places for the workbench's controls.
 func Templates() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"line": Line, "quote": Quote, "count": Count, "date": Date, "tlp": TLP, "title": Title, "source": Source,
+		"line": Line, "quote": Quote, "count": Count, "date": Date, "dated": dated, "tlp": TLP, "title": Title, "source": Source,
 		"value": Value, "ports": Ports, "strength": strength, "madeBy": madeBy, "brief": brief, "links": links,
 		"tactic": tacticName, "byTactic": byTactic, "byType": byType, "firstPlace": firstPlace, "ownLine": ownLine, "join": strings.Join,
-		"first": first, "artifacts": artifacts, "plain": terminal.Line, "lines": lines, "matrix": matrix, "shorten": Shorten, "basename": basename,
-		"percent": func(x float64) string { return fmt.Sprintf("%.0f%%", 100*x) },
+		"first": first, "adviceName": adviceName, "logName": logName, "uncovered": uncovered, "plain": terminal.Line, "lines": lines, "matrix": matrix, "shorten": Shorten, "basename": basename,
+		"percent": percent,
 		"in":      func(r *Report, item any) within { return within{r, item} },
 	}).ParseFS(templateFiles, "*.html"))
 }
@@ -71,7 +70,9 @@ func (r *Report) Indicates(value string) string {
 }
 
 // lines is [Line] for text whose lines matter.
-func lines(s string) string { return ioc.Defang(terminal.Text(strings.ReplaceAll(s, "\r\n", "\n"))) }
+func lines(s string) string {
+	return ioc.Defang(terminal.Text(strings.NewReplacer("\r\n", "\n", "\t", "    ").Replace(s)))
+}
 
 // Anchor returns the id of the element that shows a section or a technique.
 func (r *Report) Anchor(name string) string { return r.prefix + name }
@@ -118,17 +119,6 @@ func matrix(r *ctimill.Report) []matrixRow {
 		rows = append(rows, matrixRow{tactic, byTactic[tactic]})
 	}
 	return rows
-}
-
-// artifacts returns those through which a defence works, the most frequent first.
-func artifacts(r ctimill.Recommendation) []string {
-	counts := map[string]int{}
-	for _, a := range r.Answers {
-		for _, name := range a.Artifacts {
-			counts[name]++
-		}
-	}
-	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
 }
 
 // first returns up to n items of a slice.

@@ -140,6 +140,12 @@ func (r *Report) events(link func(ctimill.Entity) string) []event {
 	for _, c := range r.Claims {
 		anchor(c.Evidence.Span)
 	}
+	for _, a := range r.Advice {
+		anchor(a.Evidence.Span)
+	}
+	for _, e := range r.Exploited {
+		anchor(e.Evidence.Span)
+	}
 	for _, t := range r.Targets {
 		anchor(t.Evidence.Span)
 	}

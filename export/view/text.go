@@ -23,7 +23,7 @@ const (
 	textTechniques = 20 // with evidence and defences
 	textListed     = 80 // further ones, by name only
 	textActions    = 10
-	textDefenses   = 5
+	textAdvice     = 7
 	textRemedies   = 3 // under one technique
 )
 
@@ -40,18 +40,18 @@ func Text(r *ctimill.Report, all bool) string {
 	if !r.Threat {
 		verdict = "does not read like a threat report"
 	}
-	e.wrap("", Join(" · ", Source(r.Source), cmp.Or(Date(r.Date), "undated"), Line(r.Publisher), TLP(r.TLP), verdict))
+	e.wrap("", Join(" · ", Source(r.Source), dated(r), Line(r.Publisher), TLP(r.TLP), verdict))
 	e.brief(r)
 	if len(r.Summary) > 0 {
 		e.line("")
 		e.wrap("  ", Summary(r))
 	}
 	e.claims(r)
+	e.advice(r)
 	e.indicators(r)
 	e.hunting(r)
 	e.actions(r)
 	e.techniques(r)
-	e.defenses(r)
 	e.line("\n%s", madeBy(r.Provenance))
 	return terminal.Text(e.text.String())
 }
@@ -296,6 +296,13 @@ func (e *textEncoder) techniques(r *ctimill.Report) {
 		if len(defenses) > 0 {
 			e.wrap(indent, source+": "+e.names(defenses))
 		}
+		if e.all && len(t.Logs) > 0 {
+			var logs []item
+			for _, l := range t.Logs {
+				logs = append(logs, logName(l))
+			}
+			e.series(indent+"Logs: ", logs, 0)
+		}
 	}
 	var others []item
 	for _, t := range byTactic(ordered[n:]) {
@@ -316,15 +323,4 @@ func (e *textEncoder) names(defenses []ctimill.Defense) string {
 		list += ", " + d.Name
 	}
 	return list
-}
-
-func (e *textEncoder) defenses(r *ctimill.Report) {
-	ranked := r.Countermeasures()
-	if len(ranked) == 0 {
-		return
-	}
-	e.line("\nCountermeasures that answer the most techniques")
-	for _, d := range ranked[:min(len(ranked), textDefenses)] {
-		e.line("  %-9s  %s (%s, %d of %d)", d.ID, d.Name, d.Tactic, len(d.Answers), len(r.Techniques))
-	}
 }

@@ -70,6 +70,16 @@ func Date(t time.Time) string {
 	return t.Format(time.DateOnly)
 }
 
+// dated returns a report's date, and where it is from if it may not be that of publication.
+func dated(r *ctimill.Report) string {
+	if r.Date.IsZero() {
+		return "undated"
+	}
+	return item{Name: Date(r.Date), Note: map[document.DateKind]string{
+		document.DateUpdated: "of an update", document.DateLastSeen: "last seen", document.DateFile: "of the file", document.DateMentioned: "the latest in the text",
+	}[r.DateKind]}.String()
+}
+
 // TLP returns a marking as FIRST writes it, and "" for none.
 func TLP(t document.TLP) string {
 	if t == "" {

@@ -14,7 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/ctimill/ctimill/action"
 	"github.com/ctimill/ctimill/correlate"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/export"
@@ -191,10 +190,8 @@ func (r Request) writeTraining(ctx context.Context, w io.Writer) (Outcome, error
 			continue
 		}
 		for _, row := range rows {
-			if err := terminal.WriteJSON(w, struct {
-				action.Row
-				TLP document.TLP `json:"tlp,omitempty"`
-			}{row, review.Report.TLP}); err != nil {
+			row.TLP = string(review.Report.TLP)
+			if err := terminal.WriteJSON(w, row); err != nil {
 				return Outcome{}, err
 			}
 		}
