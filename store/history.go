@@ -25,6 +25,9 @@ func (s *Store) Reports(ctx context.Context, q Query) iter.Seq2[*ctimill.Report,
 			if r.History, err = t.history(n, r, q.MaxTLP); err != nil {
 				return err
 			}
+			if err := t.advise(review); err != nil {
+				return err
+			}
 			r.History.Latest = func(value string) (*ctimill.Report, error) { return latest.other(n, r.TLP, value) }
 			return pass(review.Report)
 		})

@@ -32,6 +32,7 @@ func briefs() []*ctimill.Report {
 	name(ports, "G0007", ctimill.Group, "APT28", "APT28", ctimill.Involved, "Salt Heron", "Turla")
 	name(ports, "malware:glasswren", ctimill.Malware, "Glasswren", "", ctimill.Involved)
 	poland.Evidence = sentence(ports, "Polish")
+	poland.Mentions = occurrences(ports.Text, "Polish")
 	ports.Targets = []ctimill.Target{poland, {Type: ctimill.Sector, Value: "transportation", Name: "Transportation", Evidence: poland.Evidence}}
 	claim(ports, "G0007", ctimill.Uses, "malware:glasswren", "It used")
 	claim(ports, "G0007", ctimill.Targets, "PL", "")
@@ -53,7 +54,7 @@ func briefs() []*ctimill.Report {
 	banks.Date = day("2022-01-01")
 	name(banks, "G0032", ctimill.Group, "Lazarus", "Lazarus Group", ctimill.Involved)
 	name(banks, "G0007", ctimill.Group, "Fancy Bear", "APT28", ctimill.Mentioned)
-	poland.Evidence = sentence(banks, "Polish")
+	poland.Evidence, poland.Mentions = sentence(banks, "Polish"), nil
 	banks.Targets = []ctimill.Target{poland}
 	return []*ctimill.Report{ports, survey, banks}
 }

@@ -37,10 +37,12 @@ type Draft struct {
 	place  place
 	id     string
 	tlp    document.TLP // of this copy
-	force  bool
-	report *ctimill.Report // without verdicts; it has another id if a later version is stored
-	body   []byte
-	sketch []byte
+	// corrected says that a user gave tlp in place of the marking that was read.
+	corrected bool
+	force     bool
+	report    *ctimill.Report // without verdicts; it has another id if a later version is stored
+	body      []byte
+	sketch    []byte
 }
 
 // Prepare analyses a document, unless the store has it from the same models,
@@ -48,7 +50,7 @@ type Draft struct {
 // many documents at once, and [Store.Commit] in the order of the inputs: then the
 // store does not depend on which analysis ends first.
 func (s *Store) Prepare(ctx context.Context, a Analyzer, source string, d *document.Document, force bool) (*Draft, error) {
-	draft := &Draft{source: source, place: placeOf(source), id: d.SHA256, tlp: d.TLP, force: force}
+	draft := &Draft{source: source, place: placeOf(source), id: d.SHA256, tlp: d.TLP, corrected: d.TLPCorrected, force: force}
 	var (
 		stored *ctimill.Report
 		fresh  bool
@@ -115,7 +117,9 @@ func (d *Draft) fill(r *ctimill.Report) (err error) {
 	if err := checkMarking(r.TLP); err != nil {
 		return err
 	}
-	d.report, d.tlp = r, d.tlp.Stricter(r.TLP)
+	if d.report = r; !d.corrected {
+		d.tlp = d.tlp.Stricter(r.TLP)
+	}
 	if d.sketch, err = correlate.NewSketch(r.Text).MarshalBinary(); err != nil {
 		return err
 	}
@@ -144,10 +148,19 @@ func (s *Store) Commit(ctx context.Context, d *Draft) (r *ctimill.Report, status
 		if err != nil {
 			return err
 		}
-		if r = review.Report; status == Unchanged && !tightened {
-			return nil
+		corrects := d.corrected && review.Report.TLP != d.tlp
+		if corrects {
+			_, review, err = t.judge(review, Verdict{Subject: Marking, Value: cmp.Or(string(d.tlp), none), Decision: Accepted})
+		} else if status != Unchanged || tightened {
+			err = t.index(n, review)
 		}
-		return t.index(n, review)
+		if err != nil {
+			return err
+		}
+		if r = review.Report; status != Unchanged && len(review.records) == 0 && r.Coverage != nil {
+			return nil // the advice is for the caller's own site
+		}
+		return t.advise(review)
 	})
 	if err != nil {
 		return nil, "", err

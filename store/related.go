@@ -19,7 +19,7 @@ type Neighbor struct {
 	Summary
 	// Score orders the neighbours of one report. It is no probability.
 	Score float64 `json:"score"`
-	// Weak says that they share no more than unrelated reports often do.
+	// Weak says that they share so little that it may well be chance.
 	Weak       bool     `json:"weak"`
 	Indicators []Match  `json:"shared_indicators"`
 	Names      []Match  `json:"shared_names"`

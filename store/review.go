@@ -38,12 +38,39 @@ func (r *Review) recordOf(subject Subject, value string) *record {
 // Review returns a report both with and without its verdicts. See [Query.Reports]
 // for the ways to name one.
 func (s *Store) Review(ctx context.Context, name string) (*Review, error) {
-	return view(ctx, s, func(t tx) (*Review, error) { return t.reviewNamed(name) })
+	return view(ctx, s, func(t tx) (*Review, error) {
+		review, err := t.reviewNamed(name)
+		if err != nil {
+			return nil, err
+		}
+		return review, t.advise(review)
+	})
 }
 
 // Reviews is [Store.Reports] with the verdicts, and without the history.
 func (s *Store) Reviews(ctx context.Context, q Query) iter.Seq2[*Review, error] {
-	return stream(ctx, s, func(t tx, pass func(*Review) error) error { return t.eachReview(q, pass) })
+	return stream(ctx, s, func(t tx, pass func(*Review) error) error {
+		return t.eachReview(q, func(review *Review) error {
+			if err := t.advise(review); err != nil {
+				return err
+			}
+			return pass(review)
+		})
+	})
+}
+
+// advise makes a report's advice anew, if the stored one does not fit it. The
+// store is shared, so it gives no advice that was made for one site.
+func (t tx) advise(review *Review) error {
+	r := review.Report
+	if unchanged := len(review.records) == 0 && len(r.Indicators) == len(review.Found.Indicators); unchanged && r.Advice != nil && r.Coverage == nil {
+		return nil
+	}
+	advisor, err := t.advisor()
+	if err == nil {
+		advisor.Advise(r)
+	}
+	return err
 }
 
 func (t tx) eachReview(q Query, f func(*Review) error) error {

@@ -25,8 +25,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 
+	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/weights/builtin"
 )
@@ -46,7 +48,7 @@ type Store struct {
 	db       *sql.DB
 	readOnly bool
 	scratch  string // the folder of a private copy, if db is one
-	graph    atomic.Pointer[kg.Graph]
+	known    atomic.Pointer[knowledge]
 	// writing queues this process's writers, which would otherwise poll.
 	writing chan struct{}
 }
@@ -59,6 +61,7 @@ func Open(ctx context.Context, path string) (*Store, error) {
 		return nil, fmt.Errorf("%s: no such store (\"ctimill analyze --store\" makes one)", path)
 	}
 	s := &Store{path: path, writing: make(chan struct{}, 1)}
+	s.UseGraph(nil)
 	if err := s.open(ctx); err != nil {
 		s.Close()
 		return nil, err
@@ -150,13 +153,18 @@ func (s *Store) ID() string { return s.id }
 // ReadOnly reports whether the store refuses every change, with [ErrReadOnly].
 func (s *Store) ReadOnly() bool { return s.readOnly }
 
-// UseGraph sets the knowledge graph in which searches and verdicts look names
-// up. The default is the built-in one.
-func (s *Store) UseGraph(g *kg.Graph) { s.graph.Store(g) }
+// knowledge is a graph with its advisor, each made when it is first needed.
+type knowledge struct {
+	graph   func() *kg.Graph
+	advisor func() (*ctimill.Advisor, error)
+}
 
-func (s *Store) knowledge() *kg.Graph {
-	if g := s.graph.Load(); g != nil {
-		return g
+// UseGraph sets the knowledge graph in which names are looked up, and from which
+// corrected reports get their advice. The default, and nil, is the built-in one.
+func (s *Store) UseGraph(g *kg.Graph) {
+	graph := builtin.Graph
+	if g != nil {
+		graph = func() *kg.Graph { return g }
 	}
-	return builtin.Graph()
+	s.known.Store(&knowledge{graph, sync.OnceValues(func() (*ctimill.Advisor, error) { return ctimill.NewAdvisor(graph()) })})
 }

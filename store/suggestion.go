@@ -136,13 +136,17 @@ func knows(g *kg.Graph, t Triple) bool {
 	})
 }
 
-// Evidence returns up to limit passages that state a suggestion, newest first.
-func (s *Store) Evidence(ctx context.Context, triple Triple, limit int) ([]Quote, error) {
+// Evidence returns the passages that state a suggestion in the selected reports, newest first.
+func (s *Store) Evidence(ctx context.Context, triple Triple, q Query) ([]Quote, error) {
 	return view(ctx, s, func(t tx) ([]Quote, error) {
+		p, err := t.plan(q)
+		if err != nil {
+			return nil, err
+		}
 		return collect(t, func(q *Quote) []any { return append(q.Report.fields(), asJSON{&q.Evidence}) },
-			"SELECT "+summaryColumns+`, evidence FROM claims JOIN reports ON report = n
-			WHERE (head, relation, tail) = (?, ?, ?) ORDER BY date DESC, id LIMIT ?`,
-			triple.Source, triple.Relation, triple.Target, limit)
+			"SELECT "+summaryColumns+", evidence FROM claims CROSS JOIN reports ON report = n WHERE "+p.where+
+				" AND (head, relation, tail) = (?, ?, ?) ORDER BY date DESC, id LIMIT ? OFFSET ?",
+			append(p.args, triple.Source, triple.Relation, triple.Target, cmp.Or(q.Limit, -1), q.Offset)...)
 	})
 }
 
@@ -172,7 +176,7 @@ func (s *Store) Decide(ctx context.Context, triple Triple, d Decision) error {
 // name keeps the id that it has in reports. Nil stands for the store's graph.
 func (s *Store) Complete(ctx context.Context, g *kg.Graph) (*kg.Graph, error) {
 	if g == nil {
-		g = s.knowledge()
+		g = s.known.Load().graph()
 	}
 	accepted, err := s.Suggestions(ctx, Accepted, "")
 	if err != nil || len(accepted) == 0 {

@@ -10,8 +10,6 @@ import (
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
-
-	"github.com/ctimill/ctimill/kg"
 )
 
 // patience is how long a writer waits for another one's transaction.
@@ -19,9 +17,9 @@ const patience = 5 * time.Minute
 
 // A tx is a transaction with its context.
 type tx struct {
-	ctx        context.Context
-	sql        *sql.Tx
-	graph      func() *kg.Graph
+	ctx context.Context
+	sql *sql.Tx
+	*knowledge
 	statements map[string]*sql.Stmt // they end with the transaction
 }
 
@@ -58,7 +56,7 @@ func (s *Store) transact(ctx context.Context, opts *sql.TxOptions, f func(tx) er
 			return err
 		}
 		defer t.Rollback() //nolint:errcheck // fails only where the transaction is over
-		if err := f(tx{ctx, t, s.knowledge, map[string]*sql.Stmt{}}); err != nil {
+		if err := f(tx{ctx, t, s.known.Load(), map[string]*sql.Stmt{}}); err != nil {
 			return err
 		}
 		return t.Commit()

@@ -131,31 +131,32 @@ func (s *Store) Judge(ctx context.Context, report string, verdicts ...Verdict) (
 		if err != nil {
 			return err
 		}
-		n, reader := review.Summary.n, newVerdictReader(t, review)
-		edits := make([]edit, len(verdicts))
-		for i, v := range verdicts {
-			if edits[i], err = reader.read(v); err != nil {
-				return err
-			}
-			if err := t.setVerdict(n, edits[i].Key, edits[i].After); err != nil {
-				return err
-			}
-			if v.Subject != Indicator && i+1 < len(verdicts) { // the next may refer to what this one added
-				if reader.Review, err = t.review(n, review.Found); err != nil {
-					return err
-				}
-			}
-		}
-		change = changeOf(review.Found.SHA256, edits)
-		if err := t.row("INSERT INTO changes (report, edits) VALUES (?, ?) RETURNING n", n, asJSON{edits}).Scan(&change.ID); err != nil {
-			return err
-		}
-		if review, err = t.review(n, review.Found); err != nil {
-			return err
-		}
-		return t.index(n, review)
+		change, _, err = t.judge(review, verdicts...)
+		return err
 	})
 	return change, err
+}
+
+// judge records verdicts, and returns the review that they leave.
+func (t tx) judge(review *Review, verdicts ...Verdict) (change Change, _ *Review, err error) {
+	n, reader := review.Summary.n, newVerdictReader(t, review)
+	edits := make([]edit, len(verdicts))
+	for i, v := range verdicts {
+		if edits[i], err = reader.read(v); err == nil {
+			err = t.setVerdict(n, edits[i].Key, edits[i].After)
+		}
+		if err == nil && (v.Subject != Indicator || i+1 == len(verdicts)) { // the next may refer to what this one added
+			reader.Review, err = t.review(n, review.Found)
+		}
+		if err != nil {
+			return change, nil, err
+		}
+	}
+	change = changeOf(review.Found.SHA256, edits)
+	if err := t.row("INSERT INTO changes (report, edits) VALUES (?, ?) RETURNING n", n, asJSON{edits}).Scan(&change.ID); err != nil {
+		return change, nil, err
+	}
+	return change, reader.Review, t.index(n, reader.Review)
 }
 
 func changeOf(report string, edits []edit) Change {

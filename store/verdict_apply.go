@@ -24,9 +24,6 @@ func (r *Review) of(subject Subject) iter.Seq[*record] {
 	}
 }
 
-// NoteInherited is among the Notes of a report whose marking is not its document's own.
-const NoteInherited = "its marking is that of another copy or an earlier version"
-
 func (r *Review) applyMarking() {
 	r.marked = r.marked.Stricter(r.Found.TLP)
 	r.Report.TLP = r.marked
@@ -36,7 +33,7 @@ func (r *Review) applyMarking() {
 			r.Report.TLP = r.Report.TLP.Stricter(r.marked)
 		}
 	} else if r.marked != r.Found.TLP {
-		r.Report.Notes = append(slices.Clip(r.Report.Notes), NoteInherited)
+		r.Report.Notes = append(slices.Clip(r.Report.Notes), "its marking is that of another copy or an earlier version")
 	}
 }
 
@@ -160,7 +157,10 @@ func (r *Review) applyTargets() {
 		switch {
 		case v.Decision == Accepted:
 			if i < 0 {
-				i, report.Targets = len(report.Targets), append(report.Targets, *v.Target)
+				added := *v.Target
+				added.Mentions = occurrences(report.Text, added.Name)
+				added.Evidence = first(sentencesOf(report, document.Passage{Span: first(added.Mentions)}))
+				i, report.Targets = len(report.Targets), append(report.Targets, added)
 			}
 			t := &report.Targets[i]
 			t.Confidence, t.Evidence = 1, cmp.Or(r.evidence(v), t.Evidence)

@@ -179,6 +179,26 @@ func TestCorrectingTheBrief(t *testing.T) {
 	}
 }
 
+func TestCorrectionsBecomeTrainingRows(t *testing.T) {
+	stated := accept(Claim, "APT28 targets Poland")
+	stated.Evidence = []document.Passage{{Text: "Polish ports"}}
+	review := judge(t, newStore(t, briefs()...), "ports", stated, deny(Entity, "Glasswren"), accept(Target, "Iceland"),
+		Verdict{Subject: Entity, Value: "Cranes", Decision: Accepted, Type: ctimill.Tool, Role: ctimill.Mentioned})
+	var got []string
+	for _, row := range review.TrainingRows() {
+		for _, s := range row.Spans {
+			got = append(got, fmt.Sprint(row.Text[s.Start:s.End], "=", s.Label, "/", s.Role))
+		}
+		got = append(got, fmt.Sprint(row.Relations, row.Spans != nil, row.Techniques == nil))
+	}
+	if want := "[APT28=group/involved cranes=tool/mentioned Polish=country/involved [{targets 0 2}] true true [] true true]"; fmt.Sprint(got) != want {
+		t.Errorf("got  %v\nwant %s", got, want)
+	}
+	if added := review.Report.Targets[2]; added.Value != "IS" || added.Confidence != 1 {
+		t.Errorf("added %+v", added)
+	}
+}
+
 func TestDateAndUndo(t *testing.T) {
 	ctx, s := t.Context(), newStore(t, library()...)
 	judge(t, s, "c", accept(Date, "3 May 2022"))
@@ -281,7 +301,7 @@ func TestSuggestions(t *testing.T) {
 	if got := fmt.Sprint(pending); got != "[G0007 exploits CVE-2021-1002 G0007 targets transportation G0007 uses malware:glasswren malware:glasswren is-a malware]" {
 		t.Fatal(got)
 	}
-	if quotes := must(s.Evidence(ctx, pending[2].Triple, 5)); len(quotes) != 1 || quotes[0].Report.Source != "ports" || quotes[0].Evidence.Text == "" {
+	if quotes := must(s.Evidence(ctx, pending[2].Triple, Query{MaxTLP: document.TLPAmber})); len(quotes) != 1 || quotes[0].Report.Source != "ports" || quotes[0].Evidence.Text == "" {
 		t.Errorf("%+v", quotes)
 	}
 	for _, p := range pending[1:] {

@@ -116,6 +116,7 @@ func TestAMarkingNeverLoosens(t *testing.T) {
 		"unrelated":          {[]step{{original, "red", ""}, {unlike, "", ""}}, " red/"},
 		"set by an analyst":  {[]step{{original, "", "amber"}, {extended, "clear", ""}}, "amber/"},
 		"corrected":          {[]step{{original, "red", "none"}, {original, "red", ""}}, "/"},
+		"corrected at input": {[]step{{original, "red", ""}, {original, "green!", ""}}, "green/"},
 		"stricter since":     {[]step{{original, "amber", "green"}, {original, "red", ""}}, "red/"},
 		"next version again": {[]step{{original, "red", "green"}, {original + secret, "red", ""}}, "red/red"},
 	} {
@@ -127,6 +128,9 @@ func TestAMarkingNeverLoosens(t *testing.T) {
 			var drafts []*Draft
 			for _, step := range c.steps {
 				d := &document.Document{Text: step.text, TLP: step.tlp, SHA256: fmt.Sprintf("%x", sha256.Sum256([]byte(step.text)))}
+				if level, corrected := strings.CutSuffix(string(step.tlp), "!"); corrected {
+					d.CorrectTLP(document.TLP(level))
+				}
 				drafts = append(drafts, must(s.Prepare(ctx, &scanner{}, "a.txt", d, force)))
 			}
 			for i, step := range c.steps {

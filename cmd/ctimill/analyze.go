@@ -87,13 +87,18 @@ func analyzeIntoStore(cmd *cobra.Command, inputs *inputFlags, names []string, co
 	}
 	defer analyzer.Close()
 
+	type prepared struct {
+		draft *store.Draft
+		tlp   document.TLP // as read
+	}
 	counts := map[store.Status]int{}
 	err = eachInput(cmd, inputs, names,
-		func(ctx context.Context, source string, d *document.Document) (*store.Draft, error) {
-			return st.Prepare(ctx, analyzer, source, d, force)
+		func(ctx context.Context, source string, d *document.Document) (prepared, error) {
+			draft, err := st.Prepare(ctx, analyzer, source, d, force)
+			return prepared{draft, d.TLP}, err
 		},
-		func(draft *store.Draft) error {
-			r, status, err := st.Commit(ctx, draft)
+		func(p prepared) error {
+			r, status, err := st.Commit(ctx, p.draft)
 			if err != nil {
 				return err
 			}
@@ -102,8 +107,8 @@ func analyzeIntoStore(cmd *cobra.Command, inputs *inputFlags, names []string, co
 					return err
 				}
 			}
-			if slices.Contains(r.Notes, store.NoteInherited) {
-				warn(cmd.ErrOrStderr(), fmt.Sprintf("%s is %s: %s; \"ctimill correct --tlp\" changes it", r.Source, view.TLP(r.TLP), store.NoteInherited))
+			if export.Restricted(r.TLP) && r.TLP.Compare(p.tlp) > 0 {
+				warn(cmd.ErrOrStderr(), fmt.Sprintf(`%s is %s, as the store had it or an earlier version; "ctimill correct --tlp" changes that`, r.Source, view.TLP(r.TLP)))
 			}
 			if err := add(r); err != nil {
 				warn(cmd.ErrOrStderr(), path+": the output ended early, so any inputs after "+r.Source+" are not stored")

@@ -51,21 +51,26 @@ Beside the formats of analyze there are four more:
 		}
 		output.store = storeFile.path
 		return storeFile.with(cmd, func(s *store.Store) error {
-			request := share.Request{Store: s, Query: q, Options: output.options, Correlate: *thresholds}
-			if err := checkMatches(cmd, request, output.path); err != nil {
-				return err
-			}
-			if strings.EqualFold(output.format, feedFormat) {
-				return writeFeed(cmd, request, output.path)
-			}
-			format, err := share.ParseFormat(output.format)
-			if err != nil {
-				return fmt.Errorf("%w, %s", err, feedFormat)
-			}
-			return output.write(cmd, func(w io.Writer) (share.Outcome, error) { return request.Write(cmd.Context(), w, format) })
+			return writeSelection(cmd, share.Request{Store: s, Query: q, Correlate: *thresholds}, output)
 		})
 	}
 	return cmd
+}
+
+// writeSelection writes what a request selects as the output flags ask.
+func writeSelection(cmd *cobra.Command, request share.Request, output *outputFlags) error {
+	request.Options = output.options
+	if err := checkMatches(cmd, request, output.path); err != nil {
+		return err
+	}
+	if strings.EqualFold(output.format, feedFormat) {
+		return writeFeed(cmd, request, output.path)
+	}
+	format, err := share.ParseFormat(output.format)
+	if err != nil {
+		return fmt.Errorf("%w, %s", err, feedFormat)
+	}
+	return output.write(cmd, func(w io.Writer) (share.Outcome, error) { return request.Write(cmd.Context(), w, format) })
 }
 
 // checkMatches keeps a mistyped selection from emptying an earlier output.

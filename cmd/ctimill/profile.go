@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -23,32 +24,43 @@ it and those that only mention it, and the software, techniques, targets, CVEs,
 addresses and other groups in the first kind, each with its evidence.
 
 NAME is a name, an alias, an id or a CVE. What a report ties only to another group
-is left out. A * marks what a claim ties to this one directly.`,
+is left out. A * marks what a claim ties to this one directly.
+
+The formats text and json give the profile. Any other writes the reports that
+involve it, as export does.`,
 		Example: `  ctimill profile --store cti.db Fancy Bear
   ctimill profile --store cti.db --max-tlp amber --format json APT28
-  ctimill export --store cti.db --format navigator --role involved APT28`,
+  ctimill profile --store cti.db --format navigator -o layer.json APT28`,
 		Args: cobra.MinimumNArgs(1),
 	}
 	storeFile := addStoreFlag(cmd)
 	var q store.Query
 	addPeriodFlags(cmd, &q)
-	share.AddMaxTLP(cmd.Flags(), &q.MaxTLP)
 	q.Limit = store.DefaultProfileLimit
 	cmd.Flags().Var((*positive)(&q.Limit), "limit", "read the newest `n` reports that involve it")
-	format := addFormatFlag(cmd, "text, or json", "json")
-	all := cmd.Flags().Bool("all", false, "text: shorten no list")
+	output := addOutputFlags(cmd, append(share.FormatNames(), feedFormat))
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
+		output.store, q.MaxTLP = storeFile.path, output.options.MaxTLP
 		return storeFile.with(cmd, func(s *store.Store) error {
 			p, err := s.Profile(cmd.Context(), strings.Join(words, " "), q)
 			if err != nil {
 				return err
 			}
-			if *format == "json" {
-				return terminal.WriteJSON(cmd.OutOrStdout(), p)
+			format := strings.ToLower(output.format)
+			if format != "text" && format != "json" {
+				return writeSelection(cmd, share.Request{Store: s, Query: p.Query}, output)
 			}
-			out := bufio.NewWriter(cmd.OutOrStdout())
-			profilePrinter{out, *all}.print(p)
-			return out.Flush()
+			if len(output.options.Types) > 0 || output.options.MinScore > 0 {
+				return errors.New("--type and --min-score apply only to the formats that write reports")
+			}
+			return output.write(cmd, func(w io.Writer) (share.Outcome, error) {
+				if format == "json" {
+					return share.Outcome{Marking: p.TLP}, terminal.WriteJSON(w, p)
+				}
+				out := bufio.NewWriter(w)
+				profilePrinter{out, output.options.All}.print(p)
+				return share.Outcome{Marking: p.TLP}, out.Flush()
+			})
 		})
 	}
 	return cmd

@@ -126,7 +126,7 @@ func printNeighbors(w io.Writer, r *ctimill.Report, neighbors []store.Neighbor) 
 	for _, n := range neighbors {
 		strength := fmt.Sprintf("score %.2f", n.Score)
 		if n.Weak {
-			strength += ", weak: unrelated reports often share as much"
+			strength += ", weak"
 		}
 		fmt.Fprintf(w, "\n%s\n    %s (%s)\n", reportLine(n.Summary), view.Source(n.Source), strength)
 		for _, kind := range []struct {

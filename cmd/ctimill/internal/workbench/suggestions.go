@@ -2,9 +2,7 @@ package workbench
 
 import (
 	"cmp"
-	"math"
 	"net/http"
-	"slices"
 
 	"github.com/ctimill/ctimill/store"
 )
@@ -34,12 +32,10 @@ func (w *Workbench) suggestions(r *http.Request) (any, error) {
 	}
 	result.Suggestions = []suggestion{}
 	for _, s := range cut(&result.Window, all) {
-		quotes, err := w.store.Evidence(r.Context(), s.Triple, math.MaxInt32)
+		quotes, err := w.store.Evidence(r.Context(), s.Triple, store.Query{Limit: quotesShown, MaxTLP: gateOf(r).Max})
 		if err != nil {
 			return nil, err
 		}
-		quotes = slices.DeleteFunc(quotes, func(q store.Quote) bool { return !gateOf(r).Allows(q.Report.TLP) })
-		quotes = quotes[:min(len(quotes), quotesShown)]
 		result.Suggestions = append(result.Suggestions, suggestion{s, orEmpty(quotes)})
 	}
 	return result, nil
