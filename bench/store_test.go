@@ -13,11 +13,11 @@ import (
 	"time"
 
 	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/bench/corpus"
 	"github.com/ctimill/ctimill/correlate"
-	"github.com/ctimill/ctimill/internal/corpus"
+	"github.com/ctimill/ctimill/internal/neo4jtest"
 	"github.com/ctimill/ctimill/store"
 	"github.com/ctimill/ctimill/store/neo4j"
-	"github.com/ctimill/ctimill/store/neo4j/neo4jtest"
 )
 
 var storeSize = flag.Int("reports", corpus.PaperSize, "the number of reports in BenchmarkStore")

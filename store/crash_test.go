@@ -20,9 +20,9 @@ import (
 	"time"
 
 	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/bench/corpus"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/hbksl"
-	"github.com/ctimill/ctimill/internal/corpus"
 )
 
 // The load of these tests: its last two documents are later versions of its first two.

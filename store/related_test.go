@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/ctimill/ctimill/bench/corpus"
 	"github.com/ctimill/ctimill/document"
-	"github.com/ctimill/ctimill/internal/corpus"
 )
 
 func TestRelated(t *testing.T) {

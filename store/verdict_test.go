@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/bench/corpus"
 	"github.com/ctimill/ctimill/correlate"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/hbksl"
-	"github.com/ctimill/ctimill/internal/corpus"
 )
 
 func valuesOf(list []hbksl.Indicator) string {

@@ -13,8 +13,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"github.com/ctimill/ctimill/internal/neo4jtest"
 	"github.com/ctimill/ctimill/internal/testenv"
-	"github.com/ctimill/ctimill/store/neo4j/neo4jtest"
 )
 
 var (

@@ -5,7 +5,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/ctimill/ctimill/store/neo4j/neo4jtest"
+	"github.com/ctimill/ctimill/internal/neo4jtest"
 )
 
 // TestNeo4jScripts runs testdata/neo4j/sync.txtar against a real server.

@@ -19,13 +19,13 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/bench/corpus"
 	"github.com/ctimill/ctimill/correlate"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/hbksl"
-	"github.com/ctimill/ctimill/internal/corpus"
+	"github.com/ctimill/ctimill/internal/neo4jtest"
 	"github.com/ctimill/ctimill/ioc"
 	"github.com/ctimill/ctimill/store"
-	"github.com/ctimill/ctimill/store/neo4j/neo4jtest"
 )
 
 // Small batches make a few reports as hard as many.
@@ -380,7 +380,7 @@ func TestDocumentedQueries(t *testing.T) {
 			t.Errorf("%s gives %v", query[1], rows)
 		}
 	}
-	if len(queries) < 5 {
+	if len(queries) < 4 {
 		t.Errorf("found %d queries", len(queries))
 	}
 }

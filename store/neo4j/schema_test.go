@@ -4,7 +4,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/ctimill/ctimill/store/neo4j/neo4jtest"
+	"github.com/ctimill/ctimill/internal/neo4jtest"
 )
 
 func TestMachinesMakeTheSchemaAtOnce(t *testing.T) {
