@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/correlate"
@@ -76,15 +77,21 @@ func (s *Store) Prepare(ctx context.Context, a Analyzer, source string, d *docum
 			draft.report = stored
 			return draft, nil
 		}
-		earlier = ctimill.Report{Date: stored.Date, TLP: stored.TLP, FirstAnalyzed: cmp.Or(stored.FirstAnalyzed, stored.Analyzed)}
+		earlier = ctimill.Report{
+			Date: stored.Date, DateKind: stored.DateKind, TLP: stored.TLP, TLPEvidence: stored.TLPEvidence,
+			FirstAnalyzed: cmp.Or(stored.FirstAnalyzed, stored.Analyzed),
+		}
 	}
 	r, err := a.Analyze(ctx, source, d)
 	if err != nil {
 		return nil, err
 	}
 	// A copy that lacks the sidecar takes away neither date nor marking.
-	if r.TLP = r.TLP.Stricter(earlier.TLP); !force {
-		r.Date = cmp.Or(r.Date, earlier.Date)
+	if earlier.TLP.Compare(r.TLP) > 0 {
+		r.TLP, r.TLPEvidence, r.TLPCorrected = earlier.TLP, earlier.TLPEvidence, false
+	}
+	if !force && certainty(r.Date, r.DateKind) < certainty(earlier.Date, earlier.DateKind) {
+		r.Date, r.DateKind = earlier.Date, earlier.DateKind
 	}
 	if r.Date.IsZero() { // a new analysis does not make old addresses young again
 		r.FirstAnalyzed = earlier.FirstAnalyzed
@@ -95,8 +102,22 @@ func (s *Store) Prepare(ctx context.Context, a Analyzer, source string, d *docum
 // outdates reports whether a document has a date or a marking that its stored
 // report lacks. A sidecar or a row gives those without changing the document's id.
 func outdates(source string, d *document.Document, stored *ctimill.Report) bool {
-	redated := !d.Date.IsZero() && !d.Date.Equal(stored.Date) && (stored.Date.IsZero() || stored.Source == source)
+	surer := certainty(d.Date, d.DateKind) - certainty(stored.Date, stored.DateKind)
+	redated := !d.Date.Equal(stored.Date) && (surer > 0 || surer == 0 && stored.Source == source)
 	return redated || d.TLP.Compare(stored.TLP) > 0
+}
+
+// certainty ranks a date by where it comes from. Format 1 did not say, and had only stated dates.
+func certainty(date time.Time, kind document.DateKind) int {
+	switch {
+	case date.IsZero():
+		return 0
+	case kind == document.DateGiven:
+		return 3
+	case kind == document.DatePublished || kind == "":
+		return 2
+	}
+	return 1
 }
 
 // Put stores a finished report, in place of any earlier analysis of its document.

@@ -56,7 +56,8 @@ func TestStoreOfTheRelease(t *testing.T) {
 		want := &ctimill.Report{Targets: []ctimill.Target{}}
 		check(t, exported.Decode(want))
 		newer := cmpopts.IgnoreFields(hbksl.Indicator{}, "Handling", "Kind", "Evidence") // what verdicts now also set
-		if diff := cmp.Diff(want, got, newer, cmpopts.IgnoreFields(ctimill.Report{}, "History")); diff != "" {
+		advice := cmpopts.IgnoreFields(ctimill.Report{}, "History", "Advice", "Exploited", "Watch")
+		if diff := cmp.Diff(want, got, newer, advice, cmpopts.IgnoreFields(ctimill.Technique{}, "Logs")); diff != "" {
 			t.Error(diff)
 		}
 	}

@@ -32,7 +32,7 @@ func (a *scanner) Analyze(_ context.Context, source string, d *document.Document
 	a.calls.Add(1)
 	r := report(source, d.Text)
 	r.SHA256, r.Title, r.URL, r.Date, r.Provenance = d.SHA256, d.Title, d.URL, d.Date, a.Provenance()
-	r.TLP, r.Analyzed = d.TLP, cmp.Or(a.now, r.Analyzed)
+	r.DateKind, r.TLP, r.Analyzed = d.DateKind, d.TLP, cmp.Or(a.now, r.Analyzed)
 	return r, nil
 }
 
@@ -150,6 +150,28 @@ func TestNewAnalysisKeepsAgeAndMarking(t *testing.T) {
 		r, status, err := s.Commit(t.Context(), must(s.Prepare(t.Context(), a, step.source, d, false)))
 		check(t, err)
 		if got := fmt.Sprintf("%s %04d %04d %s", status, r.Date.Year(), r.FirstAnalyzed.Year(), r.TLP); got != step.want {
+			t.Errorf("step %d: %q, want %q", i, got, step.want)
+		}
+	}
+}
+
+func TestAGuessDoesNotReplaceAGivenDate(t *testing.T) {
+	s, a := newStore(t), &scanner{}
+	for i, step := range []struct {
+		model, date string
+		kind        document.DateKind
+		want        string
+	}{
+		{"one", "2021-01-01", document.DateMentioned, "added 2021 mentioned"},
+		{"one", "2019-01-01", document.DateGiven, "reanalyzed 2019 given"},
+		{"one", "2021-01-01", document.DateMentioned, "unchanged 2019 given"},
+		{"two", "2021-01-01", document.DateMentioned, "reanalyzed 2019 given"},
+	} {
+		a.model = step.model
+		d := &document.Document{Text: "text", SHA256: "id", Date: day(step.date), DateKind: step.kind}
+		r, status, err := s.Commit(t.Context(), must(s.Prepare(t.Context(), a, "a", d, false)))
+		check(t, err)
+		if got := fmt.Sprint(status, " ", r.Date.Year(), " ", r.DateKind); got != step.want {
 			t.Errorf("step %d: %q, want %q", i, got, step.want)
 		}
 	}

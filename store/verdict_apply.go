@@ -25,21 +25,23 @@ func (r *Review) of(subject Subject) iter.Seq[*record] {
 }
 
 func (r *Review) applyMarking() {
-	r.marked = r.marked.Stricter(r.Found.TLP)
-	r.Report.TLP = r.marked
+	if r.marked = r.marked.Stricter(r.Found.TLP); r.marked != r.Found.TLP {
+		r.Report.TLP, r.Report.TLPEvidence, r.Report.TLPCorrected = r.marked, "another copy or an earlier version", false
+	}
 	if v := r.recordOf(Marking, ""); v != nil {
-		r.Report.TLP = document.TLP(strings.TrimPrefix(v.Value, none))
-		if r.marked.Compare(v.Over) > 0 {
-			r.Report.TLP = r.Report.TLP.Stricter(r.marked)
+		given := document.TLP(strings.TrimPrefix(v.Value, none))
+		if overruled := r.marked.Compare(v.Over) > 0 && r.marked.Compare(given) > 0; !overruled {
+			r.Report.TLP, r.Report.TLPEvidence, r.Report.TLPCorrected = given, "set by the analyst", true
 		}
-	} else if r.marked != r.Found.TLP {
-		r.Report.Notes = append(slices.Clip(r.Report.Notes), "its marking is that of another copy or an earlier version")
 	}
 }
 
 func (r *Review) applyDate() {
 	if v := r.recordOf(Date, ""); v != nil {
-		r.Report.Date, _ = time.Parse(time.DateOnly, v.Value) // "none" gives the zero time
+		r.Report.Date, r.Report.DateKind = time.Time{}, ""
+		if day, err := time.Parse(time.DateOnly, v.Value); err == nil {
+			r.Report.Date, r.Report.DateKind = day, document.DateGiven
+		}
 	}
 }
 
