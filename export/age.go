@@ -41,7 +41,7 @@ func (w *Writer) noteUndated() string {
 	if w.undated == 0 {
 		return ""
 	}
-	return w.notice("the addresses of %s age from the day of analysis, and may be much older; FILE.meta.json can give a date",
+	return w.notice("the addresses of %s age from the day of analysis, and may be much older; analyze --date gives one",
 		view.Count(w.undated, "undated report"))
 }
 
