@@ -7,6 +7,7 @@ import (
 	"github.com/ctimill/ctimill/action"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/kg"
+	"github.com/ctimill/ctimill/mlp/judge"
 )
 
 // An end is the far end of a candidate for a claim: a thing, or else the value of
@@ -119,10 +120,10 @@ func (r *reading) proposeLink(set *claimSet, l *link) {
 			if c := set.propose(source.thing, relation, target.end, l.from.sentence, merit); c != nil {
 				source.describe(c.features, "source")
 				target.describe(c.features, "target")
-				c.features.set("link by words", l.lexical)
-				c.features.set("link by tags", l.tagged)
-				c.features.set("link by both", l.lexical*l.tagged)
-				c.features.set("link "+string(c.relation), r.strength(l))
+				c.features.Set("link by words", l.lexical)
+				c.features.Set("link by tags", l.tagged)
+				c.features.Set("link by both", l.lexical*l.tagged)
+				c.features.Set("link "+string(c.relation), r.strength(l))
 			}
 		}
 	}
@@ -148,11 +149,11 @@ func (r *reading) proposeTechnique(set *claimSet, t action.Technique) {
 		for _, subject := range subjects {
 			if c := set.propose(subject.thing, Uses, end{value: t.ID}, i, subject.merit()); c != nil {
 				subject.describe(c.features, "doer")
-				c.features.flag("technique", true)
-				c.features.flag("written id", t.Stated)
-				c.features.set("technique score", t.Score)
-				c.features.set("deed", s.tags.Stance.Deed)
-				c.features.count("evidence", float64(len(t.Evidence)))
+				c.features.Flag("technique", true)
+				c.features.Flag("written id", t.Stated)
+				c.features.Set("technique score", t.Score)
+				c.features.Set("deed", s.tags.Stance.Deed)
+				c.features.Count("evidence", float64(len(t.Evidence)))
 			}
 		}
 	}
@@ -162,7 +163,7 @@ func (r *reading) proposeTechnique(set *claimSet, t action.Technique) {
 func (r *reading) proposeInferred(set *claimSet) {
 	infer := func(source *thing, relation Relation, target end, mentions []*mention) {
 		if c := set.propose(source, relation, target, r.bestSentence(mentions), 0); c != nil {
-			c.features.flag("follows "+string(relation), true)
+			c.features.Flag("follows "+string(relation), true)
 		}
 	}
 	group, campaign, subject := r.lead(Group), r.lead(Campaign), r.subject()
@@ -187,8 +188,8 @@ func (r *reading) proposeInferred(set *claimSet) {
 			if m.cve != "" {
 				infer(subject, Exploits, end{value: m.cve}, []*mention{m})
 				f := set.byKey[claimKey{subject, Exploits, end{value: m.cve}}].features
-				f.set("CVE in a deed", r.sentences[i].tags.Stance.Deed)
-				f.set("CVE early", 1/(1+float64(i)/8))
+				f.Set("CVE in a deed", r.sentences[i].tags.Stance.Deed)
+				f.Set("CVE early", 1/(1+float64(i)/8))
 				r.describeContext(f, []*mention{m})
 			}
 		}
@@ -200,21 +201,21 @@ func (r *reading) describeClaim(c *candidateClaim) {
 	if f["technique"] > 0 {
 		kind = "technique"
 	}
-	f.flag(kind+" by "+string(c.source.kind), true)
-	f.flag(kind+" stated "+classOf(c.merit > 0), true)
-	f.set("merit", c.merit)
-	f.count("places", 3*float64(c.places))
-	f.set("source named", c.source.named)
-	f.set("source involved", c.source.involved)
-	f.flag("source leads", c.source == r.lead(c.source.kind))
+	f.Flag(kind+" by "+string(c.source.kind), true)
+	f.Flag(kind+" stated "+judge.ClassOf(c.merit > 0), true)
+	f.Set("merit", c.merit)
+	f.Count("places", 3*float64(c.places))
+	f.Set("source named", c.source.named)
+	f.Set("source involved", c.source.involved)
+	f.Flag("source leads", c.source == r.lead(c.source.kind))
 	rivals := 0.0
 	for _, t := range r.involved {
 		if t != c.source && t.kind == c.source.kind {
 			rivals += t.weight
 		}
 	}
-	f.set(kind+" source alone", ratio(c.source.weight, c.source.weight+rivals))
-	f.flag("no rival", rivals == 0)
+	f.Set(kind+" source alone", ratio(c.source.weight, c.source.weight+rivals))
+	f.Flag("no rival", rivals == 0)
 
 	far := 1.0
 	target := c.target.value
@@ -226,14 +227,14 @@ func (r *reading) describeClaim(c *candidateClaim) {
 		if t.known != nil {
 			target = t.known.ID
 		}
-		f.set("target involved", t.involved)
+		f.Set("target involved", t.involved)
 	} else if i := slices.IndexFunc(r.candidateTargets, func(t *candidateTarget) bool { return t.value == target }); i >= 0 {
 		far = r.candidateTargets[i].p
 	}
-	f.set("far end", far)
-	f.set("both ends", far*c.source.involved)
+	f.Set("far end", far)
+	f.Set("both ends", far*c.source.involved)
 	if known := c.source.known; known != nil {
-		f.flag("in the graph", slices.ContainsFunc(r.graph.Tails(known.ID, kg.Uses), func(e *kg.Entity) bool { return e.ID == target }))
+		f.Flag("in the graph", slices.ContainsFunc(r.graph.Tails(known.ID, kg.Uses), func(e *kg.Entity) bool { return e.ID == target }))
 	}
 }
 
@@ -243,13 +244,13 @@ const claimFrom = 0.7
 
 // chooseClaims returns the claims between entities and to what they use, target
 // and exploit: the stated first, and then the likeliest.
-func (r *reading) chooseClaims(j *judge) []Claim {
+func (r *reading) chooseClaims(j *judge.Judge) []Claim {
 	claims := []Claim{}
 	var linked partition[*thing]
 	made := map[[2]string]bool{}
 	candidates := r.candidateClaims()
 	for _, c := range candidates {
-		c.p = j.decide(c.features).of(yes)
+		c.p = j.Decide(c.features).Of(judge.Yes)
 	}
 	slices.SortStableFunc(candidates, func(a, b *candidateClaim) int { return cmp.Compare(b.p, a.p) })
 	for _, c := range candidates {
@@ -260,7 +261,7 @@ func (r *reading) chooseClaims(j *judge) []Claim {
 		made[pair] = true
 		claims = append(claims, Claim{
 			Source: pair[0], Relation: c.relation, Target: pair[1],
-			Inferred: c.merit == 0, Confidence: rounded(c.p), Evidence: r.quote(c.sentence),
+			Inferred: c.merit == 0, Confidence: judge.Rounded(c.p), Evidence: r.quote(c.sentence),
 		})
 		if c.target.thing != nil {
 			linked.join(c.source, c.target.thing)
@@ -271,11 +272,11 @@ func (r *reading) chooseClaims(j *judge) []Claim {
 		if linked.join(subject, t) {
 			claims = append(claims, Claim{
 				Source: t.id, Relation: RelatedTo, Target: subject.id,
-				Inferred: true, Confidence: rounded(t.involved * subject.involved), Evidence: r.quote(r.bestSentence(t.mentions)),
+				Inferred: true, Confidence: judge.Rounded(t.involved * subject.involved), Evidence: r.quote(r.bestSentence(t.mentions)),
 			})
 		}
 	}
-	slices.SortStableFunc(claims, func(a, b Claim) int { return cmp.Compare(classOf(a.Inferred), classOf(b.Inferred)) })
+	slices.SortStableFunc(claims, func(a, b Claim) int { return cmp.Compare(judge.ClassOf(a.Inferred), judge.ClassOf(b.Inferred)) })
 	return claims
 }
 

@@ -1,14 +1,12 @@
 package entity
 
 import (
-	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 
-	"github.com/ctimill/ctimill/mlp"
+	"github.com/ctimill/ctimill/mlp/judge"
 	"github.com/ctimill/ctimill/weights"
 )
 
@@ -16,21 +14,21 @@ var format = weights.Format{Name: "entity model", Version: 1}
 
 // A manifest is all of a model but its networks.
 type manifest struct {
-	System programs             `json:"system_programs"`
-	Judges map[judgement]*judge `json:"judges"`
+	System programs                   `json:"system_programs"`
+	Judges map[judgement]*judge.Judge `json:"judges"`
 }
 
 // Save writes the model as a safetensors file. Its metadata "manifest" holds the names
-// of system programs and each judge's features and classes, and each tensor is the bytes of
-// one judge's perceptron, as [mlp.Network.Save] writes it.
+// of system programs and each judge's features and classes, and each tensor is a
+// [judge.Judge.Tensor].
 func (m *Model) Save(w io.Writer) error {
 	tensors := map[string]weights.Tensor{}
 	for name, j := range m.judges {
-		var network bytes.Buffer
-		if err := j.network.Save(&network, nil); err != nil {
+		tensor, err := j.Tensor()
+		if err != nil {
 			return err
 		}
-		tensors[string(name)] = weights.Tensor{DType: weights.U8, Shape: []int{network.Len()}, Data: network.Bytes()}
+		tensors[string(name)] = tensor
 	}
 	described, err := json.Marshal(manifest{m.system, m.judges})
 	if err != nil {
@@ -80,26 +78,11 @@ func parseModel(data []byte) (*Model, error) {
 		if j == nil || !ok {
 			return nil, fmt.Errorf("the model has no judge of %s", name)
 		}
-		if err := j.load(tensor.Data); err != nil {
+		if err := j.Load(tensor); err != nil {
 			return nil, fmt.Errorf("the judge of %s: %w", name, err)
 		}
 	}
 	return &Model{system: described.System, judges: described.Judges, id: format.ID(file)}, nil
-}
-
-func (j *judge) load(data []byte) error {
-	file, err := weights.Parse(data)
-	if err != nil {
-		return err
-	}
-	if j.network, err = mlp.Load(file); err != nil {
-		return err
-	}
-	if j.network.Inputs() != len(j.Features) || j.network.Classes() != len(j.Classes) {
-		return errors.New("its network does not fit its features")
-	}
-	j.indexFeatures()
-	return nil
 }
 
 // ID identifies a model that was read from a file.

@@ -8,19 +8,20 @@ import (
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/ioc"
+	"github.com/ctimill/ctimill/mlp/judge"
 )
 
 // fitWording fits the two judges that read one sentence.
 func (m *Model) fitWording(ctx context.Context, sentences []action.Row) (err error) {
-	var links, places []sample
+	var links, places []judge.Sample
 	for _, labelled := range sentences {
 		t, candidates, stands := readRow(labelled)
 		t.eachTargetPlace(candidates, func(m *mention, f features) {
 			i, ok := stands[m]
-			places = append(places, sample{f, classOf(ok && Role(labelled.Spans[i].Role) == Involved), labelled.Doc})
+			places = append(places, judge.Sample{Features: f, Class: judge.ClassOf(ok && Role(labelled.Spans[i].Role) == Involved), Group: labelled.Doc})
 		})
 		t.eachPair(&t.sentences[0], func(a, b *mention, f features) {
-			class := no
+			class := judge.No
 			first, firstOK := stands[a]
 			second, secondOK := stands[b]
 			for _, l := range labelled.Relations {
@@ -32,13 +33,13 @@ func (m *Model) fitWording(ctx context.Context, sentences []action.Row) (err err
 					class = string(l.Type) + backwards
 				}
 			}
-			links = append(links, sample{f, class, labelled.Doc})
+			links = append(links, judge.Sample{Features: f, Class: class, Group: labelled.Doc})
 		})
 	}
-	if m.judges[linkWording], err = (recipe{24, 1.5, 3}).fit(ctx, links); err != nil {
+	if m.judges[linkWording], err = (judge.Recipe{Hidden: 24, Penalty: 1.5, Groups: 3}).Fit(ctx, links); err != nil {
 		return fmt.Errorf("entity: fitting the %s: %w", linkWording, err)
 	}
-	if m.judges[targetWording], err = (recipe{0, 1, 3}).fit(ctx, places); err != nil {
+	if m.judges[targetWording], err = (judge.Recipe{Penalty: 1, Groups: 3}).Fit(ctx, places); err != nil {
 		return fmt.Errorf("entity: fitting the %s: %w", targetWording, err)
 	}
 	return nil

@@ -7,13 +7,14 @@ import (
 
 	"github.com/ctimill/ctimill/internal/segment"
 	"github.com/ctimill/ctimill/kg"
+	"github.com/ctimill/ctimill/mlp/judge"
 )
 
 // identify decides which of the graph's entities each name means, if any. Names
 // are reused: a report's "Snake" may be an implant, a ransomware or a group.
-func (r *reading) identify(j *judge) {
+func (r *reading) identify(j *judge.Judge) {
 	r.eachNamesake(func(n *name, e *kg.Entity, f features) {
-		if p := j.decide(f).of(yes); p >= 0.5 && p > n.identity {
+		if p := j.Decide(f).Of(judge.Yes); p >= 0.5 && p > n.identity {
 			n.known, n.identity = e, p
 		}
 	})
@@ -31,16 +32,16 @@ func (r *reading) eachNamesake(describe func(*name, *kg.Entity, features)) {
 	for _, n := range r.names {
 		for rank, e := range n.namesakes {
 			f := r.namesakeFeatures(n, e)
-			f.flag("rank "+strconv.Itoa(min(rank, 2)), true)
-			f.flag("named again", named[e.ID] > 1)
+			f.Flag("rank "+strconv.Itoa(min(rank, 2)), true)
+			f.Flag("named again", named[e.ID] > 1)
 			neighbours := 0
 			for _, triple := range r.graph.Triples(e.ID) {
 				if triple.Head != e.ID && named[triple.Head] > 0 || triple.Tail != e.ID && named[triple.Tail] > 0 {
 					neighbours++
 				}
 			}
-			f.flag("a neighbour is named", neighbours > 0)
-			f.count("neighbours named", float64(neighbours))
+			f.Flag("a neighbour is named", neighbours > 0)
+			f.Count("neighbours named", float64(neighbours))
 			describe(n, e, f)
 		}
 	}
@@ -56,17 +57,17 @@ func (r *reading) namesakeFeatures(n *name, e *kg.Entity) features {
 		catalogue = "primary"
 	}
 	isMain := strings.HasPrefix(segment.Fold(e.Name), n.key)
-	f.flag("kind "+kind, true)
-	f.flag(catalogue+" "+kind, true)
-	f.flag(catalogue+" main name "+classOf(isMain), true)
-	f.flag("same spelling", written == e.Name || slices.Contains(e.Aliases, written))
-	f.flag("ordinary word", r.isEnglish(n.mentions[0]))
-	f.flag("ordinary word as an alias", r.isEnglish(n.mentions[0]) && !isMain)
-	f.flag("short", len(n.key) <= 4)
-	f.flag("several words", n.mentions[0].end-n.mentions[0].first > 1)
-	f.flag("only namesake", len(n.namesakes) == 1)
-	f.set("matched", min(1, ratio(n.found[e], len(n.mentions))))
-	f.flag("never matched", n.found[e] == 0)
+	f.Flag("kind "+kind, true)
+	f.Flag(catalogue+" "+kind, true)
+	f.Flag(catalogue+" main name "+judge.ClassOf(isMain), true)
+	f.Flag("same spelling", written == e.Name || slices.Contains(e.Aliases, written))
+	f.Flag("ordinary word", r.isEnglish(n.mentions[0]))
+	f.Flag("ordinary word as an alias", r.isEnglish(n.mentions[0]) && !isMain)
+	f.Flag("short", len(n.key) <= 4)
+	f.Flag("several words", n.mentions[0].end-n.mentions[0].first > 1)
+	f.Flag("only namesake", len(n.namesakes) == 1)
+	f.Set("matched", min(1, ratio(n.found[e], len(n.mentions))))
+	f.Flag("never matched", n.found[e] == 0)
 
 	var all, agreeing float64
 	for _, t := range types {
@@ -75,21 +76,21 @@ func (r *reading) namesakeFeatures(n *name, e *kg.Entity) features {
 			agreeing += n.votes[t]
 		}
 	}
-	f.set("tagged as this", ratio(agreeing, all+0.3))
-	f.set("tagged as another", ratio(all-agreeing, all+0.3))
-	f.flag("not tagged", r.Mentions && all == 0)
+	f.Set("tagged as this", ratio(agreeing, all+0.3))
+	f.Set("tagged as another", ratio(all-agreeing, all+0.3))
+	f.Flag("not tagged", r.Mentions && all == 0)
 
 	ransom := false
 	for _, m := range n.mentions[:min(len(n.mentions), maxPlaces)] {
 		s := &r.sentences[m.sentence]
-		f.set(kind+" before "+r.stem(s, m.end), 1)
-		f.set(kind+" after "+r.stem(s, m.first-1), nearWord)
+		f.Set(kind+" before "+r.stem(s, m.end), 1)
+		f.Set(kind+" after "+r.stem(s, m.first-1), nearWord)
 		near := r.words[max(s.first, m.first-3):min(s.end, m.end+3)]
 		ransom = ransom || slices.ContainsFunc(near, func(w word) bool { return strings.HasPrefix(w.key, "ransom") })
 	}
-	f.flag(kind+" called ransomware "+classOf(ransom), true)
-	f.flag("kinds disagree", ransom != (kind == "ransomware"))
-	f.flag("kinds disagree on an alias", ransom != (kind == "ransomware") && !isMain)
+	f.Flag(kind+" called ransomware "+judge.ClassOf(ransom), true)
+	f.Flag("kinds disagree", ransom != (kind == "ransomware"))
+	f.Flag("kinds disagree on an alias", ransom != (kind == "ransomware") && !isMain)
 	return f
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/internal/segment"
+	"github.com/ctimill/ctimill/mlp/judge"
 )
 
 // The limits of the search for whose an indicator is.
@@ -75,14 +76,14 @@ func (r *reading) indications(o *owners, in *hbksl.Indicator) []indication {
 	found := make([]indication, len(o.things))
 	for rank, t := range o.things {
 		f := features{}
-		f.flag(familyOf(in.Type)+" of "+string(t.kind), true)
-		f.flag("leads", rank == 0)
-		f.set("share", ratio(t.weight, o.weight))
-		f.set(familyOf(in.Type)+" share", math.Sqrt(ratio(t.weight, o.weight)))
-		f.set("involved", t.involved)
-		f.count("rivals", float64(len(o.things)-1))
-		f.set("early", 1/(1+float64(t.mentions[0].sentence)/8))
-		f.flag("in the value", len(t.names[0].key) > 3 && strings.Contains(segment.Fold(in.Value+in.FileName), t.names[0].key))
+		f.Flag(familyOf(in.Type)+" of "+string(t.kind), true)
+		f.Flag("leads", rank == 0)
+		f.Set("share", ratio(t.weight, o.weight))
+		f.Set(familyOf(in.Type)+" share", math.Sqrt(ratio(t.weight, o.weight)))
+		f.Set("involved", t.involved)
+		f.Count("rivals", float64(len(o.things)-1))
+		f.Set("early", 1/(1+float64(t.mentions[0].sentence)/8))
+		f.Flag("in the value", len(t.names[0].key) > 3 && strings.Contains(segment.Fold(in.Value+in.FileName), t.names[0].key))
 		found[rank] = indication{t, f, -1}
 	}
 	for _, place := range in.Places[:min(len(in.Places), maxIndicatorPlaces)] {
@@ -93,7 +94,7 @@ func (r *reading) indications(o *owners, in *hbksl.Indicator) []indication {
 	for _, cue := range []string{"in its sentence", "in its column's header", "labels it", "in its heading"} {
 		if slices.ContainsFunc(found, func(c indication) bool { return c.features[cue] > 0 }) {
 			for _, c := range found {
-				c.features.flag("another "+cue, c.features[cue] == 0)
+				c.features.Flag("another "+cue, c.features[cue] == 0)
 			}
 		}
 	}
@@ -108,7 +109,7 @@ func (r *reading) describeIndicatorPlace(o *owners, place document.Span, at int,
 		c := &found[k]
 		f, own := c.features, c.owner.mentions
 		states := func(cue string, on bool, sentence int) {
-			if f.flag(cue, on); on && c.sentence < 0 {
+			if f.Flag(cue, on); on && c.sentence < 0 {
 				c.sentence = sentence
 			}
 		}
@@ -117,7 +118,7 @@ func (r *reading) describeIndicatorPlace(o *owners, place document.Span, at int,
 			return i < len(own) && own[i].sentence == sentence
 		}
 		states("in its sentence", namedIn(at), at)
-		f.flag("in its row", !s.prose && namedIn(at))
+		f.Flag("in its row", !s.prose && namedIn(at))
 		states("in its column's header", slices.ContainsFunc(c.owner.names, func(n *name) bool { return strings.Contains(header, n.key) }), at)
 		for step, side := range []string{"before", "after"} {
 			i := next - 1 + step
@@ -126,20 +127,20 @@ func (r *reading) describeIndicatorPlace(o *owners, place document.Span, at int,
 			}
 			m := o.mentions[i]
 			away, inRun := math.Abs(float64(m.sentence-at)), !s.prose && run[0] <= m.sentence && m.sentence < run[1]
-			f.flag("nearest "+side, true)
-			f.set("close "+side, 1/(1+away/2))
-			f.set("not far "+side, 1/(1+away/20))
-			f.flag("nearest in its sentence "+side, away == 0)
-			f.flag("in its list "+side, inRun)
-			f.flag("introduces its list "+side, !s.prose && (m.sentence == run[0]-1 || m.sentence == run[1]))
-			f.flag("in a short line "+side, r.sentences[m.sentence].end-r.sentences[m.sentence].first <= 5)
+			f.Flag("nearest "+side, true)
+			f.Set("close "+side, 1/(1+away/2))
+			f.Set("not far "+side, 1/(1+away/20))
+			f.Flag("nearest in its sentence "+side, away == 0)
+			f.Flag("in its list "+side, inRun)
+			f.Flag("introduces its list "+side, !s.prose && (m.sentence == run[0]-1 || m.sentence == run[1]))
+			f.Flag("in a short line "+side, r.sentences[m.sentence].end-r.sentences[m.sentence].first <= 5)
 			states("labels it", inRun && o.labelsFirst[run[0]] == (side == "before"), m.sentence)
 		}
 		states("in its heading", s.heading >= 0 && namedIn(s.heading), s.heading)
 		const reach = 10 // mentions
 		near := o.mentions[max(0, next-reach):next]
-		f.set("share of the passage", ratio(len(slices.DeleteFunc(slices.Clone(near), func(m *mention) bool { return m.name.thing != c.owner })), len(near)))
-		f.flag("in prose", s.prose)
+		f.Set("share of the passage", ratio(len(slices.DeleteFunc(slices.Clone(near), func(m *mention) bool { return m.name.thing != c.owner })), len(near)))
+		f.Flag("in prose", s.prose)
 	}
 }
 
@@ -157,10 +158,10 @@ func (t *text) headerAt(s *sentence, place document.Span) string {
 
 // likeliestOwner returns the best of some indications with its probability. An
 // indicator has one owner, so the probabilities share 1 where they exceed it.
-func likeliestOwner(j *judge, found []indication) (best indication, p float64) {
+func likeliestOwner(j *judge.Judge, found []indication) (best indication, p float64) {
 	sum := 0.0
 	for _, c := range found {
-		q := j.decide(c.features).of(yes)
+		q := j.Decide(c.features).Of(judge.Yes)
 		if sum += q; q > p {
 			best, p = c, q
 		}
@@ -173,7 +174,7 @@ const ownerFrom = 0.45
 
 // chooseIndications says of each address and hash whose it is: the software's
 // that the report gives it to, or else the one group's or campaign's.
-func (r *reading) chooseIndications(j *judge) (claims []Claim) {
+func (r *reading) chooseIndications(j *judge.Judge) (claims []Claim) {
 	o := r.owners()
 	actor, actors := cmp.Or(r.lead(Group), r.lead(Campaign)), 0.0
 	for _, t := range r.involved {
@@ -193,7 +194,7 @@ func (r *reading) chooseIndications(j *judge) (claims []Claim) {
 		if p < ownerFrom {
 			continue
 		}
-		c := Claim{Source: in.Value, Relation: Indicates, Target: best.owner.id, Inferred: best.sentence < 0, Confidence: rounded(p * in.Confidence)}
+		c := Claim{Source: in.Value, Relation: Indicates, Target: best.owner.id, Inferred: best.sentence < 0, Confidence: judge.Rounded(p * in.Confidence)}
 		if c.Evidence = r.Document.Passage(in.Places[0]); !c.Inferred {
 			c.Evidence = r.quoteAround(best.sentence, in.Places[0])
 		}

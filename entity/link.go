@@ -8,6 +8,7 @@ import (
 	"github.com/ctimill/ctimill/action"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/ioc"
+	"github.com/ctimill/ctimill/mlp/judge"
 )
 
 // A link is what a sentence may state about two of its mentions, with the
@@ -65,7 +66,7 @@ func isReference(l action.MentionLabel) bool {
 func (m *mention) canAct() bool { return m.label.IsName() || isReference(m.label) }
 
 // findLinks gathers the links of each sentence.
-func (r *reading) findLinks(j *judge) {
+func (r *reading) findLinks(j *judge.Judge) {
 	for i := range r.sentences {
 		s := &r.sentences[i]
 		start := len(r.links)
@@ -79,9 +80,9 @@ func (r *reading) findLinks(j *judge) {
 			return r.links[len(r.links)-1]
 		}
 		r.eachPair(s, func(a, b *mention, f features) {
-			v := j.decide(f)
-			for k, class := range v.classes {
-				if p := v.probabilities[k]; class != no && p >= weakestLink {
+			v := j.Decide(f)
+			for k, class := range v.Classes {
+				if p := v.Probabilities[k]; class != judge.No && p >= weakestLink {
 					kind, backward := strings.CutSuffix(class, backwards)
 					if backward {
 						linkOf(action.LinkType(kind), b, a).lexical = p
@@ -154,19 +155,19 @@ func partOf(m *mention) string {
 
 func (t *text) pairFeatures(s *sentence, a, b *mention, between []*mention) features {
 	f, pair := features{}, partOf(a)+partOf(b)
-	f.flag(pair, true)
-	f.flag("first "+string(a.label), true)
-	f.flag("second "+string(b.label), true)
-	f.flag("one name", a.name != nil && a.name == b.name)
-	f.flag("prose", s.prose)
-	f.flag("opens the sentence", a.first-s.first <= 1)
-	f.set("before "+t.stem(s, a.first-1), nearWord)
-	f.set("after "+t.stem(s, b.end), nearWord)
+	f.Flag(pair, true)
+	f.Flag("first "+string(a.label), true)
+	f.Flag("second "+string(b.label), true)
+	f.Flag("one name", a.name != nil && a.name == b.name)
+	f.Flag("prose", s.prose)
+	f.Flag("opens the sentence", a.first-s.first <= 1)
+	f.Set("before "+t.stem(s, a.first-1), nearWord)
+	f.Set("after "+t.stem(s, b.end), nearWord)
 	for i := max(s.first, a.first-6); i < a.first; i++ {
-		f.set("earlier "+t.stem(s, i), 2*farWord)
+		f.Set("earlier "+t.stem(s, i), 2*farWord)
 	}
 	for i := b.end; i < min(s.end, b.end+4); i++ {
-		f.set("later "+t.stem(s, i), 2*farWord)
+		f.Set("later "+t.stem(s, i), 2*farWord)
 	}
 
 	// The path from one to the other, less the list that the second stands in.
@@ -190,26 +191,26 @@ func (t *text) pairFeatures(s *sentence, a, b *mention, between []*mention) feat
 	for n := len(path); n > 0; n-- {
 		if last := path[n-1]; last == partOf(b) {
 			path = path[:n-1]
-			f.flag("in a list", true)
+			f.Flag("in a list", true)
 		} else if last != "," && last != "and" && last != "or" && last != "the" {
 			break
 		}
 	}
-	f.count("distance", float64(len(path)))
-	f.flag(pair+strconv.Itoa(min(len(path)/3, 4)), true)
+	f.Count("distance", float64(len(path)))
+	f.Flag(pair+strconv.Itoa(min(len(path)/3, 4)), true)
 	if len(path) <= 3 {
-		f.flag("path "+strings.Join(path, " "), true)
+		f.Flag("path "+strings.Join(path, " "), true)
 	}
 	for i, step := range path {
-		f.set("between "+step, nearWord)
-		f.set(pair+step, nearWord)
+		f.Set("between "+step, nearWord)
+		f.Set(pair+step, nearWord)
 		if i > 0 {
-			f.set("between "+path[i-1]+" "+step, nearWord)
+			f.Set("between "+path[i-1]+" "+step, nearWord)
 		}
 	}
 	if len(path) > 0 {
-		f.set("from "+path[0], nearWord)
-		f.set("to "+path[len(path)-1], nearWord)
+		f.Set("from "+path[0], nearWord)
+		f.Set("to "+path[len(path)-1], nearWord)
 	}
 	return f
 }

@@ -1,11 +1,15 @@
 package entity
 
-import "github.com/ctimill/ctimill/kg"
+import (
+	"github.com/ctimill/ctimill/kg"
+
+	"github.com/ctimill/ctimill/mlp/judge"
+)
 
 // A Model holds the fitted judgements. It is safe for concurrent use.
 type Model struct {
 	system programs
-	judges map[judgement]*judge
+	judges map[judgement]*judge.Judge
 	id     string
 }
 
@@ -49,7 +53,7 @@ type reading struct {
 // Read returns the brief of a report. Known names get their identity from g.
 // Time is linear in the length of the text.
 func (m *Model) Read(g *kg.Graph, in Input) Brief {
-	judgeOf := func(j judgement) *judge { return m.judges[j.with(in.Mentions)] }
+	judgeOf := func(j judgement) *judge.Judge { return m.judges[j.with(in.Mentions)] }
 	r := m.begin(g, in)
 	r.identify(judgeOf(identities))
 	r.assignRoles(judgeOf(roles))
@@ -66,7 +70,7 @@ func (m *Model) begin(g *kg.Graph, in Input) *reading {
 		r.byKey[n.key] = n
 	}
 	r.candidateTargets = r.findTargets()
-	r.eachTargetPlace(r.candidateTargets, func(place *mention, f features) { place.worded = m.judges[targetWording].decide(f).of(yes) })
+	r.eachTargetPlace(r.candidateTargets, func(place *mention, f features) { place.worded = m.judges[targetWording].Decide(f).Of(judge.Yes) })
 	r.placeOthers()
 	r.findLinks(m.judges[linkWording])
 	return r

@@ -42,9 +42,9 @@ func (r referent) merit() float64 {
 }
 
 func (r referent) describe(f features, part string) {
-	f.flag(part+" "+string(r.how), true)
+	f.Flag(part+" "+string(r.how), true)
 	if r.how == byNearness || r.how == inPassage {
-		f.set(part+" near", 1/(1+float64(r.distance)/3))
+		f.Set(part+" near", 1/(1+float64(r.distance)/3))
 	}
 }
 

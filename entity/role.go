@@ -10,14 +10,15 @@ import (
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/internal/segment"
 	"github.com/ctimill/ctimill/kg"
+	"github.com/ctimill/ctimill/mlp/judge"
 	"github.com/ctimill/ctimill/tfidf"
 )
 
 // assignRoles decides of each thing whether it is an entity, and an involved one.
-func (r *reading) assignRoles(j *judge) {
+func (r *reading) assignRoles(j *judge.Judge) {
 	r.eachThing(func(t *thing, f features) {
-		v := j.decide(f)
-		t.named, t.involved = 1-v.of(no), v.of(string(Involved))
+		v := j.Decide(f)
+		t.named, t.involved = 1-v.Of(judge.No), v.Of(string(Involved))
 	})
 	for _, t := range r.things {
 		switch {
@@ -72,9 +73,9 @@ func (r *reading) eachThing(describe func(*thing, features)) {
 			if linked[t] == nil {
 				linked[t] = features{}
 			}
-			linked[t].set(side, r.strength(l))
+			linked[t].Set(side, r.strength(l))
 			if isLead(ends[1]) || isReference(ends[1].label) {
-				linked[t].set(side+" and the lead", r.strength(l))
+				linked[t].Set(side+" and the lead", r.strength(l))
 			}
 		}
 	}
@@ -84,15 +85,15 @@ func (r *reading) eachThing(describe func(*thing, features)) {
 		if f == nil {
 			f = features{}
 		}
-		f.flag(string(t.kind), true)
-		f.flag(family+" rank "+strconv.Itoa(min(rank[t], 3)), true)
-		f.set("share", ratio(t.weight, c.weight))
-		f.set(family+" beside the lead", math.Sqrt(ratio(t.weight, c.lead.weight)))
-		f.count("rivals", float64(c.size-1))
-		f.count("sentences", float64(len(r.sentences))/10)
-		f.flag("short text", len(r.sentences) < 8)
-		f.flag("in the title", slices.ContainsFunc(t.names, func(n *name) bool { return len(n.key) > 2 && strings.Contains(title, n.key) }))
-		f.count("aliases", float64(len(t.names)-1))
+		f.Flag(string(t.kind), true)
+		f.Flag(family+" rank "+strconv.Itoa(min(rank[t], 3)), true)
+		f.Set("share", ratio(t.weight, c.weight))
+		f.Set(family+" beside the lead", math.Sqrt(ratio(t.weight, c.lead.weight)))
+		f.Count("rivals", float64(c.size-1))
+		f.Count("sentences", float64(len(r.sentences))/10)
+		f.Flag("short text", len(r.sentences) < 8)
+		f.Flag("in the title", slices.ContainsFunc(t.names, func(n *name) bool { return len(n.key) > 2 && strings.Contains(title, n.key) }))
+		f.Count("aliases", float64(len(t.names)-1))
 		r.describeKnowledge(f, t, casts)
 		r.describeSpelling(f, t)
 		r.describePlaces(f, t, isLead)
@@ -107,19 +108,19 @@ func (r *reading) describeKnowledge(f features, t *thing, casts map[string]cast)
 	for _, e := range n.namesakes {
 		matched += n.found[e]
 	}
-	f.set("matched", min(1, ratio(matched, len(n.mentions))))
-	f.flag("has a namesake", len(n.namesakes) > 0)
-	f.flag("system program", slices.ContainsFunc(t.names, r.system.has))
+	f.Set("matched", min(1, ratio(matched, len(n.mentions))))
+	f.Flag("has a namesake", len(n.namesakes) > 0)
+	f.Flag("system program", slices.ContainsFunc(t.names, r.system.has))
 	if t.known == nil {
 		return
 	}
-	f.set("identity", n.identity)
-	f.flag("from "+r.graph.SourceOf(t.known.ID)+" "+string(t.kind), true)
+	f.Set("identity", n.identity)
+	f.Flag("from "+r.graph.SourceOf(t.known.ID)+" "+string(t.kind), true)
 	users := r.graph.Heads(t.known.ID, kg.Uses)
-	f.count("users", float64(len(users)))
+	f.Count("users", float64(len(users)))
 	for family, c := range casts {
 		if lead := c.lead.known; lead != nil {
-			f.flag("known with the leading "+family, slices.Contains(users, lead) || slices.Contains(r.graph.Heads(lead.ID, kg.Uses), t.known))
+			f.Flag("known with the leading "+family, slices.Contains(users, lead) || slices.Contains(r.graph.Heads(lead.ID, kg.Uses), t.known))
 		}
 	}
 }
@@ -127,17 +128,17 @@ func (r *reading) describeKnowledge(f features, t *thing, casts map[string]cast)
 func (r *reading) describeSpelling(f features, t *thing) {
 	n := t.names[0]
 	written, first := r.spelling(n), n.mentions[0]
-	f.flag("name "+n.key, true)
-	f.set("ends in "+n.key[max(0, len(n.key)-3):], nearWord)
-	f.flag("ordinary word", r.isEnglish(first))
-	f.flag("lower case", written == strings.ToLower(written))
-	f.flag("upper case", written == strings.ToUpper(written))
-	f.flag("inner capital", written != strings.ToUpper(written) && strings.ContainsFunc(written[1:], unicode.IsUpper) && first.end-first.first == 1)
-	f.flag("digit", strings.ContainsFunc(written, unicode.IsDigit))
-	f.flag("punctuation", strings.ContainsAny(written, "./_\\"))
-	f.flag("words "+strconv.Itoa(min(first.end-first.first, 3)), true)
-	f.flag("short name", len(n.key) <= 3)
-	f.count("used as a word", float64(n.ordinary))
+	f.Flag("name "+n.key, true)
+	f.Set("ends in "+n.key[max(0, len(n.key)-3):], nearWord)
+	f.Flag("ordinary word", r.isEnglish(first))
+	f.Flag("lower case", written == strings.ToLower(written))
+	f.Flag("upper case", written == strings.ToUpper(written))
+	f.Flag("inner capital", written != strings.ToUpper(written) && strings.ContainsFunc(written[1:], unicode.IsUpper) && first.end-first.first == 1)
+	f.Flag("digit", strings.ContainsFunc(written, unicode.IsDigit))
+	f.Flag("punctuation", strings.ContainsAny(written, "./_\\"))
+	f.Flag("words "+strconv.Itoa(min(first.end-first.first, 3)), true)
+	f.Flag("short name", len(n.key) <= 3)
+	f.Count("used as a word", float64(n.ordinary))
 }
 
 func (r *reading) describePlaces(f features, t *thing, isLead func(*mention) bool) {
@@ -170,12 +171,12 @@ func (r *reading) describePlaces(f features, t *thing, isLead func(*mention) boo
 		}
 	}
 	for name, n := range shares {
-		f.set(name, ratio(n, len(t.mentions)))
-		f.count(name+" often", float64(n))
+		f.Set(name, ratio(n, len(t.mentions)))
+		f.Count(name+" often", float64(n))
 	}
-	f.set("companions involved", ratio(involved, companions+0.5))
-	f.set("companions mentioned", ratio(companions-involved, companions+0.5))
-	f.set("spread", float64(len(tenths))/10)
+	f.Set("companions involved", ratio(involved, companions+0.5))
+	f.Set("companions mentioned", ratio(companions-involved, companions+0.5))
+	f.Set("spread", float64(len(tenths))/10)
 }
 
 // isSubject reports whether a mention is the subject of one of the sentence's actions.
@@ -194,22 +195,22 @@ func (t *text) describeTags(f features, mentions []*mention) {
 	for _, m := range mentions {
 		stance := t.sentences[m.sentence].tags.Stance
 		tagged, involved, deed = tagged+m.tagged, involved+m.tagged*m.involved, deed+stance.Deed
-		f.set("most tagged", m.tagged)
-		f.set("most involved", m.tagged*m.involved)
-		f.set("most mentioned", m.tagged*(1-m.involved))
-		f.set("most of a deed", stance.Deed)
-		f.set("most of an advice", stance.Advice)
+		f.Set("most tagged", m.tagged)
+		f.Set("most involved", m.tagged*m.involved)
+		f.Set("most mentioned", m.tagged*(1-m.involved))
+		f.Set("most of a deed", stance.Deed)
+		f.Set("most of an advice", stance.Advice)
 	}
-	f.flag("once", len(mentions) == 1)
-	f.count("mentions", float64(len(mentions)))
-	f.set("first at", ratio(mentions[0].sentence, len(t.sentences)))
-	f.set("early", 1/(1+float64(mentions[0].sentence)/8))
-	f.set("last at", ratio(mentions[len(mentions)-1].sentence, len(t.sentences)))
-	f.set("deeds", deed/float64(len(mentions)))
-	f.set("tagged", t.meanTagged(mentions))
-	f.count("tagged often", tagged)
-	f.count("involved often", involved)
-	f.set("involved", ratio(involved, tagged+0.1))
+	f.Flag("once", len(mentions) == 1)
+	f.Count("mentions", float64(len(mentions)))
+	f.Set("first at", ratio(mentions[0].sentence, len(t.sentences)))
+	f.Set("early", 1/(1+float64(mentions[0].sentence)/8))
+	f.Set("last at", ratio(mentions[len(mentions)-1].sentence, len(t.sentences)))
+	f.Set("deeds", deed/float64(len(mentions)))
+	f.Set("tagged", t.meanTagged(mentions))
+	f.Count("tagged often", tagged)
+	f.Count("involved often", involved)
+	f.Set("involved", ratio(involved, tagged+0.1))
 }
 
 // describeContext adds the words around some mentions.
@@ -220,23 +221,23 @@ func (t *text) describeContext(f features, mentions []*mention) {
 	thinning := math.Pow(float64(len(mentions)), -0.25)
 	for _, m := range mentions {
 		s := &t.sentences[m.sentence]
-		f.set("after "+t.stem(s, m.first-1), nearWord*thinning)
-		f.set("before "+t.stem(s, m.end), nearWord*thinning)
+		f.Set("after "+t.stem(s, m.first-1), nearWord*thinning)
+		f.Set("before "+t.stem(s, m.end), nearWord*thinning)
 		for i := max(s.first, m.first-25); i < min(s.end, m.end+15); i++ {
 			switch {
 			case m.first-4 <= i && i < m.first:
-				f.set("soon after "+t.stem(s, i), 2*farWord*thinning)
+				f.Set("soon after "+t.stem(s, i), 2*farWord*thinning)
 				fallthrough
 			case i < m.first || i >= m.end:
 				if !tfidf.IsStopWord(t.words[i].key) {
-					f.set("with "+t.stem(s, i), farWord*thinning)
+					f.Set("with "+t.stem(s, i), farWord*thinning)
 				}
 			}
 		}
 		// A list's items lean on the line that introduces them.
 		if lead := t.introduction(m.sentence); lead != nil {
 			for i := max(lead.first, lead.end-15); i < lead.end; i++ {
-				f.set("under "+t.stem(lead, i), farWord*thinning)
+				f.Set("under "+t.stem(lead, i), farWord*thinning)
 			}
 		}
 	}

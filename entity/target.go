@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/ctimill/ctimill/action"
+	"github.com/ctimill/ctimill/mlp/judge"
 )
 
 // A candidateTarget is a sector or a country that the text speaks of.
@@ -46,9 +47,9 @@ func (t *text) findTargets() (targets []*candidateTarget) {
 				byValue[term.value], targets = c, append(targets, c)
 			}
 			if term.kind == Sector {
-				c.terms.set("term "+term.written, nearWord)
+				c.terms.Set("term "+term.written, nearWord)
 			} else {
-				c.terms.flag("adjective "+classOf(term.adjective), true)
+				c.terms.Flag("adjective "+judge.ClassOf(term.adjective), true)
 			}
 			m, s := new(*p.mention), &t.sentences[p.sentence]
 			m.label, m.target = action.MentionLabel(term.kind), c
@@ -71,10 +72,10 @@ func (r *reading) eachTarget(describe func(*candidateTarget, features)) {
 	}
 	for _, l := range r.links {
 		if f := aimedAt[l.to.target]; f != nil && l.kind == action.Targets {
-			f.set("link by words", l.lexical)
-			f.set("link by tags", l.tagged)
+			f.Set("link by words", l.lexical)
+			f.Set("link by tags", l.tagged)
 			if n := l.from.name; n != nil {
-				f.set("link from the "+string(n.thing.role), r.strength(l))
+				f.Set("link from the "+string(n.thing.role), r.strength(l))
 			}
 		}
 	}
@@ -85,12 +86,12 @@ func (r *reading) eachTarget(describe func(*candidateTarget, features)) {
 	for _, c := range r.candidateTargets {
 		f := aimedAt[c]
 		for name, value := range c.terms {
-			f.set(name, value)
+			f.Set(name, value)
 		}
-		f.flag(string(c.kind), true)
-		f.set("value "+c.value, nearWord)
-		f.set(string(c.kind)+" beside the most named", ratio(len(c.mentions), most[c.kind]))
-		f.count("sentences", float64(len(r.sentences))/10)
+		f.Flag(string(c.kind), true)
+		f.Set("value "+c.value, nearWord)
+		f.Set(string(c.kind)+" beside the most named", ratio(len(c.mentions), most[c.kind]))
+		f.Count("sentences", float64(len(r.sentences))/10)
 		for _, m := range c.mentions {
 			r.describeTargetPlace(f, m)
 		}
@@ -102,9 +103,9 @@ func (r *reading) eachTarget(describe func(*candidateTarget, features)) {
 
 func (r *reading) describeTargetPlace(f features, m *mention) {
 	s := &r.sentences[m.sentence]
-	f.set("worded as a target", m.worded)
-	f.flag("in the title", m.sentence == 0 || r.Document.Title != "" && r.slice(s.Span) == r.Document.Title)
-	f.flag("in prose", s.prose)
+	f.Set("worded as a target", m.worded)
+	f.Flag("in the title", m.sentence == 0 || r.Document.Title != "" && r.slice(s.Span) == r.Document.Title)
+	f.Flag("in prose", s.prose)
 	listed := 0
 	for i := max(0, m.sentence-2); i < min(len(r.sentences), m.sentence+3); i++ {
 		near := &r.sentences[i]
@@ -114,16 +115,16 @@ func (r *reading) describeTargetPlace(f features, m *mention) {
 		for _, other := range near.mentions[:min(len(near.mentions), maxLinkMentions)] {
 			switch {
 			case other.name != nil && other.name.thing.role != "":
-				f.flag("with the "+string(other.name.thing.role), true)
+				f.Flag("with the "+string(other.name.thing.role), true)
 			case other.target != nil && other.target != m.target:
-				f.set("beside a tagged target", other.tagged*other.involved)
+				f.Set("beside a tagged target", other.tagged*other.involved)
 				if other.label == m.label {
 					listed++
 				}
 			}
 		}
 	}
-	f.count("listed in prose "+classOf(s.prose), 3*float64(listed))
+	f.Count("listed in prose "+judge.ClassOf(s.prose), 3*float64(listed))
 }
 
 // eachTargetPlace describes each place of a candidate by its own sentence.
@@ -131,16 +132,16 @@ func (t *text) eachTargetPlace(targets []*candidateTarget, describe func(*mentio
 	for _, c := range targets {
 		for _, m := range c.mentions[:min(len(c.mentions), 4*maxPlaces)] {
 			s, f := &t.sentences[m.sentence], features{}
-			f.flag(string(c.kind), true)
-			f.flag("prose", s.prose)
-			f.set("word "+t.stem(s, m.first), 1)
+			f.Flag(string(c.kind), true)
+			f.Flag("prose", s.prose)
+			f.Set("word "+t.stem(s, m.first), 1)
 			listed := 0
 			for _, other := range s.mentions {
 				if other.target != nil && other.target != c {
 					listed++
 				}
 			}
-			f.count("listed", 3*float64(listed))
+			f.Count("listed", 3*float64(listed))
 			t.describeContext(f, []*mention{m})
 			for name, value := range f {
 				f[name] = min(1, 2*value)
@@ -154,16 +155,16 @@ func (t *text) eachTargetPlace(targets []*candidateTarget, describe func(*mentio
 const targetFrom = 0.45
 
 // chooseTargets returns the targets: sectors, then countries, the likeliest first.
-func (r *reading) chooseTargets(j *judge) []Target {
+func (r *reading) chooseTargets(j *judge.Judge) []Target {
 	targets := []Target{}
 	r.eachTarget(func(c *candidateTarget, f features) {
-		if c.p = j.decide(f).of(yes); c.p < targetFrom {
+		if c.p = j.Decide(f).Of(judge.Yes); c.p < targetFrom {
 			return
 		}
 		aimed := func(m *mention) float64 { return m.worded + m.tagged*m.involved }
 		best := slices.MaxFunc(c.mentions, func(a, b *mention) int { return cmp.Compare(aimed(a), aimed(b)) })
 		target := gazetteer().targets[c.value]
-		target.Confidence, target.Evidence = rounded(c.p), r.quote(best.sentence)
+		target.Confidence, target.Evidence = judge.Rounded(c.p), r.quote(best.sentence)
 		target.Mentions = spansOf(slices.DeleteFunc(slices.Clone(c.mentions), func(m *mention) bool { return m != best && aimed(m) < 0.5 }))
 		targets = append(targets, target)
 	})

@@ -7,6 +7,7 @@ import (
 	"github.com/ctimill/ctimill/action"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/kg"
+	"github.com/ctimill/ctimill/mlp/judge"
 )
 
 // A thing is what one or more names stand for: a candidate for an [Entity].
@@ -150,9 +151,9 @@ func (r *reading) entities() []Entity {
 			for _, n := range t.names[1:] {
 				e.OtherNames = append(e.OtherNames, r.spelling(n))
 			}
-			e.Confidence = rounded(t.involved)
+			e.Confidence = judge.Rounded(t.involved)
 			if role == Mentioned {
-				e.Confidence = rounded(t.named - t.involved)
+				e.Confidence = judge.Rounded(t.named - t.involved)
 			}
 			e.Mentions = spansOf(t.mentions)
 			t.id, byID[e.ID], entities = e.ID, true, append(entities, e)
