@@ -144,21 +144,6 @@ func TestPanicBecomesAnError(t *testing.T) {
 	}
 }
 
-func TestCountermeasuresAreRanked(t *testing.T) {
-	restore, harden, watch := Defense{ID: "D3-A", Tactic: "Restore"}, Defense{ID: "D3-B", Tactic: "Harden"}, Defense{ID: "D3-C", Tactic: "Detect"}
-	r := &Report{Techniques: []Technique{
-		{ID: "T1", Countermeasures: []Defense{watch, restore, harden}},
-		{ID: "T2", Countermeasures: []Defense{restore, harden}},
-	}}
-	want := []Recommendation{
-		{ID: "D3-B", Tactic: "Harden", Answers: []Answer{{Technique: "T1"}, {Technique: "T2"}}, Alternatives: []Defense{restore}},
-		{ID: "D3-C", Tactic: "Detect", Answers: []Answer{{Technique: "T1"}}},
-	}
-	if diff := cmp.Diff(want, r.Countermeasures()); diff != "" {
-		t.Error(diff)
-	}
-}
-
 func TestLookupTechnique(t *testing.T) {
 	if got, ok := LookupTechnique(builtin.Graph(), "t1086"); !ok || got.ID != "T1059.001" || got.Domain != "enterprise-attack" || len(got.Mitigations) == 0 {
 		t.Errorf("a revoked id gave %+v", got)

@@ -1,8 +1,6 @@
 package ctimill
 
 import (
-	"strings"
-
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/kg"
 )
@@ -16,10 +14,7 @@ func LookupTechnique(g *kg.Graph, id string) (Technique, bool) {
 	}
 	t := Technique{
 		ID: e.ID, Name: e.Name, Domain: string(e.Domain) + "-attack",
-		Tactics: []string{}, Evidence: []document.Passage{}, Countermeasures: []Defense{}, Mitigations: []Defense{},
-	}
-	for _, tactic := range g.Tails(e.ID, kg.Achieves) {
-		t.Tactics = append(t.Tactics, strings.ReplaceAll(strings.ToLower(tactic.Name), " ", "-"))
+		Tactics: g.Tactics(e.ID), Evidence: []document.Passage{}, Countermeasures: []Defense{}, Mitigations: []Defense{},
 	}
 	for _, d := range g.Countermeasures(e.ID) {
 		t.Countermeasures = append(t.Countermeasures, Defense{d.ID, d.Name, d.Tactic, d.Artifacts})

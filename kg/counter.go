@@ -117,3 +117,28 @@ func newDefense(c *node, links []Link) Defense {
 	}
 	return d
 }
+
+// Breadth counts the active techniques that a mitigation mitigates, or that have
+// an edge of their own to an artifact that a countermeasure acts on. The fewer they
+// are, the more specific the defence is to each.
+func (g *Graph) Breadth(defense string) int {
+	n := g.current(defense)
+	if n == nil {
+		return 0
+	}
+	reached := follow(n.out, Mitigates)
+	for _, e := range artifactEdges(n) {
+		for _, artifact := range reach(e.other, func(n *node) []*node { return follow(n.in, IsA) }) {
+			for _, in := range artifact.in {
+				reached = append(reached, in.other)
+			}
+		}
+	}
+	techniques := make(map[*node]bool)
+	for _, t := range reached {
+		if t.Type == Technique && !t.Retired {
+			techniques[t] = true
+		}
+	}
+	return len(techniques)
+}

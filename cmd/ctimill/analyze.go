@@ -22,8 +22,8 @@ func analyzeCommand() *cobra.Command {
 		Aliases: []string{"analyse"},
 		Short:   "Find the indicators, techniques and countermeasures in reports",
 		Long: `Analyse each document: its summary, the groups and software that it names, its
-indicators of compromise, and its ATT&CK techniques with their evidence and their
-D3FEND countermeasures.
+indicators of compromise, its ATT&CK techniques with their evidence, and what to
+do about them.
 
 The encoder is downloaded on first use. If it cannot be had, a lexical model
 finds the techniques, and one line on standard error says so.
@@ -37,6 +37,7 @@ finds the techniques, and one line on standard error says so.
 		Args: cobra.MinimumNArgs(1),
 	}
 	models := addAnalyzerFlags(cmd)
+	have := addHaveFlag(cmd)
 	inputs := addInputFlags(cmd)
 	inputs.offline = &models.encoder.offline
 	output := addOutputFlags(cmd, export.Formats())
@@ -46,11 +47,22 @@ finds the techniques, and one line on standard error says so.
 		if *force && *storePath == "" {
 			return errors.New("--force needs --store")
 		}
-		output.store, output.inputs = *storePath, slices.Concat(names, models.allow, []string{models.graph.path, models.classifier.path})
-		return output.writeReports(cmd, func(add func(*ctimill.Report) error) error {
+		output.store, output.inputs = *storePath, slices.Concat(names, models.allow, have.values, []string{models.graph.path, models.classifier.path})
+		return output.writeReports(cmd, func(write func(*ctimill.Report) error) error {
 			config, err := models.config()
 			if err != nil {
 				return err
+			}
+			site, err := have.advisor(config.Graph)
+			if err != nil {
+				return err
+			}
+			// What a site lacks goes to the output alone, and never into a store.
+			add := func(r *ctimill.Report) error {
+				if site != nil {
+					site.Advise(r)
+				}
+				return write(r)
 			}
 			if *storePath != "" {
 				return analyzeIntoStore(cmd, inputs, names, config, *storePath, *force, add)

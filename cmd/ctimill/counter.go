@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctimill/ctimill/advice"
 	"github.com/ctimill/ctimill/internal/terminal"
 	"github.com/ctimill/ctimill/kg"
 )
@@ -18,22 +19,39 @@ type counterResult struct {
 	ReplacedBy      string              `json:"replaced_by,omitempty"`
 	Name            string              `json:"name"`
 	Retired         bool                `json:"retired,omitempty"`
-	Countermeasures []kg.Defense        `json:"countermeasures"`
+	Countermeasures []counterDefense    `json:"countermeasures"`
 	Mitigations     []counterMitigation `json:"mitigations"`
+	Detections      []kg.Detection      `json:"detections"`
+}
+
+type counterDefense struct {
+	kg.Defense
+	explanation
 }
 
 type counterMitigation struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
+	explanation
+}
+
+// An explanation says what a defence is, and where to read more.
+type explanation struct {
+	Description string `json:"description,omitempty"`
+	URL         string `json:"url"`
+}
+
+func explain(defense *kg.Entity) explanation {
+	return explanation{advice.Describe(defense), advice.Link(defense)}
 }
 
 func counterCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "counter ID...",
-		Short: "List the countermeasures and mitigations of ATT&CK techniques",
+		Short: "List the countermeasures, mitigations and logs of ATT&CK techniques",
 		Long: `List the D3FEND countermeasures of each ATT&CK technique, with the digital
-artifacts that link them, and ATT&CK's own mitigations. A revoked id stands for
-its successor.`,
+artifacts that link them, ATT&CK's own mitigations, and the logs that its detection
+strategy reads. A revoked id stands for its successor.`,
 		Example: `  ctimill counter T1003.001
   ctimill counter --format json T1566 T1059.001
   ctimill counter --kg site.kg T1486`,
@@ -81,12 +99,18 @@ func counter(g *kg.Graph, id string) (counterResult, error) {
 		}
 		return counterResult{}, fmt.Errorf("the graph has no technique with the id %q", id)
 	}
-	r := counterResult{ID: strings.ToUpper(id), Name: e.Name, Retired: e.Retired, Countermeasures: g.Countermeasures(id), Mitigations: []counterMitigation{}}
+	r := counterResult{
+		ID: strings.ToUpper(id), Name: e.Name, Retired: e.Retired,
+		Countermeasures: []counterDefense{}, Mitigations: []counterMitigation{}, Detections: append([]kg.Detection{}, g.Detections(id)...),
+	}
+	for _, c := range g.Countermeasures(id) {
+		r.Countermeasures = append(r.Countermeasures, counterDefense{c, explain(g.Entity(c.ID))})
+	}
 	if r.ID != e.ID {
 		r.ReplacedBy = e.ID
 	}
 	for _, m := range g.Heads(id, kg.Mitigates) {
-		r.Mitigations = append(r.Mitigations, counterMitigation{m.ID, m.Name})
+		r.Mitigations = append(r.Mitigations, counterMitigation{m.ID, m.Name, explain(m)})
 	}
 	return r, nil
 }
@@ -108,6 +132,14 @@ func (r counterResult) print(w io.Writer) error {
 	fmt.Fprintf(table, "  ATT&CK mitigations: %d\n", len(r.Mitigations))
 	for _, m := range r.Mitigations {
 		fmt.Fprintf(table, "    %s\t%s\n", terminal.Line(m.ID), terminal.Line(m.Name))
+	}
+	for _, d := range r.Detections {
+		fmt.Fprintf(table, "  ATT&CK detection: %s\n", terminal.Line(d.ID+" "+d.Name))
+		for _, a := range d.Analytics {
+			for _, l := range advice.Logs(a) {
+				fmt.Fprintf(table, "    %s\t%s\t%s\n", terminal.Line(strings.Join(a.Platforms, ", ")), terminal.Line(l.Name()), terminal.Line(l.Summary()))
+			}
+		}
 	}
 	return table.Flush()
 }

@@ -43,15 +43,20 @@ Beside the formats of analyze there are four more:
 	storeFile := addStoreFlag(cmd)
 	selection := addSelectionFlags(cmd)
 	output := addOutputFlags(cmd, append(share.FormatNames(), feedFormat))
+	have := addHaveFlag(cmd)
 	thresholds := addCorrelateFlags(cmd, "cypher: ")
 	cmd.RunE = func(cmd *cobra.Command, terms []string) error {
 		q, err := selection(terms)
 		if err != nil {
 			return err
 		}
-		output.store = storeFile.path
+		site, err := have.advisor(nil)
+		if err != nil {
+			return err
+		}
+		output.store, output.inputs = storeFile.path, have.values
 		return storeFile.with(cmd, func(s *store.Store) error {
-			return writeSelection(cmd, share.Request{Store: s, Query: q, Correlate: *thresholds}, output)
+			return writeSelection(cmd, share.Request{Store: s, Query: q, Correlate: *thresholds, Advisor: site}, output)
 		})
 	}
 	return cmd

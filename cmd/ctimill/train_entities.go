@@ -77,12 +77,7 @@ The technique model must not have been trained on those reports.`,
 		if err := atomicfile.Write(*out, model.Save); err != nil {
 			return err
 		}
-		table := newTable(cmd.OutOrStdout())
-		fmt.Fprintln(table, "judgement\tcandidates\tprecision\trecall\tlog loss\tcalibration error")
-		for _, s := range scores {
-			fmt.Fprintf(table, "%s\t%d\t%.3f\t%.3f\t%.3f\t%.3f\n", s.Judgement, s.Candidates, s.Precision, s.Recall, s.LogLoss, s.CalibrationError)
-		}
-		return table.Flush()
+		return printScores(cmd.OutOrStdout(), scores)
 	}
 	return cmd
 }

@@ -22,12 +22,7 @@ func adviceName(a ctimill.Advice) item {
 
 // logName names a log source with its first events.
 func logName(l advice.Log) item {
-	const most = 4
-	events := strings.Join(l.Events[:min(len(l.Events), most)], ", ")
-	if len(l.Events) > most {
-		events += ", …"
-	}
-	return item{Name: entityName(l.Source), Note: entityName(events)}
+	return item{Name: entityName(l.Name()), Note: entityName(l.Summary())}
 }
 
 // uncovered returns the report's techniques against which a site has no defence.

@@ -8,14 +8,8 @@ import (
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/ioc"
+	"github.com/ctimill/ctimill/kg"
 )
-
-// tactics holds those of ATT&CK's three domains in the order of an attack.
-var tactics = []string{
-	"reconnaissance", "resource-development", "initial-access", "execution", "persistence", "privilege-escalation",
-	"stealth", "defense-evasion", "evasion", "defense-impairment", "credential-access", "discovery", "lateral-movement",
-	"collection", "command-and-control", "exfiltration", "inhibit-response-function", "impair-process-control", "impact",
-}
 
 var types = []ioc.Type{ioc.Domain, ioc.IPv4, ioc.IPv6, ioc.CIDR, ioc.URL, ioc.Email, ioc.SHA256, ioc.SHA512, ioc.SHA1, ioc.MD5, ioc.CVE}
 
@@ -23,9 +17,6 @@ var types = []ioc.Type{ioc.Domain, ioc.IPv4, ioc.IPv6, ioc.CIDR, ioc.URL, ioc.Em
 func compareIn[T cmp.Ordered](list []T, a, b T) int {
 	return cmp.Or(cmp.Compare(uint(slices.Index(list, a)), uint(slices.Index(list, b))), cmp.Compare(a, b))
 }
-
-// CompareTactics orders the short names of tactics as an attack goes.
-func CompareTactics(a, b string) int { return compareIn(tactics, a, b) }
 
 // tacticName returns the name of a tactic, given its short name.
 func tacticName(short string) string {
@@ -40,13 +31,13 @@ func firstTactic(t ctimill.Technique) string {
 	if len(t.Tactics) == 0 {
 		return ""
 	}
-	return slices.MinFunc(t.Tactics, CompareTactics)
+	return slices.MinFunc(t.Tactics, kg.CompareTactics)
 }
 
 // byTactic returns the techniques in the order of an attack.
 func byTactic(techniques []ctimill.Technique) []ctimill.Technique {
 	return slices.SortedStableFunc(slices.Values(techniques), func(a, b ctimill.Technique) int {
-		return CompareTactics(firstTactic(a), firstTactic(b))
+		return kg.CompareTactics(firstTactic(a), firstTactic(b))
 	})
 }
 

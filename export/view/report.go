@@ -15,6 +15,7 @@ import (
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/internal/terminal"
 	"github.com/ctimill/ctimill/ioc"
+	"github.com/ctimill/ctimill/kg"
 )
 
 // Style is the style sheet of the report.
@@ -115,7 +116,7 @@ func matrix(r *ctimill.Report) []matrixRow {
 		}
 	}
 	var rows []matrixRow
-	for _, tactic := range slices.SortedFunc(maps.Keys(byTactic), CompareTactics) {
+	for _, tactic := range slices.SortedFunc(maps.Keys(byTactic), kg.CompareTactics) {
 		rows = append(rows, matrixRow{tactic, byTactic[tactic]})
 	}
 	return rows

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/correlate"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/export"
@@ -68,6 +69,7 @@ type Request struct {
 	Query     store.Query // its MaxTLP is that of Options
 	Options   export.Options
 	Correlate correlate.Options // for cypher
+	Advisor   *ctimill.Advisor  // of a site that has named its defences; it may be nil
 }
 
 // An Outcome says what an output holds.
@@ -124,10 +126,13 @@ func (r Request) writeReports(ctx context.Context, w *export.Writer) (Outcome, e
 	}
 	r.Query.MaxTLP = "" // the gate counts what it leaves out
 	for report, err := range r.Store.Reports(ctx, r.Query) {
-		if err == nil {
-			err = w.Add(report)
-		}
 		if err != nil {
+			return Outcome{}, err
+		}
+		if r.Advisor != nil {
+			r.Advisor.Advise(report)
+		}
+		if err := w.Add(report); err != nil {
 			return Outcome{}, err
 		}
 	}

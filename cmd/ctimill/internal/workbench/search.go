@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/ctimill/ctimill"
-	"github.com/ctimill/ctimill/export/view"
 	"github.com/ctimill/ctimill/ioc"
+	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/store"
 )
 
@@ -115,7 +115,7 @@ func (w *Workbench) techniques(r *http.Request) (any, error) {
 			byTactic[tactic] = append(byTactic[tactic], tally)
 		}
 	}
-	for _, tactic := range slices.SortedFunc(maps.Keys(byTactic), view.CompareTactics) {
+	for _, tactic := range slices.SortedFunc(maps.Keys(byTactic), kg.CompareTactics) {
 		o.Tactics = append(o.Tactics, tacticTally{tactic, byTactic[tactic]})
 	}
 	return o, nil
