@@ -40,7 +40,7 @@ const (
 	ofEntities   = "type IN ('group', 'campaign', 'malware', 'tool')"
 	ofTechniques = "type = 'technique'"
 	ofTargets    = "type IN ('sector', 'country')"
-	ofNamed      = "type NOT IN ('sector', 'country')" // a country's code is often a word
+	ofNamed      = "type NOT IN ('sector', 'country')"
 )
 
 var techniqueID = regexp.MustCompile(`(?i)^T\d{4}([./]\d{3})?$`)

@@ -66,11 +66,13 @@ func (t tx) predecessor(d *Draft) (n int64, inherited document.TLP, err error) {
 			return 0, "", err
 		}
 		ofOld, ofNew := overlap(wordPairs(old.Text), pairs)
-		if d.tlp == "" && c.tlp != document.TLPClear && ofNew >= 0.5 {
+		if d.tlp == "" && !d.corrected && c.tlp != document.TLPClear && ofNew >= 0.5 {
 			inherited = inherited.Stricter(c.tlp)
 		}
 		sameURL := old.URL != "" && old.URL == d.report.URL
-		if n == 0 && (c.samePlace || sameURL) && supersedes(d.report, old, ofOld, c.samePlace && d.place.own) {
+		// Verdicts on a stricter report must not pass to one that the user has cleared.
+		cleared := d.corrected && c.tlp.Compare(d.tlp) > 0
+		if n == 0 && (c.samePlace || sameURL) && !cleared && supersedes(d.report, old, ofOld, c.samePlace && d.place.own) {
 			n = c.n
 		}
 	}

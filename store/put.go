@@ -236,7 +236,7 @@ func (t tx) add(d *Draft) (n int64, status Status, err error) {
 		return 0, "", err
 	}
 	if status = Replaced; n != 0 {
-		err = t.supersede(n, d.id)
+		err = t.supersede(n, d.report)
 	} else {
 		status = Added
 		n, err = t.newRow(d.id)

@@ -20,7 +20,7 @@ import (
 type Query struct {
 	// Terms are what a user types into a search box. Neighbours that together are
 	// a name count as one. Each is taken as an Indicator, rejected or not, or as a
-	// Technique if it looks like one; else as a name or a phrase. It also finds
+	// Technique if it looks like one; else as a name, a target or a phrase. It also finds
 	// the reports whose file has that name.
 	Terms []string
 	// Indicator is a value, defanged or not. A domain also finds its subdomains,
@@ -182,9 +182,13 @@ func (p *planner) term(term string) {
 	named := p.mention(term, ofNamed)
 	if techniqueID.MatchString(term) || p.q.Role != "" && len(p.ids) > known {
 		p.among(named)
-	} else {
-		p.among(named, p.indicator(value, true), p.words("title text file", term))
+		return
 	}
+	ways := []subquery{named, p.indicator(value, true), p.words("title text file", term)}
+	if len(term) > len("US") { // a country's code is often a word
+		ways = append(ways, p.mention(term, ofTargets))
+	}
+	p.among(ways...)
 }
 
 func (p *planner) indicator(value pattern, rejectedToo bool) subquery {

@@ -32,6 +32,12 @@ func TestRelated(t *testing.T) {
 	}
 }
 
+func TestKeywordsAreWords(t *testing.T) {
+	if keywords, _ := keywordsOf(report("a", "The APT28 facade has 8b ff 0x5a4d 2024 at evil-one.com")); fmt.Sprint(keywords.keys()) != "[apt28 facad]" {
+		t.Error(keywords)
+	}
+}
+
 // The oldest reports are beyond what a common trait leads to, and still are found by a rare one.
 func TestRelatedLooksFarBack(t *testing.T) {
 	s := newStore(t)

@@ -155,6 +155,7 @@ func TestNamesRolesAndTargets(t *testing.T) {
 		{Query{Entity: "Turla"}, ""}, // one report's mistake
 		{Query{Targets: []string{"poland", "transportation"}}, "ports"},
 		{Query{Targets: []string{"PL"}}, "banks ports"},
+		{Query{Terms: []string{"Poland"}}, "banks ports"},
 		{Query{Terms: []string{"pl"}}, ""},
 		{Query{Terms: []string{"CVE-2021-1001"}, Role: ctimill.Mentioned}, "ports"},
 	} {

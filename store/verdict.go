@@ -145,7 +145,9 @@ func (t tx) judge(review *Review, verdicts ...Verdict) (change Change, _ *Review
 		if edits[i], err = reader.read(v); err == nil {
 			err = t.setVerdict(n, edits[i].Key, edits[i].After)
 		}
-		if err == nil && (v.Subject != Indicator || i+1 == len(verdicts)) { // the next may refer to what this one added
+		// A later verdict may refer to what this one added, which the reader itself knows only of indicators.
+		last := i+1 == len(verdicts)
+		if err == nil && (last || v.Subject != Indicator && v.Subject != Claim) {
 			reader.Review, err = t.review(n, review.Found)
 		}
 		if err != nil {

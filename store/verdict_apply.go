@@ -246,10 +246,10 @@ func (r *Review) applyClaims(renamed map[string]string) {
 	rename := func(t Triple) Triple {
 		return Triple{cmp.Or(renamed[t.Source], t.Source), t.Relation, cmp.Or(renamed[t.Target], t.Target)}
 	}
-	all := slices.Clone(report.Claims)
+	all, has := slices.Clone(report.Claims), findings(report)
 	for v := range r.of(Claim) {
 		t := rename(*v.Claim)
-		if r.byKey[key{Claim, t.String()}] = v; r.has(t.Source) && r.has(t.Target) {
+		if r.byKey[key{Claim, t.String()}] = v; has[t.Source] && has[t.Target] {
 			all = append(all, ctimill.Claim{Source: t.Source, Relation: t.Relation, Target: t.Target, Inferred: true})
 		}
 	}
@@ -274,8 +274,14 @@ func (r *Review) applyClaims(renamed map[string]string) {
 	}
 }
 
-// has reports whether the report has a finding with an id or a value.
-func (r *Review) has(id string) bool {
-	return slices.ContainsFunc(mentionsOf(r.Report), func(m mention) bool { return m.id == id }) ||
-		slices.ContainsFunc(r.Report.Indicators, func(in hbksl.Indicator) bool { return in.Value == id })
+// findings returns the ids and the values that a claim can end at.
+func findings(r *ctimill.Report) map[string]bool {
+	has := map[string]bool{}
+	for _, m := range mentionsOf(r) {
+		has[m.id] = true
+	}
+	for _, in := range r.Indicators {
+		has[in.Value] = true
+	}
+	return has
 }

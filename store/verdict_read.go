@@ -22,10 +22,11 @@ type verdictReader struct {
 	graph   func() *kg.Graph
 	current map[key]*record
 	values  map[string]*hbksl.Indicator
+	kept    map[string]bool // which values are indicators, before these verdicts
 }
 
 func newVerdictReader(t tx, review *Review) *verdictReader {
-	vr := &verdictReader{review, t.graph, map[key]*record{}, map[string]*hbksl.Indicator{}}
+	vr := &verdictReader{review, t.graph, map[key]*record{}, map[string]*hbksl.Indicator{}, map[string]bool{}}
 	for _, r := range review.records {
 		if vr.current[r.key()] = r; r.Indicator != nil {
 			vr.values[r.Value] = r.Indicator
@@ -33,6 +34,9 @@ func newVerdictReader(t tx, review *Review) *verdictReader {
 	}
 	for in := range values(review.Found) {
 		vr.values[in.Value] = in
+	}
+	for _, in := range review.Report.Indicators {
+		vr.kept[in.Value] = true
 	}
 	return vr
 }
@@ -270,7 +274,7 @@ func (vr *verdictReader) end(text string, subjects []Subject) (id, name string, 
 		}
 	}
 	for _, value := range []string{text, parsePattern(text).value} {
-		kept := slices.ContainsFunc(vr.Report.Indicators, func(in hbksl.Indicator) bool { return in.Value == value })
+		kept := vr.kept[value]
 		if r := vr.current[key{Indicator, value}]; r != nil {
 			kept = r.Decision == Accepted
 		}

@@ -2,10 +2,12 @@ package store
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
 
+	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
 )
 
@@ -93,8 +95,8 @@ func (s *Store) Restore(ctx context.Context, id string) (restored Summary, err e
 
 // supersede keeps the report in row n as a version, so that the row can take its
 // successor. A correction of the marking was of that text, and does not pass on.
-func (t tx) supersede(n int64, successor string) error {
-	old, err := t.summary(n)
+func (t tx) supersede(n int64, successor *ctimill.Report) error {
+	old, err := t.stored(n)
 	if err != nil {
 		return err
 	}
@@ -106,17 +108,44 @@ func (t tx) supersede(n int64, successor string) error {
 		`INSERT INTO versions SELECT id, n, source, title, tlp, ?2,
 			(SELECT json_group_array(json_array(subject, value, json(verdict))) FROM verdicts WHERE report = n AND subject != 'marking'),
 			(SELECT body FROM bodies WHERE report = n) FROM reports WHERE n = ?1`,
-		"DELETE FROM verdicts WHERE report = ?1 AND subject = 'marking'",
 		"DELETE FROM changes WHERE report = ?1",
 		"UPDATE reports SET marked = tlp WHERE n = ?1",
 		"UPDATE removed SET successor = ?4 WHERE successor = ?3",
 		"INSERT INTO removed VALUES (?3, ?4)",
 	} {
-		if err := t.exec(statement, n, now, old.ID, successor); err != nil {
+		if err := t.exec(statement, n, now, old.Summary.ID, successor.SHA256); err != nil {
 			return err
 		}
 	}
-	return t.withdrawReport(n, now)
+	return errors.Join(t.passVerdicts(old, successor), t.withdrawReport(n, now))
+}
+
+// passVerdicts fits a report's verdicts to its later version, so that they bring
+// back no value, name or sentence that the author has taken out.
+func (t tx) passVerdicts(old *Review, next *ctimill.Report) error {
+	takenOut := map[string]bool{}
+	for in := range values(old.Found) {
+		takenOut[in.Value] = true
+	}
+	for in := range values(next) {
+		delete(takenOut, in.Value)
+	}
+	for _, e := range old.Found.Entities {
+		takenOut[e.ID] = len(occurrences(next.Text, e.Name)) == 0
+	}
+	for _, r := range old.records {
+		key := r.key()
+		if r.Evidence = relocateAll(next, r.Evidence); r.Technique != nil {
+			r.Technique.Evidence = relocateAll(next, r.Technique.Evidence)
+		}
+		if r.Subject == Marking || takenOut[r.Value] || r.Claim != nil && (takenOut[r.Claim.Source] || takenOut[r.Claim.Target]) {
+			r = nil
+		}
+		if err := t.setVerdict(old.Summary.n, key, r); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // reclaim gives row n what the store kept of a document that was superseded or removed.

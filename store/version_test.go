@@ -96,6 +96,22 @@ func TestRestore(t *testing.T) {
 	}
 }
 
+func TestVerdictsBringNothingBack(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const rest = "Its other servers are known to be a-one.com, a-two.com and a-three.com. "
+	s, a := newStore(t), &scanner{}
+	load(t, s, a, page{"a.txt", "A", "", "", rest + original}, false)
+	quoted := accept(Technique, "T1041")
+	quoted.Evidence = []document.Passage{{Text: "has stolen"}}
+	old := judge(t, s, "a.txt", accept(Indicator, "evil-one.com"), deny(Indicator, "a-one.com"), quoted).Summary.ID
+	load(t, s, a, page{"a.txt", "A", "", "", rest + strings.Replace(original, "evil-one", "evil-two", 1)}, false)
+	if r := must(s.Review(t.Context(), "a.txt")).Report; valuesOf(r.Indicators)+"/"+valuesOf(r.Rejected) != "a-two.com a-three.com evil-two.com/a-one.com" || len(r.Techniques) != 1 {
+		t.Errorf("the later version is %+v", r)
+	}
+	must(s.Remove(t.Context(), old))
+	holdsNone(t, s.path, "evil-one")
+}
+
 func TestAMarkingNeverLoosens(t *testing.T) {
 	const secret = " Its private server is red-only.com, at the ferry company."
 	type step struct {
@@ -117,6 +133,7 @@ func TestAMarkingNeverLoosens(t *testing.T) {
 		"set by an analyst":  {[]step{{original, "", "amber"}, {extended, "clear", ""}}, "amber/"},
 		"corrected":          {[]step{{original, "red", "none"}, {original, "red", ""}}, "/"},
 		"corrected at input": {[]step{{original, "red", ""}, {original, "green!", ""}}, "green/"},
+		"cleared version":    {[]step{{original + secret, "red", ""}, {extended + secret, "clear!", ""}}, "clear red/clear red"},
 		"stricter since":     {[]step{{original, "amber", "green"}, {original, "red", ""}}, "red/"},
 		"next version again": {[]step{{original, "red", "green"}, {original + secret, "red", ""}}, "red/red"},
 	} {

@@ -53,7 +53,7 @@ func keywordsOf(r *ctimill.Report) (keywords weights, spellings map[string]strin
 	}
 	counts, spellings := map[string]int{}, map[string]string{}
 	for word, count := range words {
-		if tfidf.IsStopWord(word) || !strings.ContainsFunc(word, unicode.IsLetter) {
+		if tfidf.IsStopWord(word) || isNumber(word) {
 			continue
 		}
 		stem := tfidf.Stem(word)
@@ -75,4 +75,10 @@ func keywordsOf(r *ctimill.Report) (keywords weights, spellings map[string]strin
 		keywords[stem] = math.Round(weight*1000) / 1000 // they are stored as text
 	}
 	return keywords, spellings
+}
+
+// isNumber reports whether a word is one, or a piece of a hex dump.
+func isNumber(word string) bool {
+	isHex := strings.Trim(strings.TrimPrefix(word, "0x"), "0123456789abcdef") == ""
+	return !strings.ContainsFunc(word, unicode.IsLetter) || isHex && (len(word) == 2 || strings.ContainsFunc(word, unicode.IsDigit))
 }

@@ -47,8 +47,11 @@ nothing, and copies of one report count once. The command changes nothing.
 		switch {
 		case storeFile.path != "":
 			err = storeFile.with(cmd, func(s *store.Store) error {
-				result, err = s.Correlate(cmd.Context(), store.Query{MaxTLP: limit}, *thresholds)
-				return err
+				q := store.Query{MaxTLP: limit}
+				if result, err = s.Correlate(cmd.Context(), q, *thresholds); err != nil {
+					return err
+				}
+				return tellOfWithheld(cmd, s, q)
 			})
 		case database.config().URI != "":
 			err = database.with(cmd, func(d *neo4j.Database) error {

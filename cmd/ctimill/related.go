@@ -45,9 +45,10 @@ is rare in the store counts most. A new document is analysed, and is not stored.
 	format := addFormatFlag(cmd, "text, or json (a line for each report asked about)", "json")
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		return storeFile.with(cmd, func(s *store.Store) error {
+			gate := export.Gate{Max: q.MaxTLP}
+			defer func() { tellOfGate(cmd, gate) }()
 			return eachReport(cmd, s, models, inputs, names, func(r *ctimill.Report) error {
-				if !(export.Gate{Max: q.MaxTLP}).Allows(r.TLP) {
-					warn(cmd.ErrOrStderr(), "left out 1 report marked stricter than "+view.TLP(q.MaxTLP))
+				if !gate.Admit(r.TLP) {
 					return nil
 				}
 				neighbors, err := s.Related(cmd.Context(), r, q)

@@ -72,7 +72,7 @@ evidence. With no term it lists all.
 					warn(cmd.ErrOrStderr(), "no report matches")
 				}
 			}
-			return nil
+			return tellOfWithheld(cmd, s, q)
 		})
 	}
 	return cmd

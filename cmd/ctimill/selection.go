@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/ctimill/ctimill/export"
 	"github.com/ctimill/ctimill/store"
 )
 
@@ -72,4 +73,19 @@ func addPeriodFlags(cmd *cobra.Command, q *store.Query) {
 		_, q.Before, err = store.ParsePeriod(text)
 		return err
 	})
+}
+
+// tellOfWithheld says how many reports only a query's TLP limit leaves out.
+func tellOfWithheld(cmd *cobra.Command, s *store.Store, q store.Query) error {
+	gate := export.Gate{Max: q.MaxTLP}
+	if gate.Max == "" {
+		return nil
+	}
+	q.MaxTLP, q.Limit = "", 0
+	all, err := s.List(cmd.Context(), q)
+	for _, r := range all {
+		gate.Admit(r.TLP)
+	}
+	tellOfGate(cmd, gate)
+	return err
 }
