@@ -60,6 +60,29 @@ func FuzzText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, name string) { parseAndCheck(t, []byte(text), name) })
 }
 
+// However the samples are cut and spliced, reading ends in a sound document or an error.
+func TestSplicedSamples(t *testing.T) {
+	samples := []string{sampleMail, sampleMISP, sampleSTIX, sampleOpenIOC, sampleSheet, longLegend + tableLegend, strings.Join(spellings[TLPRed], "\n"),
+		"Stand: 18. März 2024 2024-Jun-21 2024年6月21日 2024. 6. 21. 3/4/2024 – May 2020, 2021 May 3 in 2019 CVE-2021-1\n",
+		"host,TLP,last seen\na.example,red,3/4/24\nb.example,,43497\n", "<html><table><tr><td rowspan=3 colspan=2>TLP<td><tr><td><img alt=TLP:RED><!-- TLP --><ul><li><a href=/a>"}
+	rapid.Check(t, func(r *rapid.T) {
+		for i, sample := range samples {
+			for range 3 {
+				other := rapid.SampledFrom(samples).Draw(r, "other")
+				at, from := rapid.IntRange(0, len(sample)).Draw(r, "at"), rapid.IntRange(0, len(other)).Draw(r, "from")
+				cut, length := rapid.IntRange(0, 30).Draw(r, "cut"), rapid.IntRange(0, 30).Draw(r, "length")
+				sample = sample[:at] + other[from:min(len(other), from+length)] + sample[min(len(sample), at+cut):]
+				if samples[i] == sampleSheet {
+					parseAndCheck(t, workbookOf(t, sample), "")
+				} else {
+					parseAndCheck(t, []byte(sample), "")
+					parseAndCheck(t, []byte(sample[:min(at, len(sample))]), "")
+				}
+			}
+		}
+	})
+}
+
 // Whatever the layout is taken for, each word of a page is in the text once.
 func TestPDFLosesNoWord(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {

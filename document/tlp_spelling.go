@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/ctimill/ctimill/internal/ascii"
 )
 
 // tlpColours are the names of the levels, with the usual translations.
@@ -31,6 +33,9 @@ func tlpMentions(text string) iter.Seq[tlpMention] {
 			if c := text[i]; c|0x20 != 't' && c != 0xef { // or the first byte of a full-width letter
 				continue
 			}
+			if next := text[i+1] | 0x20; ascii.IsLower(next) && next != 'l' && next != 'r' { // as most are
+				continue
+			}
 			rest, ok := cutProtocol(text, i)
 			if !ok {
 				continue
@@ -53,7 +58,7 @@ func tlpMentions(text string) iter.Seq[tlpMention] {
 
 // cutProtocol returns the text after the protocol's name, if that starts at i.
 func cutProtocol(text string, i int) (rest string, ok bool) {
-	if i > 0 && text[i-1]|0x20 >= 'a' && text[i-1]|0x20 <= 'z' { // only as in "reportTLP-RED.pdf"
+	if i > 0 && ascii.IsLetter(text[i-1]) { // only as in "reportTLP-RED.pdf"
 		return strings.CutPrefix(text[i:], "TLP")
 	}
 	return cutWord(text[i:], "tlp", "trafficlightprotocol")

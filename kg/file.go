@@ -13,6 +13,7 @@ import (
 	"slices"
 
 	"github.com/ctimill/ctimill/internal/atomicfile"
+	"github.com/ctimill/ctimill/internal/plaintext"
 	"github.com/ctimill/ctimill/tfidf"
 )
 
@@ -57,7 +58,7 @@ func Load(path string) (*Graph, error) {
 		return nil, err
 	}
 	defer f.Close()
-	data, err := unpack(f)
+	data, err := plaintext.ReadAll(f, maxFileSize)
 	var g *Graph
 	if err == nil {
 		g, err = Decode(data)

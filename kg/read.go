@@ -73,7 +73,7 @@ func Read(name string, r io.Reader) ([]Source, error) {
 var turtleDirective = regexp.MustCompile(`(?im)^\s*@?(prefix\s+\S*:|base)\s*<`)
 
 func read(name string, r io.Reader) ([]Source, error) {
-	data, err := unpack(r)
+	data, err := plaintext.ReadAll(r, maxFileSize)
 	if err != nil {
 		return nil, err
 	}
@@ -104,18 +104,6 @@ func read(name string, r io.Reader) ([]Source, error) {
 		s.Triples, err = readTriples(string(data))
 	}
 	return []Source{s}, err
-}
-
-func unpack(r io.Reader) ([]byte, error) {
-	r, err := plaintext.Gunzip(r)
-	if err != nil {
-		return nil, err
-	}
-	data, err := io.ReadAll(io.LimitReader(r, maxFileSize+1))
-	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("larger than %d MB", maxFileSize>>20)
-	}
-	return data, err
 }
 
 func readJSON(name string, data []byte) ([]Source, error) {
