@@ -19,11 +19,15 @@ const (
 
 func isExtension(ext string) bool { return listed(extensions, ext) }
 
+func hasExtension(name string) bool {
+	return isExtension(strings.ToLower(name[strings.LastIndexByte(name, '.')+1:]))
+}
+
 // fileName reads the word at [i, end) if it has the extension of a file. A
 // sample that is named after its hash gives the hash.
 func (sc *scanner) fileName(i, end int) int {
 	word := sc.text[i:end]
-	if len(word) > 255 || !isExtension(strings.ToLower(word[strings.LastIndexByte(word, '.')+1:])) {
+	if len(word) > 255 || !hasExtension(word) {
 		return 0
 	}
 	if n := sc.identifiers(i, end); n > 0 {
@@ -39,6 +43,13 @@ func (sc *scanner) path(i int) int {
 	var root int
 	word := skip(s, i+1, func(c byte) bool { return isAlnum(c) || c == '_' })
 	switch c := s[i]; {
+	case strings.HasPrefix(s[i:], "/dev/tcp/"), strings.HasPrefix(s[i:], "/dev/udp/"):
+		return sc.socket(i + len("/dev/tcp/"))
+	case oneOf(c, "<[{"):
+		if !oneOf(at(s, word), ">]}") || !listed(hives, strings.ToLower(s[i+1:word])) {
+			return 0
+		}
+		kind, root = RegistryKey, word+1
 	case c == '/':
 		if isAlnum(at(s, i-1)) || oneOf(at(s, i-1), "/.<>]}%") || !listed(unixRoots, s[i+1:word]) {
 			return 0
@@ -58,11 +69,17 @@ func (sc *scanner) path(i int) int {
 	default:
 		return 0
 	}
+	// Windows takes either slash, and programs mix them.
+	windows := sep == '\\'
+	if windows && at(s, root) == '/' && at(s, root+1) != '/' {
+		sep = '/'
+	}
 	if at(s, root) != sep {
 		return 0
 	}
 	end := root
-	for at(s, end) == sep {
+	for at(s, end) == sep || windows && kind == FilePath && oneOf(at(s, end), `/\`) && isAlnum(at(s, end+1)) && !hasExtension(s[root:end]) {
+		sep = s[end]
 		end = segmentEnd(s, end+1, sep, oneOf(at(s, i-1), "\"\x9c")) // the last byte of “
 	}
 	for end > root && (oneOf(s[end-1], ".:!?") || s[end-1] == sep) {
@@ -76,7 +93,7 @@ func (sc *scanner) path(i int) int {
 		return max(sc.hash(name, name+64), end)
 	}
 	value := s[i:end]
-	if sep == '\\' {
+	if windows {
 		value = strings.ReplaceAll(value, `\\`, `\`)
 	}
 	return sc.add(Candidate{Type: kind, Value: value}, i, end)
@@ -109,7 +126,13 @@ func pathWordEnd(s string, i int) int {
 		r, n := utf8.DecodeRuneInString(s[i:])
 		switch {
 		case strings.ContainsRune("([{<", r):
-			depth++
+			if end := placeholderEnd(s, i); end > 0 {
+				n = end - i
+			} else {
+				depth++
+			}
+		case r == '%':
+			n = max(n, placeholderEnd(s, i)-i)
 		case strings.ContainsRune(")]}>", r):
 			if depth--; depth < 0 {
 				return i
@@ -120,4 +143,15 @@ func pathWordEnd(s string, i int) int {
 		i += n
 	}
 	return i
+}
+
+// placeholderEnd returns the end of a few words in brackets or percent signs
+// that stand for a name, as in "<user SID>", or 0.
+func placeholderEnd(s string, i int) int {
+	pair := strings.IndexByte("<[{%", s[i])
+	end := skip(s[:min(i+48, len(s))], i+1, func(c byte) bool { return isAlnum(c) || oneOf(c, " -_',") })
+	if pair < 0 || at(s, end) != ">]}%"[pair] || s[end-1] == ' ' || s[i] == '%' && !isLetter(at(s, i+1)) {
+		return 0
+	}
+	return end + 1
 }

@@ -1,19 +1,24 @@
 package ioc
 
 import (
+	"regexp"
 	"strings"
 	"unicode/utf8"
 )
 
-// identifiers reads the hashes and CVE ids among the parts of a word.
+// identifiers reads the hashes, wallets, JA4 fingerprints and CVE ids among the parts of a word.
 func (sc *scanner) identifiers(i, end int) int {
 	s, last := sc.text, 0
 	for i < end {
 		stop := skip(s[:end], i, isAlnum)
 		n := 0
 		switch {
-		case stop-i >= 32:
-			n = sc.hash(i, stop)
+		case stop-i >= 26:
+			if n = sc.wallet(i, stop); n == 0 {
+				n = sc.hash(i, stop)
+			}
+		case stop-i == 10 && at(s, stop) == '_' && ja4.MatchString(s[i:end]):
+			n = sc.add(Candidate{Type: JA4, Value: s[i : i+ja4Length]}, i, i+ja4Length)
 		case stop-i >= 3 && strings.EqualFold(s[stop-3:stop], "cve"):
 			n = sc.cve(stop - 3)
 		case hasPrefixFold(s[i:stop], "cve"):
@@ -23,6 +28,28 @@ func (sc *scanner) identifiers(i, end int) int {
 		i = max(n, stop+1)
 	}
 	return last
+}
+
+// ja4 matches a JA4 fingerprint: the protocol, its version, whether a name was
+// sent, two counts, the application protocol, and two truncated hashes.
+var ja4 = regexp.MustCompile(`^[tqd][0-9sd][0-9][di]\d{4}\w\w_[0-9a-f]{12}_[0-9a-f]{12}\b`)
+
+const ja4Length = 36
+
+// certificate reads a SHA-1 or SHA-256 with a colon after each byte, which is how
+// the fingerprints of certificates are printed.
+func (sc *scanner) certificate(i int) int {
+	s, end := sc.text, i-1
+	if at(s, i-1) == ':' && isHex(at(s, i-2)) && isHex(at(s, i-3)) && !isAlnum(at(s, i-4)) {
+		return 0
+	}
+	for (end < i || at(s, end) == ':') && isHex(at(s, end+1)) && isHex(at(s, end+2)) && !isAlnum(at(s, end+3)) {
+		end += 3
+	}
+	if bytes := (end + 1 - i) / 3; bytes != 20 && bytes != 32 {
+		return 0
+	}
+	return sc.add(Candidate{Type: Certificate, Value: strings.ToLower(strings.ReplaceAll(s[i:end], ":", ""))}, i, end)
 }
 
 func hashType(digits int) Type {
@@ -76,7 +103,36 @@ func (sc *scanner) cve(i int) int {
 		digits = digits[:4] // only four digits are padded: the rest is a footnote mark
 		end = number + 4
 	}
-	return sc.add(Candidate{Type: CVE, Value: "CVE-" + s[year:yearEnd] + "-" + digits}, i, end)
+	sc.add(Candidate{Type: CVE, Value: "CVE-" + s[year:yearEnd] + "-" + digits}, i, end)
+	return sc.moreCVEs(s[year:yearEnd], end)
+}
+
+// shortCVE matches an id that leaves out "CVE", and perhaps the year, since it
+// follows another: its separator, year and number.
+var shortCVE = regexp.MustCompile(`^( ?/ ?-?|(?:,|,? and|,? or| &) ?-?)(?:((?:19|20)\d\d)-)?(\d{4,7})(?:$|[^\w-])`)
+
+// moreCVEs reads the ids that follow one of the given year, which ends at i, as
+// in "CVE-2021-34473/34523".
+func (sc *scanner) moreCVEs(year string, i int) int {
+	for {
+		s := sc.text[i:min(i+24, len(sc.text))]
+		m := shortCVE.FindStringSubmatch(s)
+		if m == nil {
+			return i
+		}
+		separator, number := m[1], m[3]
+		// After a comma, a plain number may count something or be a year.
+		marked := strings.ContainsAny(separator, "/-") || m[2] != ""
+		nearby := strings.HasPrefix(sc.found[len(sc.found)-1].Value[len("CVE-2000-"):], number[:2]) && len(number) > 4
+		if !marked && !nearby && number[0] != '0' {
+			return i
+		}
+		end := i + len(separator) + len(number)
+		if m[2] != "" {
+			year, end = m[2], end+len("2000-")
+		}
+		i = sc.add(Candidate{Type: CVE, Value: "CVE-" + year + "-" + number}, i+len(separator), end)
+	}
 }
 
 // dash skips up to three dashes and spaces.

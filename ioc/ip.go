@@ -24,8 +24,8 @@ func parseIPv4(s string) (netip.Addr, bool) {
 }
 
 // ipv4s reads the IPv4 addresses in the word at [i, end), which may be a range
-// or touch a label, as in "IP-192.0.2.1". Four numbers of a longer dotted
-// series are no address, nor are those after a "v".
+// or touch a word, as in "IP192.0.2.1". A fifth number is a port, as netstat and
+// tcpdump write it. Other dotted series are no address, nor are the numbers after a "v".
 func (sc *scanner) ipv4s(i, end int) int {
 	s, word, last := sc.text, i, 0
 	for i < end {
@@ -40,9 +40,17 @@ func (sc *scanner) ipv4s(i, end int) int {
 		}
 		addr, ok := parseIPv4(s[i:stop])
 		touches := i > word && !oneOf(s[i-1], "-_") || stop < end && isAlnum(s[stop])
-		if ok && (!touches || sc.defanged(i, stop)) {
+		versioned := at(s, i-1)|0x20 == 'v' && !isLetter(at(s, i-2))
+		if ok && (!touches || sc.defanged(i, stop) || !versioned && unlikeVersion(addr)) {
 			sc.identifiers(max(word, last), i)
 			last = sc.address(Candidate{Type: IPv4, Value: addr.String()}, addr, i, stop)
+		} else if dot := i + strings.LastIndexByte(s[i:stop], '.'); !touches && dot > i {
+			addr, ok := parseIPv4(s[i:dot])
+			if number, err := strconv.ParseUint(s[dot+1:stop], 10, 16); ok && err == nil && number > 20 && unlikeVersion(addr) {
+				sc.identifiers(max(word, last), i)
+				sc.add(Candidate{Type: IPv4, Value: addr.String(), Host: addr.String(), Port: int(number)}, i, dot)
+				last = stop
+			}
 		}
 		i = max(next, last)
 	}
@@ -50,6 +58,33 @@ func (sc *scanner) ipv4s(i, end int) int {
 		last = max(last, sc.identifiers(last, end))
 	}
 	return last
+}
+
+// unlikeVersion reports whether an address has numbers that are too large for
+// the usual version or object identifier.
+func unlikeVersion(addr netip.Addr) bool {
+	octets := addr.As4()
+	return octets[0] > 2 && (octets[0] > 20 || octets[1] > 20) && max(octets[1], octets[2]) > 9
+}
+
+// socket reads the host and port after "/dev/tcp/", by which a shell connects.
+func (sc *scanner) socket(i int) int {
+	s := sc.text
+	host, end := sc.hostName(i)
+	c := Candidate{Type: Domain, Value: host, Host: host}
+	if host == "" {
+		var addr netip.Addr
+		if addr, end = literal(s, i); !addr.Is4() {
+			return i
+		}
+		c = Candidate{Type: IPv4, Value: addr.String(), Host: addr.String()}
+	}
+	if at(s, end) == '/' {
+		if number, err := strconv.ParseUint(s[end+1:skip(s, end+1, isDigit)], 10, 16); err == nil {
+			c.Port = int(number)
+		}
+	}
+	return sc.add(c, i, end)
 }
 
 // address records the IP address at [i, end), or the range or URL that it begins.

@@ -321,11 +321,28 @@ func typographic(s string, i int) edit {
 	switch {
 	case r == 0xAD, 0x200B <= r && r <= 0x200F, 0x202A <= r && r <= 0x202E, 0x2060 <= r && r <= 0x2069, r == 0xFEFF:
 		return edit{from: i, to: i + n}
-	case r == 0x2010, r == 0x2011:
+	case r == 0x2010, r == 0x2011, (r == 0x2212 || r == 0xFE63 || r == 0xFF0D) && isAlnum(at(s, i-1)) && !oneOf(at(s, i+n), " \n"),
+		(r == 0x2012 || r == 0x2013) && joinsLabel(s, i, i+n):
 		return edit{from: i, to: i + n, plain: "-"}
 	case (r == 0xFF0E || r == 0x2024) && isAlnum(at(s, i-1)) && isAlnum(at(s, i+n)),
 		r == 0x3002 && isAlnum(at(s, i-1)) && endsAsName(s, i, "。"):
 		return defanging(i, i+n, ".")
 	}
 	return edit{}
+}
+
+// joinsLabel reports whether the dash at [i, end) stands where the hyphen of a
+// name would: between small letters or digits, with a dot soon after, and not
+// after a name that is complete.
+func joinsLabel(s string, i, end int) bool {
+	small := func(c byte) bool { return isLower(c) || isDigit(c) }
+	if !small(at(s, i-1)) || !small(at(s, end)) {
+		return false
+	}
+	before := s[max(i-8, 0):i]
+	if dot := strings.LastIndexAny(before, ".]"); dot >= 0 && listed(commonTLDs, before[dot+1:]) {
+		return false
+	}
+	word, _, _ := strings.Cut(s[end:min(end+64, len(s))], " ")
+	return strings.Contains(strings.TrimRight(word, ".\n"), ".")
 }

@@ -70,7 +70,7 @@ func (sc *scanner) next(i int) int {
 		if s[i] == '%' && listed(" 2F 2f 3D 3d 20 40 ", s[i+1:min(i+3, len(s))]) {
 			return i + 3 // an encoded separator is no part of the name after it
 		}
-		if oneOf(s[i], `%/~$`) {
+		if oneOf(s[i], `%/~$<[{`) {
 			return max(sc.path(i), i+1)
 		}
 		_, n := utf8.DecodeRuneInString(s[i:])
@@ -87,7 +87,10 @@ func (sc *scanner) next(i int) int {
 		if n = sc.path(i); n == 0 {
 			n = sc.ipv6(i)
 		}
-	case '\\':
+		if n == 0 {
+			n = sc.certificate(i)
+		}
+	case '\\', '/':
 		n = sc.path(i)
 	case '@', '+':
 		n = sc.email(i)

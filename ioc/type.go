@@ -31,16 +31,17 @@ const (
 	Ethereum    Type = "ethereum" // a wallet
 	Monero      Type = "monero"   // a wallet
 	JA4         Type = "ja4"      // of a TLS client
+	// Certificate is a certificate's MD5, SHA-1 or SHA-256, as its length tells.
+	Certificate Type = "certificate"
 )
 
 // The types that only their label in a report tells from a hash or a word.
 // [Scan] never gives them.
 const (
-	ImportHash  Type = "imphash"     // of the functions that a Windows program imports
-	JA3         Type = "ja3"         // of a TLS client
-	JA3S        Type = "ja3s"        // of a TLS server
-	Certificate Type = "certificate" // its MD5, SHA-1 or SHA-256, as the length tells
-	Mutex       Type = "mutex"
+	ImportHash Type = "imphash" // of the functions that a Windows program imports
+	JA3        Type = "ja3"     // of a TLS client
+	JA3S       Type = "ja3s"    // of a TLS server
+	Mutex      Type = "mutex"
 )
 
 // ParseType returns the type with the given name, in any letter case.

@@ -2,6 +2,7 @@ package ioc
 
 import (
 	"net/netip"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 )
@@ -48,7 +49,10 @@ func (sc *scanner) url(start, i int) int {
 		}
 	}
 	number, rest := port(s, end)
-	stop := sc.pathEnd(rest)
+	if n := sc.wrapped(host, start, rest); n > 0 {
+		return n
+	}
+	stop := sc.urlEnd(start, rest)
 	return sc.add(Candidate{Type: URL, Value: scheme + authority + s[end:stop], Host: host, Port: number}, start, stop)
 }
 
@@ -75,7 +79,7 @@ func (sc *scanner) host(c Candidate, i, end int) int {
 	var rest int
 	c.Port, rest = port(s, end)
 	if at(s, rest) == '/' && c.Type != IPv6 && !sc.alternative(rest+1) {
-		if stop := sc.pathEnd(rest); stop > rest+1 {
+		if stop := sc.urlEnd(i, rest); stop > rest+1 {
 			c.Type, c.Value = URL, c.Host+s[end:stop]
 			return sc.add(c, i, stop)
 		}
@@ -97,6 +101,32 @@ func (sc *scanner) alternative(i int) bool {
 	}
 	_, ok := ParseDomain(word)
 	return ok && listed(commonTLDs, word[strings.LastIndexByte(word, '.')+1:])
+}
+
+// pageNumber matches a page's number, as in "9/11", that touches a file's extension.
+var pageNumber = regexp.MustCompile(`\.(?:php|aspx?|jsp|html?|exe|dll|bin|txt|zip|rar|docx?|xlsx?|pdf|js|jpg|png|gif|dat|hta|vbs)(\d{1,3}/\d{1,3})$`)
+
+// urlEnd returns the end of the URL that begins at start and has its path at i.
+// Marks of emphasis that opened before it close after it.
+func (sc *scanner) urlEnd(start, i int) int {
+	s := sc.text
+	end := sc.pathEnd(i)
+	opened := start
+	for opened > 0 && start-opened < 4 && oneOf(s[opened-1], "+_~=$") {
+		opened--
+	}
+	if isAlnum(at(s, opened-1)) {
+		opened = start // "url=", no mark
+	}
+	for mark := opened; mark < start && end > i && s[end-1] == s[mark]; mark++ {
+		end--
+	}
+	if tail := max(i, end-16); end > i && isDigit(s[end-1]) {
+		if m := pageNumber.FindStringSubmatchIndex(s[tail:end]); m != nil {
+			return tail + m[2]
+		}
+	}
+	return end
 }
 
 // maxBracketed is the most bytes that brackets within a URL may enclose.
