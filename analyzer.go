@@ -1,6 +1,7 @@
 package ctimill
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -30,7 +31,7 @@ type Analyzer struct {
 	tagger     *action.Tagger
 	classifier *article.Classifier
 	entities   *entity.Model
-	allow      *hbksl.Allowlist
+	extraction hbksl.Options
 	provenance Provenance
 	fallback   error
 }
@@ -55,7 +56,7 @@ func NewAnalyzer(ctx context.Context, c Config) (*Analyzer, error) {
 	}
 	p := Provenance{
 		Version: Version, Method: string(tagger.Method()), Encoder: NoEncoder, Model: parts.Model.ID(),
-		Classifier: c.Classifier.ID(), Entities: c.Entities.ID(), Allowlist: c.Allow.Sum(), Knowledge: parts.Graph.Releases(),
+		Classifier: c.Classifier.ID(), Entities: c.Entities.ID(), Indicators: cmp.Or(c.IndicatorModel, hbksl.Builtin()).ID(), Allowlist: c.Allow.Sum(), Knowledge: parts.Graph.Releases(),
 	}
 	if tagger.Method() != action.Lexical {
 		p.Encoder, p.Precision = parts.Encoder.Name, string(parts.Precision)
@@ -63,7 +64,7 @@ func NewAnalyzer(ctx context.Context, c Config) (*Analyzer, error) {
 	for _, domain := range c.Domains {
 		p.Domains = append(p.Domains, string(domain))
 	}
-	return &Analyzer{graph: parts.Graph, tagger: tagger, classifier: c.Classifier, entities: c.Entities, allow: c.Allow, provenance: p, fallback: unavailable}, nil
+	return &Analyzer{graph: parts.Graph, tagger: tagger, classifier: c.Classifier, entities: c.Entities, extraction: hbksl.Options{Model: c.IndicatorModel, Allow: c.Allow}, provenance: p, fallback: unavailable}, nil
 }
 
 // Close releases the encoder. No analysis may be running.
@@ -131,7 +132,7 @@ func (a *Analyzer) tag(ctx context.Context, d *document.Document, r *Report) (en
 		r.Topics = append([]string{}, article.Topics(d, topicWords)...)
 		verdict := a.classifier.Classify(d)
 		r.Threat, r.ThreatScore = verdict.Threat, verdict.Score
-		in.Values = hbksl.Extract(d, hbksl.Options{Topics: func() []string { return r.Topics }, Allow: a.allow})
+		in.Values = hbksl.Extract(d, a.extraction)
 		return nil
 	}, func() (err error) {
 		in.Tags, err = a.tagger.TagInputs(ctx, inputsOf(d, in.Sentences))

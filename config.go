@@ -45,6 +45,8 @@ type Config struct {
 	// Domains are the parts of ATT&CK in which to look for techniques; default
 	// Enterprise.
 	Domains []kg.Domain
+	// IndicatorModel tells indicators from other values; default [hbksl.Builtin].
+	IndicatorModel *hbksl.Model
 	// Allow holds values that are never indicators.
 	Allow *hbksl.Allowlist
 }

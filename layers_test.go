@@ -10,7 +10,7 @@ import (
 // layers lists the folders of each layer, lowest first. A package belongs to the
 // longest of them that its path starts with, and "" is the root.
 var layers = [][]string{
-	{"internal/ascii", "internal/atomicfile", "internal/spool", "internal/terminal", "internal/plaintext", "internal/english", "internal/segment", "internal/clock", "internal/turtle", "internal/testenv"},
+	{"internal/ascii", "internal/atomicfile", "internal/spool", "internal/terminal", "internal/plaintext", "internal/english", "internal/sites", "internal/segment", "internal/clock", "internal/turtle", "internal/testenv"},
 	{"tensor", "weights", "tfidf", "ioc", "stix", "correlate"},
 	{"bert", "mlp", "kg", "document"},
 	{"task", "hbksl", "article", "document/input"},

@@ -134,14 +134,15 @@ type Defense struct {
 
 // Provenance records what made a report.
 type Provenance struct {
-	Version    string            `json:"version"`             // of ctimill
-	Method     string            `json:"method"`              // by which techniques were found: "trained", "similarity" or "lexical"
-	Encoder    string            `json:"encoder"`             // "none" without one
-	Precision  string            `json:"precision,omitempty"` // of the encoder's arithmetic
-	Model      string            `json:"model"`               // identifies the technique model
-	Classifier string            `json:"classifier"`          // identifies the article classifier
-	Entities   string            `json:"entities,omitempty"`  // identifies the model of names, targets and claims
-	Domains    []string          `json:"domains,omitempty"`   // of ATT&CK, in which techniques were sought
-	Allowlist  string            `json:"allowlist,omitempty"` // identifies the allowlist, if there was one
-	Knowledge  map[string]string `json:"knowledge"`           // the release of each source of the graph
+	Version    string            `json:"version"`              // of ctimill
+	Method     string            `json:"method"`               // by which techniques were found: "trained", "similarity" or "lexical"
+	Encoder    string            `json:"encoder"`              // "none" without one
+	Precision  string            `json:"precision,omitempty"`  // of the encoder's arithmetic
+	Model      string            `json:"model"`                // identifies the technique model
+	Classifier string            `json:"classifier"`           // identifies the article classifier
+	Entities   string            `json:"entities,omitempty"`   // identifies the model of names, targets and claims
+	Indicators string            `json:"indicators,omitempty"` // identifies the model of indicators
+	Domains    []string          `json:"domains,omitempty"`    // of ATT&CK, in which techniques were sought
+	Allowlist  string            `json:"allowlist,omitempty"`  // identifies the allowlist, if there was one
+	Knowledge  map[string]string `json:"knowledge"`            // the release of each source of the graph
 }

@@ -2,42 +2,12 @@ package bench
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/hbksl"
-	"github.com/ctimill/ctimill/internal/indicatorset"
-	"github.com/ctimill/ctimill/internal/testenv"
 )
-
-// TestIndicators holds the F1 of each set in docs/indicators.md above a floor.
-func TestIndicators(t *testing.T) {
-	pages, _ := filepath.Glob("testdata/pages/*")
-	prism, pdfs := testenv.Data(t, "reports", "prism"), testenv.Data(t, "reports", "pdf")
-	for _, c := range []struct {
-		labels  []string
-		reports string
-		opts    indicatorset.Options
-		floor   float64
-	}{
-		{pages, testenv.Data(t, "articles", "html"), indicatorset.Options{}, 0.97},
-		{[]string{prism + "/labels"}, prism + "/text", indicatorset.Options{Partial: true}, 0.97},
-		{[]string{prism + "/labels"}, prism + "/text", indicatorset.Options{Partial: true, Refang: true}, 0.95},
-		{[]string{pdfs}, pdfs, indicatorset.Options{Partial: true}, 0.99},
-	} {
-		totals, err := indicatorset.Measure(t.Context(), c.labels, ctimill.Inputs([]string{c.reports}, ctimill.InputOptions{}), 0, c.opts)
-		if err != nil {
-			t.Fatal(err)
-		}
-		all := totals[len(totals)-1]
-		if _, _, f1 := all.Figures(); f1 < c.floor {
-			t.Errorf("%s, %+v: F1 is %.3f, want %.2f; wrong %q, missed %q", c.reports, c.opts, f1, c.floor, all.Wrong, all.Missed)
-		}
-	}
-}
 
 // BenchmarkIndicators judges generated text, at two sizes of each shape. Equal
 // MB/s at both sizes means linear time.

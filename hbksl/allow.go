@@ -3,8 +3,6 @@ package hbksl
 import (
 	"bytes"
 	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -12,9 +10,11 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/ctimill/ctimill/internal/plaintext"
+	"github.com/ctimill/ctimill/internal/sites"
 	"github.com/ctimill/ctimill/ioc"
 )
 
@@ -32,6 +32,7 @@ type list struct {
 	values     map[string]bool   // in lower case
 	domains    map[string]bool   // each with the names under it
 	ranges     map[netip.Prefix]bool
+	spans      [][2]netip.Addr // each from its first address to its last
 	substrings []string
 	patterns   []*regexp.Regexp
 }
@@ -71,7 +72,7 @@ func ReadAllowlist(paths ...string) (*Allowlist, error) {
 
 // Add reads one list, gzipped or not: a MISP warning list, or text with values,
 // defanged or not, one or more a line. There a domain covers the names, URLs
-// and mailboxes under it, a range covers its addresses, and "#" begins a
+// and mailboxes under it, a range, as in "192.0.2.0/24" or "192.0.2.1-192.0.2.20", covers its addresses, and "#" begins a
 // comment. Name stands for the list in errors and reasons.
 func (a *Allowlist) Add(name string, r io.Reader) error {
 	l := &list{name: filepath.Base(name), values: map[string]bool{}, domains: map[string]bool{}, ranges: map[netip.Prefix]bool{}}
@@ -123,8 +124,12 @@ func (l *list) parseText(text string) error {
 		if line = strings.Trim(line, ` ,;"`); line == "" {
 			continue
 		}
-		empty := len(l.values)+len(l.domains)+len(l.ranges) == 0
-		if l.addLine(line) {
+		empty := l.empty()
+		line, spanned, err := l.addSpans(line)
+		if err != nil {
+			return fmt.Errorf("line %d: %w", i+1, err)
+		}
+		if l.addLine(line) || spanned {
 			continue
 		}
 		if !empty || header > 0 {
@@ -132,11 +137,13 @@ func (l *list) parseText(text string) error {
 		}
 		header = i + 1
 	}
-	if header > 0 && len(l.values)+len(l.domains)+len(l.ranges) == 0 {
+	if header > 0 && l.empty() {
 		return fmt.Errorf("line %d: no domain, address, URL, hash, CVE or path in it", header)
 	}
 	return nil
 }
+
+func (l *list) empty() bool { return len(l.values)+len(l.domains)+len(l.ranges)+len(l.spans) == 0 }
 
 // addLine adds the values of a line and reports whether it has any.
 func (l *list) addLine(line string) bool {
@@ -156,6 +163,38 @@ func (l *list) addLine(line string) bool {
 		}
 	}
 	return len(found) > 0
+}
+
+// addressSpan matches the first and the last of some addresses. Of an IPv4
+// address, the last may be only its last number.
+var addressSpan = regexp.MustCompile(`(?:^|[\s,;"])(\d+(?:\.\d+){3}|[0-9a-fA-F]*:[0-9a-fA-F:]+)\s*(?:[-–—]|\.\.|\sto\s)\s*(\d+(?:\.\d+){3}|[0-9a-fA-F]*:[0-9a-fA-F:]+|\d{1,3})(?:$|[\s,;"])`)
+
+// addSpans adds the addresses that a line gives as "first-last", and returns the rest of it.
+func (l *list) addSpans(line string) (rest string, found bool, err error) {
+	if !strings.ContainsAny(line, "-–—") && !strings.Contains(line, "..") && !strings.Contains(line, " to ") {
+		return line, false, nil
+	}
+	for line = ioc.Refang(line); ; {
+		m := addressSpan.FindStringSubmatchIndex(line)
+		if m == nil {
+			return rest + line, found, nil
+		}
+		from, to := line[m[2]:m[3]], line[m[4]:m[5]]
+		if !strings.ContainsAny(to, ".:") {
+			to = from[:strings.LastIndexByte(from, '.')+1] + to
+		}
+		first, _ := netip.ParseAddr(from)
+		last, _ := netip.ParseAddr(to)
+		if !first.IsValid() && !last.IsValid() { // times of day, perhaps
+			rest, line = rest+line[:m[5]], line[m[5]:]
+			continue
+		}
+		if first.BitLen() != last.BitLen() || last.Less(first) {
+			return "", false, fmt.Errorf("%.60q is no range from one address up to another", line[m[2]:m[5]])
+		}
+		l.spans = append(l.spans, [2]netip.Addr{first, last})
+		rest, line, found = rest+line[:m[2]], line[m[5]:], true
+	}
 }
 
 func (l *list) addRange(s string) bool {
@@ -186,93 +225,13 @@ func matchKey(t ioc.Type, value string) string {
 	return strings.ToLower(value)
 }
 
-// mispTypes maps the parts of MISP's attribute types to ours.
-var mispTypes = map[string][]ioc.Type{
-	"domain": {ioc.Domain}, "hostname": {ioc.Domain}, "url": {ioc.URL}, "uri": {ioc.URL}, "link": {ioc.URL},
-	"ip": {ioc.IPv4, ioc.IPv6, ioc.CIDR}, "ip-src": {ioc.IPv4, ioc.IPv6, ioc.CIDR}, "ip-dst": {ioc.IPv4, ioc.IPv6, ioc.CIDR},
-	"email": {ioc.Email}, "email-src": {ioc.Email}, "email-dst": {ioc.Email},
-	"md5": {ioc.MD5}, "sha1": {ioc.SHA1}, "sha256": {ioc.SHA256}, "sha512": {ioc.SHA512},
-	"vulnerability": {ioc.CVE}, "regkey": {ioc.RegistryKey}, "filename": {ioc.FilePath},
-}
-
-func (l *list) parseMISP(data []byte) error {
-	var misp struct {
-		Name, Type string
-		List       []string
-		Attributes []string `json:"matching_attributes"`
-	}
-	if err := json.Unmarshal(data, &misp); err != nil {
-		return fmt.Errorf("not a MISP warning list: %w", err)
-	}
-	if misp.List == nil {
-		return errors.New(`not a MISP warning list: it has no "list"`)
-	}
-	if misp.Name != "" {
-		l.name = misp.Name
-	}
-	if len(misp.Attributes) > 0 {
-		l.types = make(map[ioc.Type]bool)
-	}
-	for _, attribute := range misp.Attributes {
-		for part := range strings.SplitSeq(attribute, "|") {
-			for _, t := range mispTypes[part] {
-				l.types[t] = true
-			}
-		}
-	}
-	for _, entry := range misp.List {
-		if err := l.addMISP(misp.Type, entry); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (l *list) addMISP(listType, entry string) error {
-	lower := strings.ToLower(entry)
-	switch listType {
-	case "string", "":
-		l.values[matchKey(ioc.URL, entry)] = true
-	case "substring":
-		if entry != "" {
-			l.substrings = append(l.substrings, lower)
-		}
-	case "hostname":
-		l.domains[strings.Trim(lower, ".")] = true
-	case "cidr":
-		if !l.addRange(strings.TrimSpace(entry)) {
-			return fmt.Errorf("%.60q is no address or range", entry)
-		}
-	case "regex":
-		// PHP's form: /pattern/flags.
-		if end := strings.LastIndexByte(entry, '/'); end > 0 && entry[0] == '/' {
-			entry = "(?" + entry[end+1:] + ":" + entry[1:end] + ")"
-		}
-		pattern, err := regexp.Compile(entry)
-		if err != nil {
-			return err
-		}
-		l.patterns = append(l.patterns, pattern)
-	default:
-		return fmt.Errorf("unknown type of warning list %.60q", listType)
-	}
-	return nil
-}
-
 // Match returns the name of the first list that covers a value, which is in
 // the form that [ioc.Scan] gives.
 func (a *Allowlist) Match(t ioc.Type, value string) (name string, ok bool) {
 	if a == nil || len(a.lists) == 0 {
 		return "", false
 	}
-	key, host := matchKey(t, value), ""
-	if t == ioc.URL || t == ioc.Email {
-		if found := ioc.Scan(value); len(found) > 0 {
-			host = found[0].Host
-		}
-	} else if t.Network() {
-		host = value
-	}
+	key, host := matchKey(t, value), hostOf(t, value)
 	for _, l := range a.lists {
 		if (l.types == nil || l.types[t]) && (l.coversHost(host) || l.coversText(key, value)) {
 			return l.name, true
@@ -288,9 +247,12 @@ func (l *list) coversHost(host string) bool {
 				return true
 			}
 		}
-		return false
+		return slices.ContainsFunc(l.spans, func(s [2]netip.Addr) bool {
+			beyond := s[1].Next()
+			return s[0].Compare(prefix.Addr()) <= 0 && prefix.Addr().Compare(s[1]) <= 0 && !prefix.Contains(beyond)
+		})
 	}
-	for name := range parents(host) {
+	for name := range sites.Parents(host) {
 		if l.domains[name] {
 			return true
 		}

@@ -46,12 +46,23 @@ func TestTextAllowlist(t *testing.T) {
 	}
 }
 
+func TestSpansOfAddresses(t *testing.T) {
+	checkCover(t, allowlist(t, "192.0.2.1-192.0.2.20, 192.0.2[.]40 – 192.0.2[.]50; a-b.example\n198.51.100.7-9\n2001:db8::5 to 2001:db8::1:0"),
+		"192.0.2.1 192.0.2.10 192.0.2.20 192.0.2.45 192.0.2.8/29 http://192.0.2.7/a 198.51.100.8 2001:db8::ff a-b.example",
+		"192.0.2.0 192.0.2.21 192.0.2.16/28 192.0.2.0/29 198.51.100.10 2001:db8::4")
+}
+
 func TestMISPAllowlist(t *testing.T) {
 	for _, c := range []struct{ list, covered, free string }{
 		{`{"type":"string","list":["A.example"]}`, "a.example", "b.a.example"},
 		{`{"type":"substring","list":["box."]}`, "sandbox.example", "boxer.example"},
-		{`{"type":"hostname","list":[".a.example"],"matching_attributes":["domain|ip","url"]}`, "a.example b.a.example http://a.example/x", "ba.example ann@a.example"},
+		{`{"type":"hostname","list":[".a.example"],"matching_attributes":["hostname|port","url"]}`, "a.example b.a.example http://a.example/x", "ba.example ann@a.example"},
 		{`{"type":"cidr","list":["192.0.2.0/25","2001:DB8::1"]}`, "192.0.2.1 2001:db8::1", "192.0.2.200"},
+		{`{"type":"substring","list":["mail.example"],"matching_attributes":["email-src","domain|ip"]}`, "ann@mail.example", "webmail.example"},
+		{`{"type":"string","list":["` + md5A + `","/tmp/a"],"matching_attributes":["filename|md5"]}`, md5A, "/tmp/a"},
+		{`{"type":"cidr","list":["192.0.2.9-192.0.2.20"]}`, "192.0.2.15", "192.0.2.21"},
+		{`{"type":"regex","list":["/(?=5)55/g"],"matching_attributes":["phone-number"]}`, "", "555.example"},
+		{`{"type":"regex","list":["/^A\\./gi"]}`, "a.example", "ba.example"},
 		{`{"type":"regex","list":["/^ABUSE\\@/i", "/^noc@/"]}`, "abuse@a.example noc@a.example", "no.abuse@a.example"},
 	} {
 		checkCover(t, allowlist(t, c.list), c.covered, c.free)
@@ -69,6 +80,7 @@ func TestPublishedWarningLists(t *testing.T) {
 func TestBadAllowlists(t *testing.T) {
 	for content, want := range map[string]string{
 		"a.example\nlocalhost":                "list: line 2",
+		"192.0.2.9-192.0.2.1":                 "line 1: \"192.0.2.9-192.0.2.1\" is no range",
 		"localhost":                           "list: line 1",
 		`{"list":`:                            "not a MISP warning list",
 		`{"name":"x"}`:                        `no "list"`,

@@ -8,19 +8,19 @@ import (
 )
 
 func ExampleExtract() {
-	d := document.FromText(`The phishing pages imitate the legitimate site portal.example. They were served from these hosts:
+	d := document.FromText(`The phishing pages imitate the legitimate site portal.example. They were served from these phishing hosts:
 
 portal-login.example
 portal-reset.example`)
 	result := hbksl.Extract(d, hbksl.Options{})
 	for _, i := range result.Indicators {
-		fmt.Printf("keep %s: %s\n", i.Value, i.Reason)
+		fmt.Println("keep", i.Value, i.Kind)
 	}
 	for _, i := range result.Rejected {
 		fmt.Printf("drop %s: %s\n", i.Value, i.Reason)
 	}
 	// Output:
-	// keep portal-login.example: the key sentence of its list marks it
-	// keep portal-reset.example: the key sentence of its list marks it
-	// drop portal.example: the text calls it legitimate
+	// keep portal-login.example phishing
+	// keep portal-reset.example phishing
+	// drop portal.example: the words around it, most of all “legitimate”
 }

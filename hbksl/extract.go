@@ -1,8 +1,8 @@
 package hbksl
 
 import (
+	"cmp"
 	"slices"
-	"sync"
 	"unicode/utf8"
 
 	"github.com/ctimill/ctimill/document"
@@ -11,14 +11,12 @@ import (
 
 // Options adjust [Extract]. The zero value works.
 type Options struct {
-	// Topics returns the document's topic words, best first. The first that is
-	// a first-class keyword gives the kind of an indicator if neither its
-	// context nor the title does, and it is called only then. Topics never
-	// change what is kept.
-	Topics func() []string
+	// Model judges the values. The default is [Builtin].
+	Model *Model
 	// Allow holds values that are never indicators.
 	Allow *Allowlist
-	// Types limits the result to values of these types. Empty means all.
+	// Types limits the result to values of these types, without the report's
+	// rules. Empty means all.
 	Types []ioc.Type
 	// NoKeySentences leaves out key sentences, headings and column headers, to
 	// measure what they add.
@@ -28,55 +26,102 @@ type Options struct {
 // Extract gives a verdict on every value in d. It takes time linear in the
 // length of the text, and is safe for concurrent use.
 func Extract(d *document.Document, opts Options) Result {
-	mentions, bare := locate(d, !opts.NoKeySentences)
-	for i := range mentions {
-		retype(&mentions[i])
+	s := newSurvey(d, !opts.NoKeySentences)
+	tieFileNames(s.mentions, s.ledger)
+	j := newJudge(s, cmp.Or(opts.Model, Builtin()))
+	// URLs come first, since what one holds counts only as far as the URL does.
+	ofURLs := make(map[string]verdict)
+	for _, e := range s.entries {
+		if e.typ == ioc.URL {
+			ofURLs[e.value] = j.judge(e)
+		}
 	}
-	j := newJudge(d, mentions, bare)
-	values := newLedger(len(mentions))
-	for i := range mentions {
-		m := &mentions[i]
-		values.enter(m.Type, m.Value, m, j.weigh(m))
-	}
-	j.weighRelatives(values)
-	j.weighHosts(values)
-	weighSampleLinks(values)
-	tieFileNames(mentions, values)
-
-	result := Result{Indicators: []Indicator{}, Rejected: []Indicator{}}
-	topic := sync.OnceValue(func() Kind { return topicKind(d.Title, opts.Topics) })
-	for _, e := range values.inOrder() {
+	result := Result{Indicators: make([]Indicator, 0, s.all.values), Rejected: []Indicator{}}
+	for _, e := range s.entries {
 		if len(opts.Types) > 0 && !slices.Contains(opts.Types, e.typ) {
 			continue
 		}
-		if list, ok := opts.Allow.Match(e.typ, e.value); ok {
-			e.verdict = verdict{ground: ground{0, "allowed by " + list}, evidence: e.mention.sentence}
-		}
-		indicator := Indicator{
-			Type: e.typ, Value: e.value, Confidence: e.confidence, Reason: e.reason, Places: e.places, FileName: e.fileName,
-			Evidence: d.Passage(clip(d.Text, e.evidence.Span, spanOf(e.mention.Candidate))),
-		}
-		if e.kept() {
-			if indicator.Kind = e.kind; e.kind == "" {
-				indicator.Kind = suited(topic(), e.typ)
+		ceiling := 1.0
+		if len(e.mentions) == 0 && e.typ.Network() {
+			if ceiling = surest(e.inURLs, ofURLs); ceiling < keepFrom {
+				continue
 			}
-			result.Indicators = append(result.Indicators, indicator)
-		} else {
-			result.Rejected = append(result.Rejected, indicator)
 		}
+		v, ok := ofURLs[e.value]
+		if !ok {
+			v = j.judge(e)
+		}
+		v.confidence = min(v.confidence, ceiling)
+		if list, ok := opts.Allow.Match(e.typ, e.value); ok {
+			v = verdict{rejection: Benign, reason: "allowed by " + list, mention: v.mention}
+		}
+		in := s.indicator(e, v)
+		if v.rejection == "" {
+			in.Kind = e.kind()
+			in.Handling, in.Caution = j.handling(e, v)
+		}
+		result.add(in)
+	}
+	if len(opts.Types) == 0 {
+		result.Rules = findRules(d)
 	}
 	return result
+}
+
+// surest returns the highest confidence in any of the URLs.
+func surest(urls []*mention, verdicts map[string]verdict) (confidence float64) {
+	for _, m := range urls {
+		confidence = max(confidence, verdicts[m.Value].confidence)
+	}
+	return confidence
+}
+
+func (r *Result) add(in Indicator) {
+	switch {
+	case in.Rejection != "":
+		r.Rejected = append(r.Rejected, in)
+	case in.Type.Fingerprint():
+		r.Fingerprints = append(r.Fingerprints, in)
+	default:
+		r.Indicators = append(r.Indicators, in)
+	}
+}
+
+func (s *survey) indicator(e *entry, v verdict) Indicator {
+	in := Indicator{
+		Type: e.typ, Value: e.value, Rejection: v.rejection, Confidence: v.confidence, Reason: v.reason, Places: e.places(), FileName: e.fileName,
+		Evidence: s.Passage(clip(s.Text, cmp.Or(v.evidence, v.mention.sentence), v.mention)),
+	}
+	if in.Type == otherDigits {
+		in.Type = ioc.Scan(in.Value)[0].Type
+	}
+	for _, m := range e.all() {
+		if m.Port != 0 && e.typ != ioc.URL {
+			in.Ports = append(in.Ports, m.Port)
+		}
+		if seen := s.LastSeen(m.Start); seen.After(in.LastSeen) {
+			in.LastSeen = seen
+		}
+	}
+	slices.Sort(in.Ports)
+	in.Ports = slices.Compact(in.Ports)
+	return in
 }
 
 // maxEvidence is the most bytes that are quoted as evidence for one value.
 const maxEvidence = 600
 
-// clip cuts a long passage down to the part nearest to a value.
-func clip(text string, s, value document.Span) document.Span {
+// clip cuts a long passage down to the part nearest to a value. Of a line that
+// is little but values, that is the value.
+func clip(text string, c *cue, m *mention) document.Span {
+	s := c.Span
 	if s.End-s.Start <= maxEvidence {
 		return s
 	}
-	s.Start = max(s.Start, min(value.Start-maxEvidence/2, s.End-maxEvidence))
+	if c == m.sentence && m.alone && m.End-m.Start <= maxEvidence {
+		return spanOf(m.Candidate)
+	}
+	s.Start = max(s.Start, min(m.Start-maxEvidence/2, s.End-maxEvidence))
 	s.End = s.Start + maxEvidence
 	for s.Start < s.End && !utf8.RuneStart(text[s.Start]) {
 		s.Start++

@@ -81,33 +81,8 @@ func records(run []*mention) [][]*mention {
 func tie(record []*mention, values *ledger) {
 	file := record[slices.IndexFunc(record, isNamedFile)]
 	for _, m := range record {
-		switch e := values.index[identity{m.Type, m.Value}]; {
-		case e.ground == isFileName:
-			e.verdict, e.mention = m.on(namesHashed), m
-		case m != file && e.fileName == "":
+		if e := values.index[identity{m.Type, m.Value}]; m != file && e.fileName == "" {
 			e.fileName = file.Value[strings.LastIndexAny(file.Value, `\/`)+1:]
 		}
-	}
-}
-
-// retype settles a name such as "update.zip" or "shop.pl", which is a file or
-// a domain according to what the text calls it.
-func retype(m *mention) {
-	if m.Type != ioc.Domain && m.Type != ioc.FileName || !ambiguousEnding(m.Value) {
-		return
-	}
-	file := m.near.sense&namesFile != 0 || m.column.has(namesFile)
-	host := m.near.last&namesHost != 0 || m.column.has(namesHost) && !file || m.Port != 0
-	amongHosts := m.alone && m.group.hosts >= 2 || m.alone && m.key().has(namesHost) && !m.key().has(namesFile)
-	if m.Type == ioc.Domain {
-		// Some authors defang file names too.
-		if !host && (file || among(" zip mov cab java py md ", ending(m.Value)) && !amongHosts && m.near.kind != C2 && m.near.kind != Phishing) {
-			m.Type, m.Host = ioc.FileName, ""
-		}
-		return
-	}
-	host = host || !file && among(" pl rs ", ending(m.Value)) && (amongHosts || m.near.last&hostile != 0 && m.near.kind == C2)
-	if name, ok := ioc.ParseDomain(m.Value); ok && host {
-		m.Type, m.Value, m.Host = ioc.Domain, name, name
 	}
 }

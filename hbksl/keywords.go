@@ -5,6 +5,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ctimill/ctimill/ioc"
 	"github.com/ctimill/ctimill/tfidf"
 )
 
@@ -22,12 +23,7 @@ const (
 	provides                       // a word for a business that serves anyone
 	namesFile                      // a word for a file
 	namesHash                      // a word for a file's hash
-	namesOther                     // a word for another thing that looks like a hash
 	namesRelease                   // a word for a version
-	namesOwner                     // heads a column of network operators
-	namesBanks                     // words for the sites whose customers a trojan robs
-	namesProgram                   // a word for what malware looks for by name
-	disguises                      // the value is put into traffic to make it look ordinary
 	legitimate                     // the value is harmless
 	victim                         // the value belongs to the attacked
 	hijacked                       // the attacker took the value over
@@ -46,10 +42,15 @@ const (
 	opposes  = legitimate | victim | hijacked
 )
 
+// senseNames are the names of the senses as features, in the order of their bits.
+var senseNames = strings.Fields("hostile indicates enumerates contacts installs host site provides file hash release " +
+	"legitimate victim hijacked imitates probes announces cites bibliography section")
+
 // A meaning is an entry of the lexicon.
 type meaning struct {
 	sense sense
 	kind  Kind
+	names ioc.Type // what the hexadecimal digits beside it are, if no file's hash
 }
 
 // In the lists below, a word matches by its stem, a word after "=" only as
@@ -60,7 +61,7 @@ var firstClass = [...]struct {
 	kind  Kind
 	words string
 }{
-	{C2, "c2 =c2s c&c =c&cs cnc =cncs =c2c beacon callback and_control &_control command_control control_server call_home phone_home"},
+	{C2, "c2 =c2s c&c =c&cs cnc =cncs =c2c beacon callback and_control &_control command_control control_server command_server call_home phone_home"},
 	{Phishing, "phishing spearphishing smishing lure typosquatting lookalike look_alike scam scammer fraudulent credential_harvesting"},
 	{Backdoor, "backdoor implant =rat =rats webshell web_shell rootkit reverse_shell"},
 	{Ransomware, "ransomware ransom encryptor extortion"},
@@ -76,11 +77,24 @@ var firstClass = [...]struct {
 	{Malware, "malware malicious payload trojan trojanized worm =virus wiper maldoc shellcode weaponized"},
 }
 
+// otherDigits is the type of hexadecimal digits that are nothing to report.
+const otherDigits ioc.Type = "other"
+
+// digitLabels holds the labels of the things that look like a file's hash.
+var digitLabels = map[ioc.Type]string{
+	ioc.ImportHash:  "imphash import_hash imp_hash imports_hash",
+	ioc.JA3:         "=ja3",
+	ioc.JA3S:        "=ja3s",
+	ioc.Certificate: "thumbprint fingerprint =certificate =certificates =cert",
+	otherDigits: "=key =iv =salt =nonce password =secret =token =cookie =boundary =serial serial_number =guid =uuid =clsid =commit =ntlm =nt =lm transaction =txid =tx =txn" +
+		" authentihash =authenticode =rich richhash =vhash =pehash =dhash =telfhash =gimphash =symhash =hassh =cdhash section_hash",
+}
+
 var senses = [...]struct {
 	sense sense
 	words string
 }{
-	{hostile, "=attacker =attackers =actor =actors adversary suspicious fake rogue bogus =spoofed =spoofing sinkholed dga blocklist blacklist" +
+	{hostile, "=attacker =attackers =actor =actors adversary hostile suspicious fake rogue bogus =spoofed =spoofing sinkholed dga blocklist blacklist" +
 		" legitimate_looking =operators =attacking =hardcoded hard_coded"},
 	{indicates, "=ioc =iocs =indicator =indicators =indicadores =observables"},
 	{enumerates, "=sample =samples infrastructure artifact artefact =block =blocked =ip =ips =url =urls =uri =uris =address =addresses =network" +
@@ -92,19 +106,13 @@ var senses = [...]struct {
 	{installs, "drop create write =written =wrote copy install save persist persistence =adds =added =stores =stored"},
 	{namesSite, "site website webpage portal bank"},
 	{provides, "provider =registrar =service =services =platform =platforms shortener =library =company app_store"},
-	{namesOwner, "=isp =owner =asn =organization =organisation"},
 	{namesFile, "=file =files filename archive attachment =named script"},
-	{namesOther, "=key =keys boundary imphash import_hash authentihash ja3 =ja3s jarm serial thumbprint fingerprint mutex guid uuid =id =identifier token" +
-		" password cookie wallet =iv salt nonce session =secret =commit =ntlm =rich =vhash =pehash"},
 	{namesRelease, "version =ver =v =build =release =firmware =oid =section =fileversion =productversion =player =reader =chrome =firefox =java"},
-	{namesBanks | namesSite, "bank_website bank_site bank_portal financial_institution"},
-	{namesProgram, "antivirus anti_virus anti_malware security_product =process =processes =api =apis =function =functions"},
-	{disguises, "=sni fake_tls client_hello"},
-	{legitimate, "legitimate =legit benign =clean harmless innocuous genuine =official whitelisted allowlisted false_positive" +
+	{legitimate, "legitimate =legit benign =clean harmless innocuous genuine =official whitelisted allowlisted false_positive known_good unmodified =original =real not_block" +
 		" =abused =abuses =abusing =misused website_of"},
 	{victim, "victim =targeted =targeting =targets =internal =local"},
 	{hijacked, "=compromised =hacked =hijacked =breached =defaced watering_hole"},
-	{imitates, "imitate impersonate mimic =mimicking =mimicked masquerade =spoofs =spoof =typosquats resemble =posing =poses similar_to instead_of"},
+	{imitates, "imitate impersonate mimic =mimicking =mimicked masquerade =spoofs =spoof =spoofing =typosquats resemble =posing =poses clone_of similar_to instead_of"},
 	{probes, "=ping =pings =pinging =connectivity internet_connection internet_access"},
 	{announces, "=following =follows =below =table"},
 	{cites, "=see =refer =reference =references =source =sources =blog =blogpost =article =paper =whitepaper =writeup =documentation =advisory =published" +
@@ -125,6 +133,7 @@ var lexicon = sync.OnceValue(func() map[string]meaning {
 		if m.kind == "" {
 			m.kind = lex[key].kind
 		}
+		m.names = cmp.Or(m.names, lex[key].names)
 		lex[key] = m
 	}
 	add := func(words string, m meaning) {
@@ -139,10 +148,13 @@ var lexicon = sync.OnceValue(func() map[string]meaning {
 		}
 	}
 	for _, class := range firstClass {
-		add(class.words, meaning{hostile, class.kind})
+		add(class.words, meaning{sense: hostile, kind: class.kind})
 	}
 	for _, class := range senses {
 		add(class.words, meaning{sense: class.sense})
+	}
+	for t, words := range digitLabels {
+		add(words, meaning{names: t})
 	}
 	return lex
 })
@@ -154,8 +166,8 @@ type term struct {
 }
 
 // lookUp returns the term of a word in lower case.
-func lookUp(word string) term {
-	lex, t := lexicon(), term{stem: tfidf.Stem(word)}
+func lookUp(word string) *term {
+	lex, t := lexicon(), &term{stem: tfidf.Stem(word)}
 	t.meaning = lex[t.stem]
 	if exact, ok := lex["="+word]; ok {
 		exact.sense |= t.sense & opensPhrase
@@ -164,28 +176,17 @@ func lookUp(word string) term {
 	return t
 }
 
-// topicKind returns the kind of the first word of the title, or else the first
-// topic word, that is a first-class keyword. Algorithm 2 gives it to a value
-// whose own context has none.
-func topicKind(title string, topics func() []string) Kind {
-	var kind Kind
-	for word := range tfidf.Words(title) {
-		kind = moreTelling(kind, lookUp(word).kind)
-	}
-	if kind != "" || topics == nil {
-		return cmp.Or(kind, General)
-	}
-	for _, topic := range topics() {
-		if kind := lookUp(strings.ToLower(topic)).kind; kind != "" {
-			return kind
-		}
-	}
-	return General
-}
-
 // moreTelling returns the kind that says more, a if they say as much.
 func moreTelling(a, b Kind) Kind {
 	if a == "" || a == Malware && b != "" {
+		return b
+	}
+	return a
+}
+
+// moreExact returns the type that says more: a JA3 is called a fingerprint too.
+func moreExact(a, b ioc.Type) ioc.Type {
+	if a == "" || a == ioc.Certificate && b != "" {
 		return b
 	}
 	return a

@@ -2,34 +2,21 @@ package hbksl
 
 import (
 	"cmp"
-	"math"
 	"slices"
+	"strings"
 
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/internal/sites"
 	"github.com/ctimill/ctimill/ioc"
 )
 
-// A verdict is the ground on which one mention is kept or rejected.
-type verdict struct {
-	ground
-	evidence *cue
-	kind     Kind
-}
-
-func (v verdict) kept() bool { return v.confidence > 0.5 }
-
-// outweighs reports whether v is surer than w, either way.
-func (v verdict) outweighs(w verdict) bool {
-	return math.Abs(v.confidence-0.5) > math.Abs(w.confidence-0.5)+1e-9
-}
-
-// An entry is a distinct value with the surest verdict on any of its mentions.
+// An entry is a distinct value of a document.
 type entry struct {
-	verdict
-	typ      ioc.Type
-	value    string
-	mention  *mention // that the verdict is on
-	places   []document.Span
+	identity
+	host     string     // of a network value
+	known    sites.Host // of a host that is a name
+	mentions []*mention // of the value itself
+	inURLs   []*mention // of the URLs that hold it: as their host, or as the hash of a sample
 	fileName string
 }
 
@@ -38,36 +25,85 @@ type identity struct {
 	value string
 }
 
-// A ledger holds the entries of a document.
+// first returns the first mention of the value, or else of a URL that holds it.
+func (e *entry) first() *mention {
+	if len(e.mentions) > 0 {
+		return e.mentions[0]
+	}
+	return e.inURLs[0]
+}
+
+// all returns the mentions of the value, and then those of the URLs that hold it.
+func (e *entry) all() []*mention {
+	if len(e.inURLs) == 0 {
+		return e.mentions
+	}
+	return slices.Concat(e.mentions, e.inURLs)
+}
+
+// whole reports whether the value stands for all of its host.
+func (e *entry) whole() bool {
+	return e.typ != ioc.Email && (e.typ != ioc.URL || pathOf(e.value, e.host) == "")
+}
+
+func (e *entry) places() []document.Span {
+	places := make([]document.Span, 0, len(e.mentions)+len(e.inURLs))
+	for _, m := range e.all() {
+		places = append(places, spanOf(m.Candidate))
+	}
+	slices.SortFunc(places, func(a, b document.Span) int { return cmp.Compare(a.Start, b.Start) })
+	return places
+}
+
+// A ledger holds the entries of a document, in order of first appearance.
 type ledger struct {
 	entries []*entry
 	index   map[identity]*entry
 }
 
-func newLedger(size int) *ledger { return &ledger{index: make(map[identity]*entry, size)} }
-
-// enter records the verdict on a mention of a value.
-func (l *ledger) enter(typ ioc.Type, value string, m *mention, v verdict) {
-	e := l.index[identity{typ, value}]
-	if e == nil {
-		e = &entry{verdict: v, typ: typ, value: value, mention: m}
-		l.index[identity{typ, value}] = e
-		l.entries = append(l.entries, e)
+// newLedger gathers mentions by value, and adds the values that URLs hold.
+func newLedger(mentions []mention) *ledger {
+	l := &ledger{index: make(map[identity]*entry, len(mentions))}
+	for i := range mentions {
+		m := &mentions[i]
+		e := l.entry(m.Type, m.Value, m.Host)
+		e.mentions = append(e.mentions, m)
+		if m.Type != ioc.URL {
+			continue
+		}
+		host := l.entry(hostType(m.Host), m.Host, m.Host)
+		host.inURLs = append(host.inURLs, m)
+		// A link to a sample may be the only place where the author gives its hash.
+		if among(" virustotal.com abuse.ch hybrid-analysis.com malshare.com ", e.known.Site) && !strings.Contains(m.Value, "/url/") {
+			for _, c := range ioc.Scan(strings.NewReplacer("/", " ", "=", " ").Replace(pathOf(m.Value, m.Host))) {
+				if c.Type.Hash() {
+					sample := l.entry(c.Type, c.Value, "")
+					sample.inURLs = append(sample.inURLs, m)
+				}
+			}
+		}
 	}
-	kind := moreTelling(e.kind, v.kind)
-	if v.outweighs(e.verdict) {
-		kind = moreTelling(v.kind, e.kind)
-		e.verdict, e.mention = v, m
-	}
-	e.kind = kind
-	e.places = append(e.places, spanOf(m.Candidate))
+	return l
 }
 
-// inOrder returns the entries, and the places of each, in the order of the text.
-func (l *ledger) inOrder() []*entry {
-	for _, e := range l.entries {
-		slices.SortFunc(e.places, func(a, b document.Span) int { return cmp.Compare(a.Start, b.Start) })
+func (l *ledger) entry(typ ioc.Type, value, host string) *entry {
+	e := l.index[identity{typ, value}]
+	if e == nil {
+		e = &entry{identity: identity{typ, value}, host: host}
+		if host != "" && !isIP(host) {
+			e.known = sites.Of(host)
+		}
+		l.index[e.identity], l.entries = e, append(l.entries, e)
 	}
-	slices.SortStableFunc(l.entries, func(a, b *entry) int { return cmp.Compare(a.places[0].Start, b.places[0].Start) })
-	return l.entries
+	return e
+}
+
+func hostType(host string) ioc.Type {
+	switch {
+	case !isIP(host):
+		return ioc.Domain
+	case strings.Contains(host, ":"):
+		return ioc.IPv6
+	}
+	return ioc.IPv4
 }

@@ -1,6 +1,7 @@
 package hbksl
 
 import (
+	"cmp"
 	"iter"
 	"strings"
 
@@ -13,21 +14,33 @@ type mention struct {
 	ioc.Candidate
 	near     description
 	sentence *cue   // its own sentence, line or table row
+	word     int    // its index among the words of that
+	previous *cue   // in prose, the sentence or heading before, or nil
 	column   *cue   // its column's header, or nil
 	section  *cue   // the heading of the indicators or references that it is under, or nil
 	group    *group // nil in prose
-	alone    bool   // its line or cell holds little but values
-	margin   bool   // it is in a running header or footer
-	code     bool   // it is in preformatted text
+	company  *company
+	alone    bool // its line or cell holds little but values
+	margin   bool // it is in a running header or footer
+	code     bool // it is in preformatted text
+}
 
-	inGoodCompany bool // it stands with well-known hosts
+// key returns the key sentence of the mention's group, or nil.
+func (m *mention) key() *cue {
+	if m.group == nil {
+		return nil
+	}
+	return m.group.key
 }
 
 // A group is a run of values in list format.
 type group struct {
-	key    *cue // its key sentence, or nil
-	hosts  int  // how many of its values are a domain or IP address alone on a line
-	values int  // how many values it has
+	key   *cue // its key sentence, or nil
+	label *cue // the short line above it, or nil
+	hosts int  // how many of its values are a domain or IP address alone on a line
+	// between is set if only a line without a colon parts it from the group before.
+	between bool
+	files   int // how many are the name of a file
 }
 
 // Limits of what counts as a label, a row and a section.
@@ -50,7 +63,6 @@ type locator struct {
 	structure bool // whether to look beyond a value's own sentence
 	values    []ioc.Candidate
 	mentions  []mention
-	buffer    []token
 	prose     int // sentences of prose and lines of code so far
 
 	lead    document.Span // the last sentence of prose, if no group has followed it
@@ -66,8 +78,8 @@ type locator struct {
 
 // locate returns the mentions of a document in order, and whether it is a bare
 // list, with next to no prose.
-func locate(d *document.Document, structure bool) (mentions []mention, bare bool) {
-	l := locator{reader: reader{d.Text, make(map[string]term, min(len(d.Text)/32, 1024))}, structure: structure, values: ioc.Scan(d.Text), columns: make(map[string]*cue)}
+func locate(d *document.Document, r reader, structure bool) (mentions []mention, bare bool) {
+	l := locator{reader: r, structure: structure, values: candidates(d), columns: make(map[string]*cue)}
 	l.mentions = make([]mention, 0, len(l.values))
 	done := 0
 	for s := range passages(d) {
@@ -143,8 +155,8 @@ func (l *locator) read(s document.Sentence) {
 }
 
 func (l *locator) cue(s document.Span, values []ioc.Candidate) *cue {
-	l.buffer = l.tokens(l.buffer[:0], l.text[s.Start:s.End], s.Start, values)
-	c := summarize(l.buffer, s)
+	room := make([]token, 0, min((s.End-s.Start)/6, 64)+len(values)+1)
+	c := summarize(l.tokens(room, l.text[s.Start:s.End], s.Start, values), s)
 	if strings.HasSuffix(l.text[s.Start:s.End], ":") {
 		c.sense |= announces
 	}
@@ -172,12 +184,12 @@ func (l *locator) readHeading(s document.Sentence) {
 		l.section, l.level = nil, 0
 	}
 	l.openSection(c, s.Node.Level)
-	l.lead, l.label, l.parted, l.group = document.Span{}, c, true, nil
+	l.lead, l.leadCue, l.label, l.parted, l.group = document.Span{}, nil, c, true, nil
 }
 
 func (l *locator) readLabel(s document.Sentence) {
 	c := l.cue(s.Span, nil)
-	if len(l.buffer) == 0 {
+	if len(c.words) == 0 {
 		return // a page number or a bullet
 	}
 	l.parted = true
@@ -185,11 +197,15 @@ func (l *locator) readLabel(s document.Sentence) {
 		l.prose++
 		return
 	}
-	if len(l.buffer) <= 4 && !strings.Contains(l.text[s.Start:s.End], ": ") {
+	if len(c.words) <= 4 && !strings.Contains(l.text[s.Start:s.End], ": ") {
 		c.sense |= announces
 	}
-	if isCapitalized(l.text[l.buffer[0].Start:]) || c.has(indicates) && len(l.buffer) <= 3 {
+	if isCapitalized(l.text[c.words[0].Start:]) || c.has(indicates) && len(c.words) <= 3 {
 		l.openSection(c, 0)
+	}
+	// After "MD5" it is one of the headers of a table that has lost its columns.
+	if c.names = leadingWords(c.words).names; l.label.has(namesHash) || len(c.words) > 4 || c.names == otherDigits && len(c.words) > 2 {
+		c.names = ""
 	}
 	if l.label.has(supports) && !c.has(bibliography|cites) {
 		// "C2 servers" above "Domains": the lines head the group together.
@@ -203,16 +219,15 @@ func (l *locator) readLabel(s document.Sentence) {
 	l.label = c
 }
 
-// openSection begins or ends a section if the heading c, which is in the
-// buffer, calls for it.
+// openSection begins or ends a section if the heading c calls for it.
 func (l *locator) openSection(c *cue, level int) {
-	short := len(l.buffer) <= 3 || level > 0 && len(l.buffer) <= 5
+	short := len(c.words) <= 3 || level > 0 && len(c.words) <= 5
 	switch {
 	case c.has(indicates) && !c.has(cites), short && c.has(bibliography) && !c.has(supports):
 		if l.level == 0 || level > 0 && level < l.level || l.section.has(indicates) != c.has(indicates) {
 			l.level = level
 		}
-		l.section, l.lastEnd = &cue{meaning: c.meaning, Span: c.Span}, c.End
+		l.section, l.lastEnd = &cue{meaning: c.meaning, Span: c.Span, words: c.words}, c.End
 	case l.level == 0 && l.opensAppendix(c):
 		l.section, l.group = nil, nil
 	case short && c.has(otherSection) && (level > 0 || l.level == 0):
@@ -223,18 +238,20 @@ func (l *locator) openSection(c *cue, level int) {
 // opensAppendix reports whether the heading c begins an appendix whose title
 // promises no indicators.
 func (l *locator) opensAppendix(c *cue) bool {
-	return len(l.buffer) > 3 && l.buffer[0].stem == "appendix" && !c.has(supports|contacts|namesFile)
+	return len(c.words) > 3 && c.words[0].stem == "appendix" && !c.has(supports|contacts|namesFile)
 }
 
 func (l *locator) readValues(s document.Sentence, values []ioc.Candidate) {
 	base := mention{sentence: l.cue(s.Span, values), code: s.Node.Tag == document.Pre, margin: s.Node.Tag == document.Margin}
-	tokens := l.buffer
-	l.buffer = nil // the key sentence is read meanwhile
+	tokens := base.sentence.words
 	switch {
 	case base.margin:
 	case l.inListFormat(s, tokens, len(values)):
 		base.group = l.currentGroup()
 	default:
+		if l.structure {
+			base.previous = cmp.Or(l.label, l.leadSentence())
+		}
 		l.readProse(s.Span, base.sentence)
 	}
 	if l.structure {
@@ -248,7 +265,7 @@ func (l *locator) readValues(s document.Sentence, values []ioc.Candidate) {
 		before := len(l.mentions)
 		for i := span.Start; i < span.End; i++ {
 			if tokens[i].value {
-				base.Candidate, values = values[0], values[1:]
+				base.Candidate, base.word, values = values[0], i, values[1:]
 				base.near = l.describe(tokens, i, base.near)
 				l.add(base)
 			}
@@ -261,7 +278,7 @@ func (l *locator) readValues(s document.Sentence, values []ioc.Candidate) {
 	if row := l.mentions[first:]; len(row) == 1 && remarks&hostile == 0 {
 		row[0].near.sense |= remarks & (legitimate | hijacked)
 	}
-	l.buffer, l.lastEnd = tokens, s.End
+	l.lastEnd = s.End
 }
 
 // cells yields the cells of a row, or any other node itself, each with its
@@ -285,8 +302,8 @@ func cells(n *document.Node, tokens []token) iter.Seq2[*document.Node, document.
 }
 
 func (l *locator) add(m mention) {
-	if m.group != nil {
-		m.group.values++
+	if m.group != nil && m.Type == ioc.FileName {
+		m.group.files++
 	}
 	if m.alone && (m.Type == ioc.Domain || m.Type == ioc.IPv4) {
 		m.group.hosts++
@@ -325,15 +342,16 @@ func (l *locator) currentGroup() *group {
 		return l.group
 	}
 	g := new(group)
+	if l.structure {
+		g.label = l.label
+		g.between = l.group != nil && l.label != nil && l.lead.End == 0 && l.text[l.label.End-1] != ':' && !l.label.has(enumerates|indicates)
+	}
 	switch {
 	case !l.structure:
 	case l.label.has(hostile | indicates | opposes | cites | bibliography):
 		g.key = l.label
 	case l.lead.End > 0:
-		if g.key = l.leadCue; g.key == nil {
-			g.key = l.cue(l.lead, nil)
-		}
-		if l.label.has(enumerates) && !g.key.has(hostile|opposes) {
+		if g.key = l.leadSentence(); l.label.has(enumerates) && !g.key.has(hostile|opposes) {
 			g.key = l.label
 		}
 	case l.group != nil && l.group.key.has(hostile|indicates) && !l.group.key.has(opposes):
@@ -341,8 +359,16 @@ func (l *locator) currentGroup() *group {
 	default:
 		g.key = l.label
 	}
-	l.group, l.lead, l.label, l.parted = g, document.Span{}, nil, false
+	l.group, l.lead, l.leadCue, l.label, l.parted = g, document.Span{}, nil, nil, false
 	return g
+}
+
+// leadSentence returns the last sentence of prose, or nil if a group has followed it.
+func (l *locator) leadSentence() *cue {
+	if l.leadCue == nil && l.lead.End > 0 {
+		l.leadCue = l.cue(l.lead, nil)
+	}
+	return l.leadCue
 }
 
 // column returns the cue of a cell's column header, or nil.

@@ -2,10 +2,14 @@
 // compromise, by HTML-based key sentence location (HBKSL).
 //
 // [Extract] does the whole job, and an [Allowlist] holds a user's exclusions.
-// The package follows section 4.4 of the GCO paper, and expects English.
+// The groups, key sentences and keywords of section 4.4 of the GCO paper are
+// features of a [Model], which [Train] fits; [ByKeywords] is the paper's method
+// alone. The package expects English.
 package hbksl
 
 import (
+	"time"
+
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/ioc"
 )
@@ -43,6 +47,8 @@ type Indicator struct {
 	Evidence document.Passage `json:"evidence"`
 	// Places are the value's occurrences, as written, in the document's text.
 	Places []document.Span `json:"places"`
+	// LastSeen is the latest date that a table gives for the value, if any does.
+	LastSeen time.Time `json:"last_seen,omitzero"`
 	// FileName is the name that the report gives to the file with this hash.
 	FileName string `json:"file_name,omitempty"`
 }
@@ -84,7 +90,8 @@ const (
 type Rule struct {
 	Language Language `json:"language"`
 	Name     string   `json:"name"` // YARA's identifier, Sigma's title or Snort's message
-	// Passage is the whole rule, with its place in the document's text.
+	// Passage is the whole rule, and its place in the document. Its text leaves out
+	// running headers, and has straight quotation marks and the imports it needs.
 	document.Passage
 }
 

@@ -11,10 +11,13 @@ import (
 
 // A token is a word or a value of a sentence.
 type token struct {
-	term
+	*term
 	document.Span
 	value bool
 }
+
+// noTerm is the term of a value, and of what is too long to be a word.
+var noTerm = new(term)
 
 // A cue is what the keywords of one passage say together.
 type cue struct {
@@ -23,6 +26,8 @@ type cue struct {
 	// qualifies holds the senses of opposes that the passage gives to the things
 	// it names, as in "the legitimate domains", and not to something else.
 	qualifies sense
+	words     []token
+	mixed     bool // it has first-class keywords of several kinds
 }
 
 func (c *cue) has(s sense) bool { return c != nil && c.sense&s != 0 }
@@ -30,7 +35,7 @@ func (c *cue) has(s sense) bool { return c != nil && c.sense&s != 0 }
 // A reader cuts passages of one text into tokens.
 type reader struct {
 	text  string
-	terms map[string]term // by the word as written
+	terms map[string]*term // by the word as written
 }
 
 // maxWord is a length in bytes that no keyword reaches.
@@ -44,7 +49,7 @@ func (r *reader) tokens(dst []token, text string, base int, values []ioc.Candida
 		if len(values) > 0 {
 			limit = min(values[0].Start-base, limit)
 			if i >= limit {
-				dst = append(dst, token{Span: spanOf(values[0]), value: true})
+				dst = append(dst, token{term: noTerm, Span: spanOf(values[0]), value: true})
 				i, values = values[0].End-base, values[1:]
 				continue
 			}
@@ -78,43 +83,53 @@ func wordEnd(s string, i int) (end int, letters bool) {
 }
 
 func (r *reader) appendWord(dst []token, word string, at document.Span) []token {
+	t := r.term(word)
+	if n := len(dst); n > 0 {
+		last := &dst[n-1]
+		if last.sense&opensPhrase != 0 {
+			phrase := last.stem + "_" + t.stem
+			if pair, ok := lexicon()[phrase]; ok {
+				last.term, last.End = &term{pair, phrase}, at.End
+				return dst
+			}
+		}
+		if last.sense&negates != 0 && t.sense&(hostile|legitimate) != 0 {
+			t = &term{meaning{sense: ^t.sense & (hostile | legitimate)}, "not_" + t.stem}
+		}
+	}
+	return append(dst, token{term: t, Span: at})
+}
+
+func (r *reader) term(word string) *term {
+	if len(word) >= maxWord {
+		return noTerm
+	}
 	t, ok := r.terms[word]
-	if !ok && len(word) < maxWord {
+	if !ok {
 		t = lookUp(strings.ToLower(word))
 		if word == "GET" || word == "POST" {
 			t.meaning = meaning{sense: contacts}
 		}
 		r.terms[word] = t
 	}
-	if n := len(dst); n > 0 {
-		last := &dst[n-1]
-		if last.sense&opensPhrase != 0 {
-			if pair, ok := lexicon()[last.stem+"_"+t.stem]; ok {
-				last.term, last.End = term{meaning: pair}, at.End
-				return dst
-			}
-		}
-		if last.sense&negates != 0 && t.sense&(hostile|legitimate) != 0 {
-			// "not malicious", "not legitimate"
-			t.meaning = meaning{sense: ^t.sense & (hostile | legitimate)}
-		}
-	}
-	return append(dst, token{term: t, Span: at})
+	return t
 }
 
 // summarize returns the cue of a passage. What follows a word such as
 // "imitates" describes another thing, and does not clear the values.
 func summarize(tokens []token, at document.Span) *cue {
-	c := &cue{Span: at}
+	c := &cue{Span: at, words: tokens}
 	for i, t := range tokens {
+		s := t.sense
 		if c.has(imitates) {
-			t.sense &^= opposes
+			s &^= opposes
 		}
-		if t.sense&opposes != 0 && (i == 0 && t.sense&legitimate != 0 || namesValues(tokens[i+1:])) {
-			c.qualifies |= t.sense & opposes
+		if s&opposes != 0 && (i == 0 && s&legitimate != 0 || namesValues(tokens[i+1:])) {
+			c.qualifies |= s & opposes
 		}
-		c.sense |= t.sense
-		c.kind = moreTelling(c.kind, t.kind)
+		c.sense |= s
+		c.mixed = c.mixed || t.kind != "" && t.kind != Malware && moreTelling(c.kind, t.kind) != t.kind
+		c.kind, c.names = moreTelling(c.kind, t.kind), moreExact(c.names, t.names)
 	}
 	return c
 }
@@ -151,32 +166,21 @@ func (r *reader) describe(tokens []token, i int, previous description) descripti
 		start--
 	}
 	before := tokens[start:i]
+	enumerated := start > 0 && tokens[start-1].value && (len(before) == 0 || len(before) == 1 && isConjunction(before[0].stem))
 	switch {
-	case start > 0 && tokens[start-1].value && (len(before) == 0 || len(before) == 1 && isConjunction(before[0].stem)):
+	case enumerated && !strings.Contains(r.between(tokens[start-1], tokens[i]), "\t"):
 		d = previous
 	case len(before) > 0:
 		d = leadingWords(before)
-		if d.last&namesSite != 0 && d.sense&hostile == 0 && r.ownedByName(before) {
-			d.sense |= legitimate
-		}
 	}
 	after := r.apposition(tokens, i)
 	d.sense |= after.sense
-	d.kind = moreTelling(d.kind, after.kind)
+	d.kind, d.names = moreTelling(d.kind, after.kind), moreExact(d.names, after.names)
 	return d
 }
 
-// ownedByName reports whether words end as "the Harbor Pilots’ website" does,
-// with a name of several words in the possessive and a noun.
-func (r *reader) ownedByName(words []token) bool {
-	noun := words[len(words)-1]
-	owner := strings.TrimSuffix(strings.TrimSuffix(r.text[words[0].Start:noun.Start], " "), "s")
-	if !strings.HasSuffix(owner, "’") && !strings.HasSuffix(owner, "'") {
-		return false
-	}
-	names := strings.Fields(owner)
-	return len(names) > 1 && isCapitalized(names[len(names)-1]) && isCapitalized(names[len(names)-2])
-}
+// between returns the text that parts two tokens.
+func (r *reader) between(a, b token) string { return r.text[min(a.End, b.Start):b.Start] }
 
 func isCapitalized(word string) bool { return word != "" && 'A' <= word[0] && word[0] <= 'Z' }
 
@@ -184,7 +188,7 @@ func isConjunction(word string) bool { return word == "and" || word == "or" || w
 
 func leadingWords(words []token) description {
 	d := description{last: words[len(words)-1].sense}
-	open := true // the words still qualify the value
+	open, labels := true, true // the words still qualify the value, and say what it is
 	for j := len(words) - 1; j >= 0; j-- {
 		s := words[j].sense
 		if !open {
@@ -192,6 +196,10 @@ func leadingWords(words []token) description {
 		}
 		d.sense |= s
 		d.kind = moreTelling(d.kind, words[j].kind)
+		if labels {
+			d.names = moreExact(d.names, words[j].names)
+			labels = words[j].names != "" || words[j].sense&(namesHash|filler) != 0 || among(" header valu of ", words[j].stem)
+		}
 		open = open && s&(breaks|contacts|hostile) == 0
 	}
 	return d
@@ -204,12 +212,21 @@ func (r *reader) apposition(tokens []token, i int) meaning {
 	if i+1 == len(tokens) || tokens[i+1].value {
 		return m
 	}
-	gap := r.text[min(tokens[i].End, tokens[i+1].Start):tokens[i+1].Start]
+	for _, next := range [...]int{i + 2, i + 3} {
+		if next < len(tokens) && tokens[next].value && strings.ContainsAny(r.between(tokens[next-1], tokens[next]), ":=") {
+			return m // the label of the next value
+		}
+	}
+	gap := r.between(tokens[i], tokens[i+1])
 	if tokens[i+1].sense&filler == 0 && !strings.ContainsAny(gap, "(\t-–—:#|") {
 		m.sense = tokens[i+1].sense & provides
 		return m
 	}
-	return nounPhrase(tokens[i+1:])
+	m = nounPhrase(tokens[i+1:])
+	if i+2 < len(tokens) && strings.ContainsAny(r.between(tokens[i+1], tokens[i+2]), ":=") {
+		m.names = "" // as in "(password: infected)"
+	}
+	return m
 }
 
 // nounPhrase reads the description that tokens begin with.
@@ -223,10 +240,14 @@ func nounPhrase(tokens []token) meaning {
 		if t.sense&filler == 0 {
 			words++
 		}
+		s := t.sense
 		if words > 2 || m.sense&hostile != 0 {
-			t.sense &^= opposes
+			s &^= opposes
 		}
-		m.sense |= t.sense & (hostile | opposes | namesHash | namesHost | provides)
+		if words == 1 || m.names != "" {
+			m.names = moreExact(m.names, t.names)
+		}
+		m.sense |= s & (hostile | opposes | namesHash | namesHost | provides)
 		m.kind = moreTelling(m.kind, t.kind)
 	}
 	return m

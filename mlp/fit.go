@@ -31,6 +31,13 @@ type Config struct {
 	Tolerance float64
 	// Seed chooses the initial weights.
 	Seed uint64
+	// Prior is a network to adapt. The fit starts from it, takes its layers,
+	// activation and classes, which need not all occur, and penalises the distance
+	// of every parameter from it. Inputs beyond its own start with weights of zero.
+	Prior *Network
+	// Stiffness multiplies that penalty for the weights of each input, as far as
+	// it has an entry. The other layers and the biases get its greatest. The default is 1.
+	Stiffness []float64
 }
 
 // Stats tells how a fit went.
@@ -63,6 +70,17 @@ func Fit(ctx context.Context, x []Vector, y []int, config Config) (*Network, Sta
 	}
 	n := initial(sizes, config.Activation, config.Seed)
 	o := newObjective(n, x, y, config.Alpha)
+	if prior := config.Prior; prior != nil {
+		known := prior.sizes[0] * sizes[1]
+		o.prior = slices.Concat(prior.params[:known], make([]float64, sizes[0]*sizes[1]-known), prior.params[known:])
+		o.stiffness = slices.Repeat([]float64{slices.Max(append([]float64{1}, config.Stiffness...))}, len(o.prior))
+		for i := range sizes[0] * sizes[1] {
+			if o.stiffness[i] = 1; i/sizes[1] < len(config.Stiffness) {
+				o.stiffness[i] = config.Stiffness[i/sizes[1]]
+			}
+		}
+		n.activation, n.params = prior.activation, slices.Clone(o.prior)
+	}
 	iterations := min(cmp.Or(config.Iterations, 200), math.MaxInt32/32)
 	result, err := optimize.Minimize(
 		optimize.Problem{
@@ -118,13 +136,20 @@ func (c Config) sizes(x []Vector, y []int) ([]int, error) {
 		return nil, errors.New("alpha, tolerance and iterations must be finite and not negative")
 	}
 	classes := slices.Compact(slices.Sorted(slices.Values(y)))
+	inputs := c.Inputs
+	if c.Prior != nil {
+		if len(y) == 0 || classes[0] < 0 || classes[len(classes)-1] >= c.Prior.Classes() {
+			return nil, fmt.Errorf("there must be samples, each of one of the prior's %d classes", c.Prior.Classes())
+		}
+		classes, inputs = make([]int, c.Prior.Classes()), max(inputs, c.Prior.Inputs())
+		c.Hidden, classes[len(classes)-1] = c.Prior.sizes[1:len(c.Prior.sizes)-1], len(classes)-1
+	}
 	if len(classes) < 2 {
 		return nil, errors.New("the samples must be of two or more classes")
 	}
 	if classes[0] != 0 || classes[len(classes)-1] != len(classes)-1 {
 		return nil, fmt.Errorf("the %d classes must be numbered from 0 to %d", len(classes), len(classes)-1)
 	}
-	inputs := c.Inputs
 	for i, v := range x {
 		if err := v.checkIndex(cmp.Or(c.Inputs, maxParameters)); err != nil {
 			return nil, fmt.Errorf("sample %d: %w", i, err)

@@ -80,22 +80,59 @@ func (n *Network) Classes() int { return max(2, n.sizes[len(n.sizes)-1]) }
 // the values that x holds, not the number of inputs. It panics if x has a
 // component beyond [Network.Inputs].
 func (n *Network) Probabilities(x Vector) []float64 {
-	if err := x.checkIndex(n.Inputs()); err != nil {
-		panic("mlp: " + err.Error())
+	return probabilities(n.logits(split(n.params, n.sizes), x, n.outputs()))
+}
+
+// Explain returns what [Network.Probabilities] does, and how far each value of x
+// pulls towards the class: the value times the derivative, by it, of the class's
+// log-odds. Without hidden layers and with two classes, the pulls and the bias sum to those.
+func (n *Network) Explain(x Vector, class int) (p, pulls []float64) {
+	layers, out, delta := split(n.params, n.sizes), n.outputs(), n.outputs()
+	z, last := n.logits(layers, x, out), delta[len(delta)-1]
+	if len(z) == 1 {
+		last[0] = float64(2*class - 1)
+	} else {
+		// The log-odds are z[class] less the log-sum-exp of the others.
+		copy(last, z)
+		last[class] = math.Inf(-1)
+		floats.Scale(-1, probabilities(last))
+		last[class] = 1
 	}
+	n.backward(layers, out, delta)
+	pulls = make([]float64, len(x.Value))
+	for k, value := range x.Value {
+		pulls[k] = value * floats.Dot(layers[0].row(x.index(k)), delta[0])
+	}
+	return probabilities(z), pulls
+}
+
+// outputs returns room for the output of each layer.
+func (n *Network) outputs() [][]float64 {
 	out := make([][]float64, len(n.sizes)-1)
 	for i := range out {
 		out[i] = make([]float64, n.sizes[i+1])
 	}
-	p := n.forward(split(n.params, n.sizes), x, out)
-	if len(p) == 1 {
-		return []float64{logistic(-p[0]), logistic(p[0])}
+	return out
+}
+
+// logits is forward for an input that has not been checked.
+func (n *Network) logits(layers []layer, x Vector, out [][]float64) []float64 {
+	if err := x.checkIndex(n.Inputs()); err != nil {
+		panic("mlp: " + err.Error())
 	}
-	norm := floats.LogSumExp(p)
-	for i, z := range p {
-		p[i] = math.Exp(z - norm)
+	return n.forward(layers, x, out)
+}
+
+// probabilities returns those of the logits z, in place if there are several.
+func probabilities(z []float64) []float64 {
+	if len(z) == 1 {
+		return []float64{logistic(-z[0]), logistic(z[0])}
 	}
-	return p
+	norm := floats.LogSumExp(z)
+	for i := range z {
+		z[i] = math.Exp(z[i] - norm)
+	}
+	return z
 }
 
 // forward fills out with each layer's output, and returns the last: the logits.

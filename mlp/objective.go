@@ -10,10 +10,12 @@ import (
 // An objective holds the loss and its gradient at the last point asked for.
 // gonum asks for the two apart, and one pass over the samples gives both.
 type objective struct {
-	network *Network
-	x       []Vector
-	y       []int
-	alpha   float64
+	network   *Network
+	x         []Vector
+	y         []int
+	alpha     float64
+	prior     []float64 // the parameters that the penalty pulls towards, or nil for weights of zero
+	stiffness []float64 // multiplies the penalty of each of those
 
 	// The gradient of a layer's weights is its inputs, transposed, times its
 	// deltas: inputs[l][j] holds input j of layer l over the samples, and
@@ -103,8 +105,15 @@ func (o *objective) moveTo(params []float64) {
 		for j, input := range o.inputs[l] {
 			combine(grad[l].row(j), o.deltas[l], input)
 		}
-		o.loss += share * o.alpha / 2 * floats.Dot(layer.weight, layer.weight)
-		floats.AddScaled(grad[l].weight, share*o.alpha, layer.weight)
+		if o.prior == nil {
+			o.loss += share * o.alpha / 2 * floats.Dot(layer.weight, layer.weight)
+			floats.AddScaled(grad[l].weight, share*o.alpha, layer.weight)
+		}
+	}
+	for i, prior := range o.prior {
+		pull := share * o.alpha * o.stiffness[i] * (params[i] - prior)
+		o.loss += pull / 2 * (params[i] - prior)
+		o.grad[i] += pull
 	}
 }
 

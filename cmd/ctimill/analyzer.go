@@ -20,6 +20,7 @@ type modelFlags struct {
 	encoder    *encoderFlags
 	graph      *graphFlag
 	classifier *classifierFlag
+	indicators *indicatorModelFlag
 	model      string
 	entities   string
 	domains    []string
@@ -28,7 +29,7 @@ type modelFlags struct {
 
 // addTaggerFlags adds the flags that choose the encoder, the model and the graph.
 func addTaggerFlags(cmd *cobra.Command) *modelFlags {
-	f := &modelFlags{encoder: addEncoderFlags(cmd), graph: addGraphFlag(cmd), classifier: new(classifierFlag)}
+	f := &modelFlags{encoder: addEncoderFlags(cmd), graph: addGraphFlag(cmd), classifier: new(classifierFlag), indicators: new(indicatorModelFlag)}
 	cmd.Flags().StringVar(&f.model, "model", "", "`folder` of a technique model that \"ctimill train\" made (default the built-in one)")
 	cmd.Flags().StringSliceVar(&f.domains, "domain", nil, "ATT&CK `domains` to find techniques in: enterprise (the default), mobile, ics")
 	return f
@@ -37,7 +38,7 @@ func addTaggerFlags(cmd *cobra.Command) *modelFlags {
 // addAnalyzerFlags adds those and the flags of the rest of the pipeline.
 func addAnalyzerFlags(cmd *cobra.Command) *modelFlags {
 	f := addTaggerFlags(cmd)
-	f.classifier = addClassifierFlag(cmd)
+	f.classifier, f.indicators = addClassifierFlag(cmd), addIndicatorModelFlag(cmd)
 	cmd.Flags().StringVar(&f.entities, "entities", "", "`file` of a model that \"ctimill train entities\" made (default the built-in one)")
 	cmd.Flags().StringArrayVar(&f.allow, "allow", nil, "never report what this `file` lists: values, a MISP warning list, or a folder of those (repeatable)")
 	return f
@@ -53,6 +54,9 @@ func (f *modelFlags) config() (c ctimill.Config, err error) {
 		c.Domains = append(c.Domains, domain)
 	}
 	if c.Allow, err = hbksl.ReadAllowlist(f.allow...); err != nil {
+		return c, err
+	}
+	if c.IndicatorModel, err = f.indicators.load(); err != nil {
 		return c, err
 	}
 	if f.classifier.path != "" {

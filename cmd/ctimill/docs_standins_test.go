@@ -116,6 +116,7 @@ func layStandIns(env *testscript.Env) error {
 		"feeds.opml":        `<opml><body><outline xmlUrl="` + server.URL + `/feed.xml"/></body></opml>`,
 		"reports/draft.tsv": "ipv4\t203.0.113.9\n",
 		"versions.jsonl":    fmt.Sprintf(`{"url": "https://cert.example/1", "text": "%s"}`+"\n"+`{"url": "https://cert.example/1", "text": "%[1]s\n\nAn update."}`, firstVersion),
+		"values.jsonl":      `{"text": "The loader contacts evil[.]example.", "labels": {"evil.example": "ioc"}}`,
 		"labels.csv":        "file,label\n",
 	}
 	for i := range 20 {

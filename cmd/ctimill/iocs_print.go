@@ -13,7 +13,6 @@ import (
 	"github.com/ctimill/ctimill/export/view"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/internal/terminal"
-	"github.com/ctimill/ctimill/ioc"
 )
 
 type iocsRecord struct {
@@ -50,11 +49,19 @@ func (r iocsRecord) writeJSON(w io.Writer) error {
 	}
 	list(`,"indicators":[`, r.Indicators)
 	list(`],"rejected":[`, r.Rejected)
-	_, _ = out.WriteString("]}\n")
+	if len(r.Fingerprints) > 0 {
+		list(`],"fingerprints":[`, r.Fingerprints)
+	}
+	if _ = out.WriteByte(']'); len(r.Rules) > 0 {
+		put(`,"rules":`, r.Rules)
+	}
+	_, _ = out.WriteString("}\n")
 	return cmp.Or(err, out.Flush())
 }
 
-func iocsWriter(w io.Writer, format string, explain bool) func(iocsRecord) error {
+// iocsWriter returns the writer of a format. Typed says that the user chose the
+// types, which alone lets fingerprints into a list, where they pass for hashes.
+func iocsWriter(w io.Writer, format string, explain, typed bool) func(iocsRecord) error {
 	switch format {
 	case "json":
 		return func(r iocsRecord) error { return r.writeJSON(w) }
@@ -62,6 +69,9 @@ func iocsWriter(w io.Writer, format string, explain bool) func(iocsRecord) error
 		seen := make(map[string]bool)
 		return func(r iocsRecord) error {
 			var b strings.Builder
+			if typed {
+				r.Indicators = append(r.Indicators, r.Fingerprints...)
+			}
 			for _, i := range r.Indicators {
 				if !seen[i.Value] {
 					seen[strings.Clone(i.Value)] = true
@@ -72,32 +82,48 @@ func iocsWriter(w io.Writer, format string, explain bool) func(iocsRecord) error
 			return err
 		}
 	default:
-		return func(r iocsRecord) error {
-			var b strings.Builder
-			fmt.Fprintf(&b, "%s: %d kept, %d rejected\n", view.Join(" ", view.TLP(r.TLP), view.Source(r.Source)), len(r.Indicators), len(r.Rejected))
-			printIOCs(&b, r.Indicators, explain)
-			if explain {
-				printIOCs(&b, r.Rejected, explain)
-			}
-			_, err := io.WriteString(w, b.String())
-			return err
-		}
+		return func(r iocsRecord) error { return r.writeText(w, explain) }
 	}
 }
 
-func printIOCs(b *strings.Builder, values []hbksl.Indicator, explain bool) {
+func (r iocsRecord) writeText(w io.Writer, explain bool) error {
+	out, review := bufio.NewWriter(w), 0
+	for _, i := range r.Indicators {
+		if i.Handling == hbksl.Review {
+			review++
+		}
+	}
+	kept := fmt.Sprintf("%d kept", len(r.Indicators)+len(r.Fingerprints))
+	if review > 0 {
+		kept += fmt.Sprintf(" (%d to review)", review)
+	}
+	fmt.Fprintf(out, "%s: %s, %d rejected\n", view.Join(" ", view.TLP(r.TLP), view.Source(r.Source)), kept, len(r.Rejected))
+	printIOCs(out, r.Indicators, explain)
+	printIOCs(out, r.Fingerprints, explain)
+	for _, rule := range r.Rules {
+		fmt.Fprintf(out, iocsRow, rule.Language, "rule", view.Line(rule.Name))
+	}
+	if explain {
+		printIOCs(out, r.Rejected, explain)
+	}
+	return out.Flush()
+}
+
+const iocsRow = "  %-12s  %-13s  %s\n"
+
+func printIOCs(w io.Writer, values []hbksl.Indicator, explain bool) {
 	for _, i := range values {
-		kind, value := string(i.Kind), i.Value
-		if kind == "" {
-			kind = "REJECTED"
-		}
-		if i.Type.Network() {
-			value = ioc.Defang(value)
-		}
+		value := view.Value(i)
 		if i.FileName != "" {
-			value += " (" + i.FileName + ")"
+			value += " (" + terminal.Line(i.FileName) + ")"
 		}
-		fmt.Fprintf(b, "  %-12s  %-13s  %s\n", i.Type, kind, terminal.Line(value))
+		if len(i.Ports) > 0 {
+			value += " (port " + strings.Trim(fmt.Sprint(i.Ports), "[]") + ")"
+		}
+		if i.Handling == hbksl.Review {
+			value += "  [review]"
+		}
+		fmt.Fprintf(w, iocsRow, i.Type, cmp.Or(string(i.Kind), strings.ToUpper(string(i.Rejection))), value)
 		if !explain {
 			continue
 		}
@@ -105,6 +131,6 @@ func printIOCs(b *strings.Builder, values []hbksl.Indicator, explain bool) {
 		if i.Evidence.Page > 0 {
 			page = fmt.Sprintf("page %d: ", i.Evidence.Page)
 		}
-		fmt.Fprintf(b, "      %.2f  %s\n      %s“%s”\n", i.Confidence, view.Line(i.Reason), page, view.Line(i.Evidence.Text))
+		fmt.Fprintf(w, "      %.2f  %s\n      %s“%s”\n", i.Confidence, view.Line(view.Join("; ", i.Reason, i.Caution)), page, view.Line(i.Evidence.Text))
 	}
 }

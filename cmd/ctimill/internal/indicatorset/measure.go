@@ -5,10 +5,11 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"path/filepath"
 	"slices"
 
-	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/document/input"
 )
 
 // A Total is the score of the reports that a folder has labels for.
@@ -18,18 +19,20 @@ type Total struct {
 	// Unused are its files that no input is the report of.
 	Unused []string `json:"unused,omitempty"`
 	Score
+	// CalibrationError is that of [ScoreOutcomes], after a cross-validation.
+	CalibrationError float64 `json:"calibration_error,omitempty"`
 }
 
 // Measure returns a total for each folder of labels and, if there are several,
 // one for all. Inputs without labels are not read.
-func Measure(ctx context.Context, folders []string, inputs iter.Seq[ctimill.Input], workers int, opts Options) ([]Total, error) {
+func Measure(ctx context.Context, folders []string, inputs iter.Seq[input.Input], workers int, opts Options) ([]Total, error) {
 	files, err := findLabels(folders)
 	if err != nil {
 		return nil, err
 	}
-	labelled := func(yield func(ctimill.Input) bool) {
+	labelled := func(yield func(input.Input) bool) {
 		for in := range inputs {
-			if files[nameOf(in.Source)] != nil && !yield(in) {
+			if file := files[nameOf(in.Source)]; file != nil && file.path != filepath.Clean(in.Source) && !yield(in) {
 				return
 			}
 		}
@@ -40,9 +43,9 @@ func Measure(ctx context.Context, folders []string, inputs iter.Seq[ctimill.Inpu
 	}
 	totals, sources := make([]Total, len(folders)+1), make(map[string]string)
 	for i, name := range append(slices.Clip(folders), "all") {
-		totals[i] = Total{Labels: name, Score: Score{Wrong: []string{}, Missed: []string{}}}
+		totals[i] = Total{Labels: name}
 	}
-	for s, err := range ctimill.MapInputs(ctx, labelled, workers, func(_ context.Context, source string, d *document.Document) (scored, error) {
+	for s, err := range input.Map(ctx, labelled, workers, func(_ context.Context, source string, d *document.Document) (scored, error) {
 		score, err := files[nameOf(source)].score(d, opts)
 		return scored{source, score}, err
 	}) {
@@ -56,7 +59,7 @@ func Measure(ctx context.Context, folders []string, inputs iter.Seq[ctimill.Inpu
 		sources[name] = s.source
 		for _, i := range []int{files[name].folder, len(folders)} {
 			totals[i].Reports++
-			totals[i].add(s.Score)
+			totals[i].Add(s.Score)
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(files)) {

@@ -8,8 +8,8 @@ import (
 )
 
 func TestLabelsAsUsersSaveThem(t *testing.T) {
-	kept := []string{"a.example", "b.example", "c.example", "c.example/cut-short", "d.example", "stray.example"}
-	want := Score{Right: 2, Wrong: []string{"b.example", "stray.example"}, Missed: []string{"e.example"}}
+	kept := map[string]bool{"a.example": true, "b.example": true, "c.example": true, "c.example/cut-short": false, "d.example": true, "stray.example": false}
+	want := Score{Right: 2, Wrong: []string{"b.example", "stray.example"}, Missed: []string{"e.example"}, Safe: 1, WronglySafe: 1}
 	for _, file := range []string{
 		"domain\ta.example\ndomain\tb.example\tno\nurl\thttp://c.example/cut\ndomain\td.example\teither\ndomain\te.example\tyes\n",
 		"\ufeffMarch;\r\n\r\nLabel;Value\r\nIoC;A[.]example\r\nnonIoC;b.example.\r\nTRUE;hxxps://c[.]example/cut\r\n;\r\nEither;d.example\r\nyes;e.example",

@@ -1,4 +1,4 @@
-// Package indicatorset measures extracted indicators against labelled values.
+// Package indicatorset reads labelled values, and measures extracted indicators against them.
 package indicatorset
 
 import (
@@ -87,13 +87,25 @@ func (l *labelFile) read() ([]labelled, error) {
 	return values, nil
 }
 
-// parse reads the columns type, value and, unless all are indicators, label.
-func parse(data []byte) ([]labelled, error) {
+func readRows(data []byte, width int) ([]plaintext.Row, error) {
 	data, err := plaintext.Decode(data, "text/plain")
 	if err != nil {
 		return nil, err
 	}
-	rows, err := plaintext.Table(string(data), 2)
+	return plaintext.Table(string(data), width)
+}
+
+// canonical returns a value as the scanner gives it, however it was typed.
+func canonical(value string) string {
+	if found := ioc.Scan(value); len(found) == 1 && found[0].End-found[0].Start == len(value) {
+		return found[0].Value
+	}
+	return value
+}
+
+// parse reads the columns type, value and, unless all are indicators, label.
+func parse(data []byte) ([]labelled, error) {
+	rows, err := readRows(data, 2)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,230 @@
+package hbksl
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"strings"
+	"sync"
+
+	"github.com/ctimill/ctimill/mlp"
+	"github.com/ctimill/ctimill/weights"
+)
+
+// A Model tells indicators from other values. It is safe for concurrent use.
+type Model struct {
+	network  *mlp.Network
+	features []feature // the network's inputs
+	inputs   map[feature]int
+	scales   []float64 // the emphasis of each
+	// support has a digit for each: the power of four that the number of values reaches which it was fitted to.
+	support string
+	calibration
+}
+
+// A calibration turns the network's log-odds into a probability, and says from
+// which probability a value is safe to block.
+type calibration struct {
+	Slope     float64 `json:"slope"`
+	Intercept float64 `json:"intercept"`
+	Safe      float64 `json:"safe"`
+}
+
+// classes are the network's outputs. The first is an indicator.
+var classes = []Rejection{"", Victim, Benign, NoAddress}
+
+// keepFrom is the probability from which a value is kept.
+const keepFrom = 0.5
+
+//go:embed model.safetensors
+var builtinFile []byte
+
+// Builtin returns the model that comes with the package.
+func Builtin() *Model { return builtin() }
+
+var builtin = sync.OnceValue(func() *Model {
+	m, err := LoadModel(builtinFile)
+	if err != nil {
+		panic("hbksl: the built-in model: " + err.Error())
+	}
+	return m
+})
+
+func newModel(network *mlp.Network, features []feature, c calibration) *Model {
+	m := &Model{network: network, features: features, inputs: make(map[feature]int, len(features)), scales: make([]float64, len(features)), calibration: c}
+	for i, f := range features {
+		m.inputs[f], m.scales[i] = i, cmp.Or(emphasis[f.family], 1)
+	}
+	return m
+}
+
+// The keys of a model file's metadata.
+const (
+	versionKey     = "hbksl.version"
+	featuresKey    = "hbksl.features"
+	supportKey     = "hbksl.support"
+	calibrationKey = "hbksl.calibration"
+	version        = "1"
+)
+
+// The marks that part features, that part a family from a name, and that go before a setting, in a model file.
+const featureMark, nameMark, settingMark = "¶", "·", "@"
+
+// Save writes the model as a safetensors file, for [LoadModel]. The file names
+// the words and sites that two or more of its documents have beside a value.
+func (m *Model) Save(w io.Writer) error {
+	names := make([]string, len(m.features))
+	for i, f := range m.features {
+		names[i] = f.family + nameMark + f.name
+		if f.setting != 0 {
+			names[i] = settingMark + string(rune(f.setting)) + names[i]
+		}
+	}
+	c, err := json.Marshal(m.calibration)
+	if err != nil {
+		return err
+	}
+	return m.network.Save(w, map[string]string{versionKey: version, featuresKey: strings.Join(names, featureMark), supportKey: m.support, calibrationKey: string(c)})
+}
+
+// LoadModel returns the model that [Model.Save] wrote.
+func LoadModel(data []byte) (*Model, error) {
+	file, err := weights.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	metadata := file.Metadata()
+	if v, ok := metadata[versionKey]; !ok {
+		return nil, errors.New("the file holds no model of indicators")
+	} else if v != version {
+		return nil, fmt.Errorf("the model has version %q, and this release reads version %s", v, version)
+	}
+	network, err := mlp.Load(file)
+	if err != nil {
+		return nil, err
+	}
+	var features []feature
+	for name := range strings.SplitSeq(metadata[featuresKey], featureMark) {
+		var f feature
+		if rest, ok := strings.CutPrefix(name, settingMark); ok && rest != "" {
+			f.setting, name = setting(rest[0]), rest[1:]
+		}
+		f.family, f.name, _ = strings.Cut(name, nameMark)
+		features = append(features, f)
+	}
+	var c calibration
+	fits := len(features) == network.Inputs() && len(metadata[supportKey]) == len(features) && network.Classes() == len(classes)
+	if err := json.Unmarshal([]byte(metadata[calibrationKey]), &c); err != nil || !fits {
+		return nil, errors.New("the model of indicators is damaged")
+	}
+	m := newModel(network, features, c)
+	m.support = metadata[supportKey]
+	return m, nil
+}
+
+// ID returns a short digest of the model's file, to tell it from others.
+func (m *Model) ID() string {
+	file := builtinFile
+	if m != Builtin() {
+		var saved bytes.Buffer
+		_ = m.Save(&saved) // a buffer takes all
+		file = saved.Bytes()
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(file))[:12]
+}
+
+// SafeFrom returns the probability from which the model calls a value safe to block.
+func (m *Model) SafeFrom() float64 { return m.Safe }
+
+// An encoder turns signs into the inputs of a model.
+type encoder struct {
+	*Model
+	x     mlp.Vector
+	signs []sign // the one behind each component of x
+	place []int  // in x of each input, from 1
+}
+
+// encode sets x, with the greatest weight of each feature that the model has.
+func (e *encoder) encode(signs []sign) {
+	if e.place == nil {
+		e.place = make([]int, len(e.inputs))
+	}
+	for _, input := range e.x.Index {
+		e.place[input] = 0
+	}
+	e.x.Index, e.x.Value, e.signs = e.x.Index[:0], e.x.Value[:0], e.signs[:0]
+	for _, s := range signs {
+		input, ok := e.inputs[s.feature]
+		if !ok {
+			continue
+		}
+		s.weight *= e.scales[input]
+		if k := e.place[input] - 1; k < 0 {
+			e.x.Index, e.x.Value, e.signs = append(e.x.Index, input), append(e.x.Value, s.weight), append(e.signs, s)
+			e.place[input] = len(e.signs)
+		} else if s.weight > e.x.Value[k] {
+			e.x.Value[k], e.signs[k] = s.weight, s
+		}
+	}
+}
+
+// logOdds returns those of an indicator, given the probability of each class.
+func logOdds(p []float64) float64 {
+	const tiny = 1e-12
+	return math.Log((p[0] + tiny) / (p[1] + p[2] + p[3] + tiny))
+}
+
+func (c calibration) probability(logOdds float64) float64 {
+	return math.Round(1000/(1+math.Exp(-c.Slope*logOdds-c.Intercept))) / 1000
+}
+
+// A judge applies a model to the values of one document.
+type judge struct {
+	*Model
+	describer describer
+	encoder   encoder
+}
+
+func newJudge(s *survey, m *Model) *judge {
+	return &judge{m, describer{survey: s}, encoder{Model: m}}
+}
+
+func (j *judge) judge(e *entry) verdict {
+	if v, ok := j.describer.certain(e); ok {
+		return v
+	}
+	j.encoder.encode(j.describer.describe(e))
+	p, pulls := j.network.Explain(j.encoder.x, 0)
+	v := verdict{confidence: j.probability(logOdds(p)), mention: e.first()}
+	if v.confidence < keepFrom {
+		likeliest := 1
+		for class := range p[1:] {
+			if p[class+1] > p[likeliest] {
+				likeliest = class + 1
+			}
+		}
+		v.rejection = classes[likeliest]
+	}
+	v.explain(j.describer.Text, j.encoder.signs, pulls)
+	return v
+}
+
+// handling says whether a kept value is safe to block unread, and else why not.
+func (j *judge) handling(e *entry, v verdict) (Handling, string) {
+	if !e.typ.Network() && !e.typ.Hash() {
+		return "", ""
+	}
+	if caution := e.collateral(); caution != "" {
+		return Review, caution
+	}
+	if v.confidence < j.Safe {
+		return Review, "not certain enough to block unread"
+	}
+	return Block, ""
+}
