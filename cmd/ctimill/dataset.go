@@ -21,7 +21,7 @@ their commits and their licences.`,
   ctimill dataset annoctr --out data/labelled anno-ctr-lrec-coling-2024
   ctimill dataset malwaretextdb --out data/labelled secureNLP
   ctimill dataset attack --out data/labelled enterprise-attack.json
-  ctimill dataset model-labelled --out data/labelled dataset/labels/sentences.jsonl.gz articles.jsonl`,
+  ctimill dataset model-labelled --out data/labelled dataset/labels/sentences.jsonl.gz documents.jsonl`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return cmd.Help() },
 	}

@@ -41,7 +41,9 @@ var replaced = []struct {
 	{regexp.MustCompile(`^misp-warninglists/.*`), "ours.txt"},
 	{regexp.MustCompile(`^(full|newer)\.kg$`), "site.kg"},
 	{regexp.MustCompile(`^results/models/.*`), "my-model"},
-	{regexp.MustCompile(`.*(train|dev|test\*?|procedures)\.jsonl(\.gz)?$`), "train.jsonl"},
+	{regexp.MustCompile(`.*(train|dev|test\*?|advice|written)\.jsonl(\.gz)?$`), "train.jsonl"},
+	{regexp.MustCompile(`^dataset/labels/sentences.*`), "sentences/labels.jsonl"},
+	{regexp.MustCompile(`^documents\.jsonl$`), "sentences/documents.jsonl"},
 	{regexp.MustCompile(`^(article/labels\.tsv)$`), "labels.csv"},
 	{regexp.MustCompile(`^(ARTICLES|articles/|new/)$`), "labelled"},
 	{regexp.MustCompile(`^(prism/.*|bench/testdata/pages/.*|articles/html|reports/pdf|labels/)$`), "reports"},
@@ -108,6 +110,7 @@ func layStandIns(env *testscript.Env) error {
 		os.CopyFS(env.WorkDir, os.DirFS("testdata/manual")),
 		os.CopyFS(env.WorkDir, os.DirFS("../../kg/testdata")),
 		os.CopyFS(in("knowledge"), os.DirFS("../../kg/testdata")),
+		os.CopyFS(in("sentences"), os.DirFS("../../dataset/testdata")),
 		os.CopyFS(in("examples"), os.DirFS("../../examples")),
 		tinybert.Write(in("tiny"), "it captures screenshots rains", 1))
 
