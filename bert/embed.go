@@ -15,7 +15,7 @@ const embedTokens = 1 << 13
 // Embed returns for each text the mean of its tokens' states, the delimiters'
 // included. A text that is too long for the encoder is taken a window at a time,
 // and the mean is over all windows. With [Options.SentenceTransformers] it follows
-// the encoder's folder instead.
+// the encoder's folder instead. It never runs a classifier's head: see [Model.Task].
 func (m *Model) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 	if m.tokenizer == nil {
 		return nil, errors.New("the encoder has no tokenizer")

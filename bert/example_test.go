@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log"
+	"os"
 
 	"github.com/ctimill/ctimill/bert"
 	"github.com/ctimill/ctimill/tensor"
@@ -72,4 +73,32 @@ func ExampleTrainer() {
 		optimizer.Step(params)
 	}
 	// Output: 10:0 11:1 13:1 14:0 17:1
+}
+
+// A cross-encoder scores a pair. Here it gets a new head and is saved; a published one,
+// such as cross-encoder/ms-marco-MiniLM-L6-v2, needs only the second half.
+func ExampleModel_Head() {
+	check := func(err error) {
+		if err != nil {
+			log.Fatal(err)
+		}
+	}
+	dir, err := os.MkdirTemp("", "reranker")
+	check(err)
+	defer os.RemoveAll(dir)
+	base, err := bert.Load("testdata/tiny/bert", bert.Options{})
+	check(err)
+	defer base.Close()
+	check(base.Save(dir, bert.SaveOptions{Head: base.NewHead(bert.SequenceClassification, []string{"relevant"}, 1)}))
+
+	model, err := bert.Load(dir, bert.Options{})
+	check(err)
+	defer model.Close()
+	head, err := model.Head()
+	check(err)
+	tokenize := model.Tokenizer().Tokenize
+	states, err := model.Encode(context.Background(), []bert.Sequence{model.Pair(tokenize("What drops?"), tokenize("A file."))})
+	check(err)
+	fmt.Printf("%d logit, for %q\n", head.Logits(states[0]).Cols, head.Labels[0])
+	// Output: 1 logit, for "relevant"
 }

@@ -21,7 +21,8 @@ import (
 // SaveOptions say what [Model.Save] writes beside the encoder.
 type SaveOptions struct {
 	// Head, unless nil, makes the folder a classifier's. It must have the form
-	// that [Model.NewHead] gives.
+	// that [Model.NewHead] gives. Without it the folder is a plain encoder's, whatever
+	// head the checkpoint had.
 	Head *Head
 	// Tensors and Metadata are the caller's own. transformers passes over them;
 	// [Model.Tensor] and [Model.Metadata] read them back.

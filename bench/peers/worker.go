@@ -100,7 +100,7 @@ func withLastLine(err error, output string) error {
 // command returns a program that keeps to the threads and off the network.
 func (b *bench) command(ctx context.Context, program string, args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(ctx, program, args...)
-	cmd.Env = append(os.Environ(), "HF_HUB_OFFLINE=1", "HF_HUB_DISABLE_PROGRESS_BARS=1", "ORT_DISABLE_TELEMETRY=1", "CGO_ENABLED=0", "PYTHONDONTWRITEBYTECODE=1")
+	cmd.Env = append(os.Environ(), "HF_HUB_OFFLINE=1", "HF_HUB_DISABLE_PROGRESS_BARS=1", "ORT_DISABLE_TELEMETRY=1", "CGO_ENABLED=0")
 	for _, name := range []string{"GOMAXPROCS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"} {
 		cmd.Env = append(cmd.Env, fmt.Sprint(name, "=", b.threads))
 	}

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 
@@ -91,6 +92,7 @@ class LlamaServer(http.client.HTTPConnection):
     def stop(self):
         self.process.terminate()
         self.process.wait()
+        Path(self.path).unlink(missing_ok=True)
 
 
 def with_llama_cpp(job: dict) -> None:
