@@ -52,6 +52,10 @@ func eachAnswer(g *kg.Graph, technique *kg.Entity, do func(answer, judge.Feature
 	}
 }
 
+// breadthPenalty halves the weight of a defence that answers a hundred techniques,
+// against one that answers a single one.
+const breadthPenalty = 0.18
+
 // answers returns the defences that are likely to work against a technique.
 func (p *Planner) answers(technique *kg.Entity) []answer {
 	if known, ok := p.known.Load(technique); ok {
@@ -60,7 +64,7 @@ func (p *Planner) answers(technique *kg.Entity) []answer {
 	var all []answer
 	eachAnswer(p.graph, technique, func(a answer, f judge.Features) {
 		if a.works = p.model.probability(works, f); a.works >= likely {
-			a.specificity = 1 / math.Log(math.E+float64(p.graph.Breadth(a.defense.ID)))
+			a.specificity = math.Pow(float64(1+p.graph.Breadth(a.defense.ID)), -breadthPenalty)
 			all = append(all, a)
 		}
 	})

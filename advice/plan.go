@@ -8,7 +8,7 @@ import "github.com/ctimill/ctimill/document"
 
 // A Plan is the advice on one attack.
 type Plan struct {
-	Items    []Item           // best first
+	Items    []Item           // best first; never nil
 	Watch    []Watch          // the few log sources that show most of the attack, best first
 	Coverage *Coverage        // nil unless the site has named its defences
 	Logs     map[string][]Log // of each technique, on the platforms that are attacked

@@ -60,6 +60,7 @@ type step struct {
 	Technique
 	entity    *kg.Entity
 	tactics   []string // short names, in the order of an attack
+	users     int      // the groups, campaigns and programs that use it or a sub-technique
 	answers   []answer
 	analytics []kg.Analytic
 }
@@ -71,7 +72,7 @@ func (p *Planner) Plan(a Attack) Plan {
 	var steps []*step
 	for _, t := range a.Techniques {
 		if e := p.graph.Entity(t.ID); e != nil && e.Type == kg.Technique {
-			steps = append(steps, &step{t, e, p.graph.Tactics(t.ID), p.answers(e), p.analytics(e)})
+			steps = append(steps, &step{t, e, p.graph.Tactics(t.ID), p.users(e), p.answers(e), p.analytics(e)})
 		}
 	}
 	slices.SortStableFunc(steps, func(a, b *step) int { return cmp.Compare(b.Probability, a.Probability) })
@@ -79,10 +80,23 @@ func (p *Planner) Plan(a Attack) Plan {
 		slices.SortFunc(s.tactics, kg.CompareTactics)
 	}
 	on := platformsOf(a.Text, steps)
+	if on.phones() {
+		for i, s := range steps {
+			steps[i] = p.onPhones(s)
+		}
+	}
 	plan := Plan{Logs: on.logs(steps), Coverage: p.coverage(steps)}
 	plan.Watch = watch(steps, plan.Logs)
-	plan.Items = slices.Concat([]Item{}, patches(a.Exploited), a.Recommendations, p.defenses(on.attacked(steps), len(a.Exploited) > 0))
+	plan.Items = append([]Item{}, slices.Concat(patches(a.Exploited), a.Recommendations, p.defenses(steps, len(a.Exploited) > 0))...)
 	return plan
+}
+
+func (p *Planner) users(technique *kg.Entity) int {
+	n := len(p.graph.Heads(technique.ID, kg.Uses))
+	for _, sub := range p.graph.Heads(technique.ID, kg.SubtechniqueOf) {
+		n += len(p.graph.Heads(sub.ID, kg.Uses))
+	}
+	return n
 }
 
 func (p *Planner) analytics(technique *kg.Entity) []kg.Analytic {

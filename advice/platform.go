@@ -69,16 +69,30 @@ func (on platforms) strongest(among []string) (most float64) {
 	return most
 }
 
-// attacked leaves out, from a report on phones alone, the Enterprise techniques
-// that happen on the host: their defences are those of other operating systems.
-func (on platforms) attacked(steps []*step) []*step {
-	if on.strongest([]string{"Android", "iOS"}) < 1 || on.strongest([]string{"Windows", "Linux", "macOS"}) >= mainFrom {
-		return steps
+// phones reports whether phones are attacked, and no other computers.
+func (on platforms) phones() bool {
+	return on.strongest([]string{"Android", "iOS"}) == 1 && on.strongest([]string{"Windows", "Linux", "macOS"}) < mainFrom
+}
+
+// onPhones gives an Enterprise technique the defences and logs of its namesake in
+// the Mobile matrix, or none: its own are those of other operating systems. Only
+// its defences in the network stay.
+func (p *Planner) onPhones(s *step) *step {
+	if s.entity.Domain != kg.Enterprise {
+		return s
 	}
-	return slices.DeleteFunc(slices.Clone(steps), func(s *step) bool {
-		offHost := slices.Contains([]string{"initial-access", "command-and-control", "exfiltration"}, s.stage())
-		return s.entity.Domain == kg.Enterprise && !offHost
-	})
+	moved, mobile := *s, p.graph.Techniques(kg.Mobile)
+	moved.answers, moved.analytics = nil, nil
+	for _, e := range append([]*kg.Entity{s.entity}, p.graph.Tails(s.entity.ID, kg.SubtechniqueOf)...) {
+		if i := slices.IndexFunc(mobile, func(m *kg.Entity) bool { return m.Name == e.Name }); i >= 0 {
+			moved.answers, moved.analytics = p.answers(mobile[i]), p.analytics(mobile[i])
+			break
+		}
+	}
+	if s.stage() == "command-and-control" || s.stage() == "exfiltration" {
+		moved.answers = slices.Concat(moved.answers, s.answers)
+	}
+	return &moved
 }
 
 // logs returns each technique's logs on the report's main platforms, or else on

@@ -16,6 +16,14 @@ const (
 	mostDefenses = 6
 	// lastStage is the weight of an attack's last stage, where its first has 1.
 	lastStage = 0.6
+	// afterwards is the weight of a defence that does not prevent, but only
+	// detects or repairs.
+	afterwards = 0.8
+	// common is the number of groups and programs that, if ATT&CK says that they use
+	// a technique, leave it 70% of its weight: it tells little about this attack.
+	common = 80
+	// refined is the weight of a technique beside a sub-technique that says more.
+	refined = 0.3
 	// further is the share that each technique of a defence counts of the one
 	// before it, so that a defence does not lead by being broad.
 	further = 0.4
@@ -39,7 +47,13 @@ type weighing struct {
 	reasons map[string][]reason // of each defence that may still be advised
 }
 
-func (w weighing) worth(r reason) float64 { return w.open[r.step] * r.works * r.specificity }
+func (w weighing) worth(r reason) float64 {
+	worth := w.open[r.step] * r.works * r.specificity
+	if verbs[r.tactic] != "" {
+		worth *= afterwards
+	}
+	return worth
+}
 
 // gain sorts the reasons, the weightiest first, and sums them.
 func (w weighing) gain(reasons []reason) (gain float64) {
@@ -65,8 +79,8 @@ func (w weighing) take(family string) {
 	}
 }
 
-// weigh gives each technique its probability, more the more the report says of
-// it, and more the earlier it comes in this attack.
+// weigh gives each technique its probability, and more the more the report says of
+// it, the earlier it comes in this attack, and the rarer it is in others.
 func weigh(steps []*step) weighing {
 	w := weighing{make(map[*step]float64), make(map[string][]reason)}
 	var stages []string
@@ -77,7 +91,10 @@ func weigh(steps []*step) weighing {
 	stages = slices.Compact(stages)
 	for _, s := range steps {
 		late := float64(slices.Index(stages, s.stage())) / float64(max(len(stages)-1, 1))
-		w.open[s] = s.Probability * math.Log2(2+float64(len(s.Evidence))) * (1 - late*(1-lastStage))
+		w.open[s] = s.Probability * math.Log2(2+float64(len(s.Evidence))) * (1 - late*(1-lastStage)) / math.Sqrt(1+float64(s.users)/common)
+		if slices.ContainsFunc(steps, func(sub *step) bool { return strings.HasPrefix(sub.ID, s.ID+".") }) {
+			w.open[s] *= refined
+		}
 		for _, a := range s.answers {
 			w.reasons[a.defense.ID] = append(w.reasons[a.defense.ID], reason{s, a})
 		}
@@ -127,7 +144,8 @@ func (p *Planner) defenses(steps []*step, patched bool) []Item {
 
 func (r reason) confidence() float64 { return r.Probability * r.works }
 
-// verbs say what the countermeasures of each of D3FEND's tactics do to a technique.
+// verbs say what a countermeasure does to a technique, for those of D3FEND's
+// tactics that do not prevent it.
 var verbs = map[string]string{"Detect": "detects", "Deceive": "exposes", "Model": "helps to find", "Evict": "cuts short", "Restore": "undoes"}
 
 func itemOf(reasons []reason) Item {
