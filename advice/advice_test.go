@@ -104,7 +104,7 @@ func TestLogsFollowThePlatform(t *testing.T) {
 		a.Text = text
 		plan := planner(t).Plan(a)
 		got := plan.Watch[0].Source
-		if onPhones := want == ""; !strings.HasPrefix(got, want) || onPhones && !slices.Contains(names(plan.Items), "User Guidance") {
+		if onPhones := want == ""; !strings.HasPrefix(got, want) || onPhones && !slices.Contains(names(plan.Items), "Use Recent OS Version") {
 			t.Errorf("%q: got %s and %q", text, got, names(plan.Items))
 		}
 	}
