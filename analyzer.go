@@ -32,6 +32,7 @@ type Analyzer struct {
 	classifier *article.Classifier
 	entities   *entity.Model
 	extraction hbksl.Options
+	advisor    *Advisor
 	provenance Provenance
 	fallback   error
 }
@@ -41,6 +42,10 @@ type Analyzer struct {
 // model, and [Analyzer.Fallback] says why.
 func NewAnalyzer(ctx context.Context, c Config) (*Analyzer, error) {
 	parts, unavailable, err := c.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	advisor, err := NewAdvisor(parts.Graph, c.Have...)
 	if err != nil {
 		return nil, err
 	}
@@ -64,7 +69,7 @@ func NewAnalyzer(ctx context.Context, c Config) (*Analyzer, error) {
 	for _, domain := range c.Domains {
 		p.Domains = append(p.Domains, string(domain))
 	}
-	return &Analyzer{graph: parts.Graph, tagger: tagger, classifier: c.Classifier, entities: c.Entities, extraction: hbksl.Options{Model: c.IndicatorModel, Allow: c.Allow}, provenance: p, fallback: unavailable}, nil
+	return &Analyzer{graph: parts.Graph, tagger: tagger, classifier: c.Classifier, entities: c.Entities, extraction: hbksl.Options{Model: c.IndicatorModel, Allow: c.Allow}, advisor: advisor, provenance: p, fallback: unavailable}, nil
 }
 
 // Close releases the encoder. No analysis may be running.
@@ -105,6 +110,7 @@ func (a *Analyzer) Analyze(ctx context.Context, source string, d *document.Docum
 		brief := a.entities.Read(a.graph, in)
 		r.Entities, r.Targets, r.Claims = brief.Entities, brief.Targets, brief.Claims
 		r.Summary = summarize(d, r)
+		a.advisor.Advise(r)
 		return nil
 	})
 	if err != nil {

@@ -49,6 +49,8 @@ type Config struct {
 	IndicatorModel *hbksl.Model
 	// Allow holds values that are never indicators.
 	Allow *hbksl.Allowlist
+	// Have names the defences that the site has, as for [NewAdvisor].
+	Have []string
 }
 
 // NewTagger returns the tagger of actions and techniques that an [Analyzer] with

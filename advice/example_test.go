@@ -24,7 +24,7 @@ func Example() {
 	fmt.Println("Watch:", plan.Watch[0].Name())
 	// Output:
 	// Patch CVE-2021-44228: The attack exploited this vulnerability.
-	// Data Backup: It hinders Inhibit System Recovery (T1490) at the impact stage.
+	// Data Backup: It works against Inhibit System Recovery (T1490) at the impact stage.
 	// Uncovered: [T1490]
 	// Watch: Sysmon
 }

@@ -167,7 +167,7 @@ func itemOf(reasons []reason) Item {
 	if len(main.tactics) == 1 {
 		names[0] += " at the " + strings.ReplaceAll(main.stage(), "-", " ") + " stage"
 	}
-	item.Why = "It " + cmp.Or(verbs[main.tactic], "hinders") + " " + names[0]
+	item.Why = "It " + cmp.Or(verbs[main.tactic], "works against") + " " + names[0]
 	if len(names) > 1 {
 		item.Why += ", and also " + list(names[1:])
 	}

@@ -37,6 +37,7 @@ var replaced = []struct {
 	{regexp.MustCompile(`.*weaknesses.*json$`), "weaknesses.json"},
 	{regexp.MustCompile(`.*d3fend.*ttl$`), "d3fend.ttl"},
 	{regexp.MustCompile(`^\{threat-actor.*`), "threat-actor.json"},
+	{regexp.MustCompile(`^(texts|classify|unlabelled|reports|judgements)\.jsonl$|^dataset/labels/advice\.jsonl$`), "judged.jsonl"},
 	{regexp.MustCompile(`^our-triples\.csv$`), "ours.csv"},
 	{regexp.MustCompile(`^misp-warninglists/.*`), "ours.txt"},
 	{regexp.MustCompile(`^(full|newer)\.kg$`), "site.kg"},
@@ -55,7 +56,7 @@ var added = []struct {
 	command, unless *regexp.Regexp
 	arguments       string
 }{
-	{regexp.MustCompile(`^(tag|embed|eval|train)\b`), regexp.MustCompile(`^\w+ (articles|indicators)|--encoder`), "--encoder ./tiny"},
+	{regexp.MustCompile(`^(tag|embed|eval|train)\b`), regexp.MustCompile(`^\w+ (advice|articles|indicators)|--encoder`), "--encoder ./tiny"},
 	{regexp.MustCompile(`^eval articles.*--repeats`), nil, "--folds 2 --repeats 1"},
 	{regexp.MustCompile(`^collect`), nil, "--delay 1ms"},
 	{regexp.MustCompile(`^serve`), nil, "--listen 127.0.0.1:0"},
@@ -131,6 +132,12 @@ func layStandIns(env *testscript.Env) error {
 		files[name] = text
 		files["labels.csv"] += fmt.Sprintf("%s,%t\n", name, i%2 == 0)
 		files["labelled.jsonl"] += fmt.Sprintf(`{"text": %q, "threat": %t, "site": "%d"}`+"\n", text, i%2 == 0, i/10)
+	}
+	for i := range 13 {
+		files["judged.jsonl"] += fmt.Sprintf(`{"technique": "T1059.%03d", "works": ["M1038"], "fails": ["D3-FE"]}
+{"text": "It exploits CVE-2030-1111 and not CVE-2030-2222.", "exploited": ["CVE-2030-1111"], "mentioned": ["CVE-2030-2222"], "read": true}
+{"sentence": "Disable macros on all hosts.", "recommends": true}
+`, i+1)
 	}
 	for name, content := range files {
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(in(name)), 0o777), os.WriteFile(in(name), []byte(content), 0o666))

@@ -21,7 +21,7 @@ func trainAdviceCommand() *cobra.Command {
 		Long: `Fit the three judgements behind the advice, and print how well each does on
 reports and techniques that it was not fitted to. The result is for building into
 ctimill; docs/advice.md describes it and the labels.`,
-		Example: `  ctimill train advice --out advice.safetensors --documents reports.jsonl labels.jsonl`,
+		Example: `  ctimill train advice --out advice.safetensors --documents reports.jsonl judgements.jsonl`,
 		Args:    cobra.ExactArgs(1),
 	}
 	out := cmd.Flags().String("out", "", "write the model to this `file`")
