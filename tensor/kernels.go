@@ -20,7 +20,7 @@ type params struct {
 
 	n                                            int
 	rows, cols                                   int // of tiles, one below the other; an assembly kernel is made for one shape
-	row                                          int // where such a kernel is
+	row                                          int //nolint:unused // where an assembly kernel is among them
 	aStride, aStep, bStride, cStride, initStride int
 	x, y                                         float32
 

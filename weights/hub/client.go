@@ -66,14 +66,15 @@ func (c *client) host() string {
 // head returns what the hub says about a file. That is in the last answer
 // before a redirect to a file server.
 func (c *client) head(ctx context.Context, revision, name string) (header http.Header, err error) {
-	read := func(response *http.Response, _ io.Reader) error {
-		for response.Header.Get("X-Repo-Commit") == "" && response.Request.Response != nil {
-			response = response.Request.Response
-		}
-		header = response.Header
-		return nil
-	}
-	err = c.retry(ctx, func() (bool, error) { return false, c.do(ctx, http.MethodHead, revision, name, 0, read) })
+	err = c.retry(ctx, func() (bool, error) {
+		return false, c.do(ctx, http.MethodHead, revision, name, 0, func(response *http.Response, _ io.Reader) error {
+			for response.Header.Get("X-Repo-Commit") == "" && response.Request.Response != nil {
+				response = response.Request.Response
+			}
+			header = response.Header
+			return nil
+		})
+	})
 	return header, err
 }
 
