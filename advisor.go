@@ -36,7 +36,7 @@ func NewAdvisor(g *kg.Graph, have ...string) (*Advisor, error) {
 func (a *Advisor) Advise(r *Report) {
 	d := &document.Document{Text: r.Text, Pages: r.Pages}
 	if r.Advice == nil {
-		r.Advice = builtin.Advice().Recommendations(d, nil)
+		r.Advice = builtin.Advice().Recommendations(d)
 	}
 	attack := advice.Attack{
 		Text: r.Text, Exploited: exploited(d, r),

@@ -203,7 +203,7 @@ func TestRecommendations(t *testing.T) {
 	)
 	d := document.FromText("The malware disables the firewall and updates itself.\n\nRecommendations\n\n" + first + "\n\n" + second + "\n\n" + first +
 		"\n\nUse our Lighthouse platform, which protects our customers from this threat.")
-	got := names(builtin.Advice().Recommendations(d, nil))
+	got := names(builtin.Advice().Recommendations(d))
 	if slices.Sort(got); !slices.Equal(got, []string{second, first}) {
 		t.Errorf("got %q", got)
 	}
@@ -214,7 +214,7 @@ func FuzzModelReadsAnyText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		d := document.FromText(text)
 		builtin.Advice().Exploited(d, cves(d))
-		for _, item := range builtin.Advice().Recommendations(d, nil) {
+		for _, item := range builtin.Advice().Recommendations(d) {
 			if item.Name != d.Text[item.Evidence.Start:item.Evidence.End] {
 				t.Errorf("%q is no quotation", item.Name)
 			}
@@ -251,7 +251,7 @@ func TestFitSaveAndParse(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got := names(model.Recommendations(document.FromText(examples[1].Text), nil)); len(got) != 1 || !strings.HasPrefix(got[0], "Crabs") {
+	if got := names(model.Recommendations(document.FromText(examples[1].Text))); len(got) != 1 || !strings.HasPrefix(got[0], "Crabs") {
 		t.Errorf("got %q", got)
 	}
 	if _, err := advice.ParseModel(file.Bytes()[:file.Len()-1]); err == nil {

@@ -16,11 +16,11 @@ type platforms map[string]float64
 
 // spellings are how a text names an operating system and its files.
 var spellings = map[string][]string{
-	"Windows": {"Windows", ".exe", ".dll"},
-	"Linux":   {"Linux", "ELF", "/etc/", "/bin/"},
+	"Windows": {"Windows", "windows", ".exe", ".dll"},
+	"Linux":   {"Linux", "linux", "Docker", "ELF", "/etc/", "/bin/"},
 	"macOS":   {"macOS", "MacOS", "OS X", "OSX", "Mach-O", ".plist"},
 	"ESXi":    {"ESXi"},
-	"Android": {"Android", "APK", ".apk"},
+	"Android": {"Android", "android", "APK", ".apk"},
 	"iOS":     {"iOS", "iPhone"},
 }
 

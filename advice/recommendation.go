@@ -22,13 +22,12 @@ const (
 )
 
 // Recommendations returns the few sentences in which a report's authors most
-// surely tell defenders something concrete to do. If skip is not nil, it names
-// the sentences that are known to be something else.
-func (m *Model) Recommendations(d *document.Document, skip func(document.Span) bool) []Item {
+// surely tell defenders something concrete to do.
+func (m *Model) Recommendations(d *document.Document) []Item {
 	var found []Item
 	t := read(newText(d))
 	for i, s := range t.sentences {
-		if !quotable(t.sentence(i)) || skip != nil && skip(s) {
+		if !quotable(t.sentence(i)) {
 			continue
 		}
 		if p := m.probability(recommended, t.recommendationFeatures(i)); p >= likely {

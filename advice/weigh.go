@@ -30,7 +30,7 @@ const (
 	// sameStage is what stays of a stage's weight each time a defence is chosen for it.
 	sameStage = 0.7
 	// leastGain is the share of the best defence's gain below which none is advised.
-	leastGain = 0.15
+	leastGain = 0.1
 	// leastConfidence is the least confidence of an advised defence.
 	leastConfidence = 0.25
 )
