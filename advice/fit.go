@@ -43,7 +43,7 @@ type Example struct {
 func Checksum(sentence string) uint32 { return crc32.ChecksumIEEE([]byte(segment.Fold(sentence))) }
 
 var recipes = map[judgement]judge.Recipe{
-	exploited:   {Penalty: 0.6, Groups: 6},
+	exploited:   {Penalty: 1.5, Groups: 12},
 	recommended: {Penalty: 1, Groups: 6},
 	works:       {Penalty: 0.4, Groups: 1},
 }
@@ -105,9 +105,10 @@ func (e Example) exploitSamples(t text, group string) (samples []judge.Sample) {
 			places[c.Value] = append(places[c.Value], document.Span{Start: c.Start, End: c.End})
 		}
 	}
+	whole := t.wholeFeatures(len(places))
 	for i, id := range slices.Concat(e.Exploited, e.Mentioned) {
 		if places[id] != nil {
-			samples = append(samples, judge.Sample{Features: t.exploitFeatures(places[id], len(places)), Class: judge.ClassOf(i < len(e.Exploited)), Group: group})
+			samples = append(samples, judge.Sample{Features: t.exploitFeatures(places[id], whole), Class: judge.ClassOf(i < len(e.Exploited)), Group: group})
 		}
 	}
 	return samples
