@@ -40,7 +40,7 @@ type row struct {
 
 type arc struct {
 	ID            string
-	From, To      string // in words
+	Ends          [2]end
 	Values        []string
 	BetweenEvents bool
 	Path          string
@@ -49,12 +49,21 @@ type arc struct {
 	top, bottom, lane int
 }
 
+// Listed returns the values that the page lists.
+func (a arc) Listed() []string { return a.Values[:min(len(a.Values), valuesListed)] }
+
+// An end is the report or the event at which an arc ends.
+type end struct {
+	Name    string
+	Reports []store.Summary
+}
+
 func draw(f figure, reports map[string]store.Summary) *diagram {
 	d := &diagram{figure: f}
-	rowOf, names := map[string]int{}, map[string]string{}
-	add := func(id, name string, r row) {
+	rowOf, ends := map[string]int{}, map[string]end{}
+	add := func(id string, e end, r row) {
 		r.Y = len(d.Rows)*rowHeight + rowHeight/2
-		rowOf[id], names[id] = len(d.Rows), name
+		rowOf[id], ends[id] = len(d.Rows), e
 		d.Rows = append(d.Rows, r)
 	}
 	byDate := func(a, b string) int { return cmp.Or(reports[a].Date.Compare(reports[b].Date), cmp.Compare(a, b)) }
@@ -62,8 +71,12 @@ func draw(f figure, reports map[string]store.Summary) *diagram {
 		return byDate(slices.MinFunc(a.ReportIDs, byDate), slices.MinFunc(b.ReportIDs, byDate))
 	})
 	for i, e := range events {
+		var members []store.Summary
+		for _, id := range slices.SortedFunc(slices.Values(e.ReportIDs), byDate) {
+			members = append(members, reports[id])
+		}
 		if name := fmt.Sprintf("Event %d", i+1); f.IsGroup {
-			add(e.ID, name, row{Event: name + " · " + view.Count(len(e.ReportIDs), "report")})
+			add(e.ID, end{name, members}, row{Event: name + " · " + view.Count(len(e.ReportIDs), "report")})
 		}
 		copies := map[string]bool{}
 		for _, set := range e.Copies {
@@ -71,8 +84,8 @@ func draw(f figure, reports map[string]store.Summary) *diagram {
 				copies[id] = true
 			}
 		}
-		for _, id := range slices.SortedFunc(slices.Values(e.ReportIDs), byDate) {
-			add(id, view.Line(reports[id].Title), row{Report: reports[id], IsCopy: copies[id]})
+		for _, s := range members {
+			add(s.ID, end{view.Line(s.Title), []store.Summary{s}}, row{Report: s, IsCopy: copies[s.ID]})
 		}
 	}
 	link := func(links []correlate.Link, betweenEvents bool) {
@@ -83,7 +96,7 @@ func draw(f figure, reports map[string]store.Summary) *diagram {
 				l.A, l.B = l.B, l.A
 			}
 			d.Arcs = append(d.Arcs, arc{
-				ID: fmt.Sprintf("link-%s-%d", f.ID, len(d.Arcs)), From: names[l.A], To: names[l.B], Values: l.Values,
+				ID: fmt.Sprintf("link-%s-%d", f.ID, len(d.Arcs)), Ends: [2]end{ends[l.A], ends[l.B]}, Values: l.Values,
 				BetweenEvents: betweenEvents, top: rowOf[l.A], bottom: rowOf[l.B],
 			})
 		}

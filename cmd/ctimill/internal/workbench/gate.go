@@ -76,8 +76,12 @@ func setParameters(flags *pflag.FlagSet, query url.Values) (err error) {
 // stored returns the report that a request's path names, if it may see it.
 func (w *Workbench) stored(r *http.Request) (*store.Review, error) {
 	review, err := w.store.Review(r.Context(), r.PathValue("id"))
-	if gate := gateOf(r); err == nil && !gate.Allows(review.Report.TLP) {
-		return nil, refusal(http.StatusForbidden, "the report is marked stricter than %s", view.TLP(gate.Max))
+	if err == nil && !gateOf(r).Allows(review.Report.TLP) {
+		return nil, tooStrict(r)
 	}
 	return review, err
+}
+
+func tooStrict(r *http.Request) error {
+	return refusal(http.StatusForbidden, "the report is marked stricter than %s", view.TLP(gateOf(r).Max))
 }

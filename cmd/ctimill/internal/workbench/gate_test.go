@@ -59,6 +59,8 @@ func TestEveryRouteHasTheGate(t *testing.T) {
 	must(s.Put(t.Context(), markedReport("zorilla", red, document.TLPRed)))
 	must(s.Judge(t.Context(), red, store.Verdict{Subject: store.Technique, Value: "T1003", Decision: store.Accepted}))
 	must(nil, s.Decide(t.Context(), store.Triple{Source: "G0007", Relation: ctimill.Uses, Target: "malware:zorilla"}, store.Accepted))
+	must(s.Exclude(t.Context(), "zorilla.moth.example", ""))
+	must(s.Judge(t.Context(), red, store.Verdict{Subject: store.Indicator, Value: "zorilla.moth.example", Decision: store.Accepted}))
 	serve := func(limit document.TLP) *Workbench {
 		w, err := New(t.Context(), Config{Store: s, Graph: builtin.Graph(), MaxTLP: limit, Load: func(ctx context.Context, g *kg.Graph) (Analyzer, error) {
 			return ctimill.NewAnalyzer(ctx, ctimill.Config{Encoder: ctimill.NoEncoder, Graph: g})
@@ -75,6 +77,11 @@ func TestEveryRouteHasTheGate(t *testing.T) {
 	}
 
 	paths := []string{"/api/suggestions?decision=accepted&", "/api/indicator?value=moth.example&", "/indicator?value=moth.example&"}
+	paths = append(paths, "/profiles/G0007?part=lists&", "/api/profiles/G0007?", "/api/reports/"+red+"/findings?subject=claim&",
+		"/api/reports/aaaaaaaa/related?", "/reports/aaaaaaaa?", "/reports/aaaaaaaa?part=overview&", "/api/exclusions?")
+	for _, part := range []string{"overview", "text", "choices", "list&list=indicator"} {
+		paths = append(paths, "/reports/"+red+"?part="+part+"&")
+	}
 	for _, format := range share.FormatNames() {
 		paths = append(paths, "/api/export?format="+format+"&")
 	}
@@ -99,6 +106,15 @@ func TestEveryRouteHasTheGate(t *testing.T) {
 		for _, parameter := range []string{"max-tlp=", "max-tlp=gren", "max_tlp=green", "max-tlp=green;a"} {
 			if status, _ := get(open, path+parameter); status != http.StatusBadRequest && strings.HasPrefix(path, "/api/") {
 				t.Errorf("%s gives %d", path+parameter, status)
+			}
+		}
+	}
+	for _, route := range limited.routes {
+		if method, path, _ := strings.Cut(route, " "); method != http.MethodGet && strings.HasPrefix(path, "/api/reports/{id}") {
+			answer := httptest.NewRecorder()
+			limited.ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), method, "http://localhost"+strings.Replace(path, "{id}", red, 1), strings.NewReader("{}")))
+			if answer.Code != http.StatusForbidden {
+				t.Errorf("%s gives %d for a report beyond the limit", route, answer.Code)
 			}
 		}
 	}

@@ -11,11 +11,13 @@ import (
 // A correlation holds the events and groups of the store.
 type correlation struct {
 	*correlate.Result
-	Window  Window `json:"-"`
-	Alone   int    `json:"-"` // reports that are linked to no other
-	Query   string `json:"-"`
-	reports map[string]store.Summary
-	figures []figure
+	Window   Window `json:"-"`
+	Alone    int    `json:"-"` // reports that are linked to no other
+	Scope    scope  `json:"-"`
+	Selected int    `json:"-"` // reports
+	holders  func(value string) ([]store.Summary, error)
+	reports  map[string]store.Summary
+	figures  []figure
 }
 
 // A figure is a group, or an event of several reports that is in no group.
@@ -28,11 +30,18 @@ type figure struct {
 // correlation correlates the whole store. The page then shows the figures that
 // hold a selected report.
 func (w *Workbench) correlation(r *http.Request) (any, error) {
+	scope, err := w.scopeOf(r)
+	if err != nil {
+		return nil, err
+	}
 	result, err := w.store.Correlate(r.Context(), visible(r), correlate.Options{})
 	if err != nil {
 		return nil, err
 	}
-	c := &correlation{Result: result, Query: r.URL.Query().Get("q"), reports: map[string]store.Summary{}}
+	c := &correlation{Result: result, Scope: scope, reports: map[string]store.Summary{}}
+	c.holders = func(value string) ([]store.Summary, error) {
+		return w.store.List(r.Context(), store.Query{Indicator: value, MaxTLP: gateOf(r).Max})
+	}
 	if c.Window, err = windowOf(r, 8); err != nil {
 		return nil, err
 	}
@@ -43,10 +52,11 @@ func (w *Workbench) correlation(r *http.Request) (any, error) {
 	for _, s := range all {
 		c.reports[s.ID] = s
 	}
-	chosen, err := w.store.List(r.Context(), selection(r))
+	chosen, err := w.store.List(r.Context(), scope.query)
 	if err != nil {
 		return nil, err
 	}
+	c.Selected = len(chosen)
 	selected := map[string]bool{}
 	for _, s := range chosen {
 		selected[s.ID] = true
@@ -87,10 +97,39 @@ func figuresOf(result *correlate.Result) []figure {
 }
 
 // Diagrams returns the drawings of the page.
-func (c *correlation) Diagrams() []*diagram {
+func (c *correlation) Diagrams() ([]*diagram, error) {
 	diagrams := make([]*diagram, len(c.figures))
 	for i, f := range c.figures {
 		diagrams[i] = draw(f, c.reports)
+		for j := range diagrams[i].Arcs {
+			if err := c.narrow(&diagrams[i].Arcs[j]); err != nil {
+				return nil, err
+			}
+		}
 	}
-	return diagrams
+	return diagrams, nil
+}
+
+// valuesListed is the most values of a link that the page lists.
+const valuesListed = 100
+
+// narrow keeps, at each end of an arc, the reports that have a listed value.
+func (c *correlation) narrow(a *arc) error {
+	if len(a.Ends[0].Reports)+len(a.Ends[1].Reports) == 2 {
+		return nil
+	}
+	holds := map[string]bool{}
+	for _, value := range a.Listed() {
+		holders, err := c.holders(value)
+		if err != nil {
+			return err
+		}
+		for _, s := range holders {
+			holds[s.ID] = true
+		}
+	}
+	for i, end := range a.Ends {
+		a.Ends[i].Reports = slices.DeleteFunc(slices.Clone(end.Reports), func(s store.Summary) bool { return !holds[s.ID] })
+	}
+	return nil
 }

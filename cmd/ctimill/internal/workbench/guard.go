@@ -1,7 +1,6 @@
 package workbench
 
 import (
-	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
 	"net/http"
@@ -14,18 +13,16 @@ import (
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
-const sessionCookie = "ctimill"
-
 // A guard lets through only the requests that the user meant to make.
 type guard struct {
-	next    http.Handler
-	hosts   []string
-	token   string
-	session string // what a browser holds in place of the token, until the server ends
+	next     http.Handler
+	hosts    []string
+	token    string
+	sessions sessions
 }
 
 func newGuard(c Config, next http.Handler) *guard {
-	return &guard{next: next, hosts: append([]string{"localhost"}, c.Hosts...), token: c.Token, session: rand.Text()}
+	return &guard{next: next, hosts: append([]string{"localhost"}, c.Hosts...), token: c.Token}
 }
 
 func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -38,11 +35,16 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.Set("Cache-Control", "no-store")
 	switch {
 	case !g.knowsHost(r.Host):
-		fail(w, r, refusal(http.StatusForbidden, "the workbench does not answer to this host name: see serve --host"))
+		fail(w, r, refusal(http.StatusForbidden, "the workbench was not started with this host name: open it by its address"))
 	case foreign(r):
 		fail(w, r, refusal(http.StatusForbidden, "the request comes from another site"))
 	case g.token != "" && r.Method == http.MethodPost && r.URL.Path == "/login":
-		g.login(w, r)
+		g.signIn(w, r)
+	case r.Method == http.MethodPost && r.URL.Path == "/logout":
+		g.sessions.end(w, r)
+		http.Redirect(w, r, "/", http.StatusSeeOther)
+	case r.URL.Path == "/login": // the address that a wrong token leaves in the browser
+		http.Redirect(w, r, "/", http.StatusSeeOther)
 	case g.authorized(r) || strings.HasPrefix(r.URL.Path, "/static/"):
 		g.next.ServeHTTP(w, r)
 	default:
@@ -53,7 +55,7 @@ func (g *guard) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		if isAPI(r) {
 			fail(w, r, refusal(http.StatusUnauthorized, "the request needs the header Authorization: Bearer TOKEN"))
 		} else {
-			render(w, r, http.StatusUnauthorized, "login", "")
+			render(w, r, http.StatusUnauthorized, frame{Name: "login", Data: signInForm{Next: r.URL.RequestURI()}})
 		}
 	}
 }
@@ -71,11 +73,14 @@ func (g *guard) knowsHost(hostport string) bool {
 // foreign reports whether another site made the request. It may link to a page,
 // and nothing more.
 func foreign(r *http.Request) bool {
+	site := r.Header.Get("Sec-Fetch-Site")
+	if site == "same-origin" { // the browser knows, whatever a proxy has made of Host
+		return false
+	}
 	if origin := r.Header.Get("Origin"); origin != "" {
 		u, err := url.Parse(origin)
 		return err != nil || !strings.EqualFold(u.Host, r.Host)
 	}
-	site := r.Header.Get("Sec-Fetch-Site")
 	isLink := r.Method == http.MethodGet && r.Header.Get("Sec-Fetch-Dest") == "document" && !isAPI(r)
 	return (site == "cross-site" || site == "same-site") && !isLink
 }
@@ -90,21 +95,7 @@ func (g *guard) authorized(r *http.Request) bool {
 	if _, password, ok := r.BasicAuth(); ok && isTAXII(r) { // all that many of its clients can send
 		return sameSecret(password, g.token)
 	}
-	cookie, err := r.Cookie(sessionCookie)
-	return err == nil && sameSecret(cookie.Value, g.session)
-}
-
-func (g *guard) login(w http.ResponseWriter, r *http.Request) {
-	r.Body = http.MaxBytesReader(w, r.Body, maxBody)
-	if !sameSecret(strings.TrimSpace(r.PostFormValue("token")), g.token) {
-		render(w, r, http.StatusUnauthorized, "login", "That is not the token.")
-		return
-	}
-	http.SetCookie(w, &http.Cookie{
-		Name: sessionCookie, Value: g.session, Path: "/", HttpOnly: true, SameSite: http.SameSiteStrictMode,
-		Secure: strings.HasPrefix(r.Header.Get("Origin"), "https:"),
-	})
-	http.Redirect(w, r, "/", http.StatusSeeOther)
+	return g.sessions.has(r)
 }
 
 func sameSecret(a, b string) bool {

@@ -1,14 +1,12 @@
 package workbench
 
 import (
-	"maps"
 	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/ioc"
-	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/store"
 )
 
@@ -16,36 +14,59 @@ import (
 type Hits struct {
 	Window
 	Reports []store.Hit `json:"reports"`
+	Scope   scope       `json:"-"`
 }
 
-func (w *Workbench) search(r *http.Request, q store.Query) (hits Hits, err error) {
+// search finds the reports of a request's scope, which narrow can narrow further.
+func (w *Workbench) search(r *http.Request, narrow func(*store.Query)) (hits Hits, err error) {
+	if hits.Scope, err = w.scopeOf(r); err != nil {
+		return hits, err
+	}
 	if hits.Window, err = windowOf(r, 25); err != nil {
 		return hits, err
 	}
-	q.Limit, q.Offset, q.MaxTLP = hits.Limit, hits.Offset, gateOf(r).Max
-	hits.Reports, hits.Total, err = w.store.Search(r.Context(), q)
-	hits.Reports = orEmpty(hits.Reports)
-	return hits, err
+	q := hits.Scope.query
+	narrow(&q)
+	for {
+		q.Limit, q.Offset = hits.Limit, hits.Offset
+		found, total, err := w.store.Search(r.Context(), q)
+		if err != nil || !hits.fit(total) {
+			hits.Reports = orEmpty(found)
+			return hits, err
+		}
+	}
 }
 
-// selection is the reports that a request's parameters select.
-func selection(r *http.Request) store.Query {
-	query := r.URL.Query()
-	return store.Query{Terms: store.ParseTerms(query.Get("q")), Reports: query["report"], MaxTLP: gateOf(r).Max}
+// Profiles returns the things with a profile that the search has found.
+func (h Hits) Profiles() []store.Match {
+	var named []store.Match
+	for _, hit := range h.Reports {
+		for _, m := range hit.Matches {
+			isNew := !slices.ContainsFunc(named, func(earlier store.Match) bool { return earlier.Value == m.Value })
+			if isNew && (isEntity(m.Type) || m.Type == string(ioc.CVE) && !m.Rejected) {
+				if catalogued(m.Value) != "" {
+					m.Name = h.Scope.name(m.Value) // the catalogue's, not one report's
+				}
+				named = append(named, m)
+			}
+		}
+	}
+	return named
 }
 
 func (w *Workbench) searchReports(r *http.Request) (any, error) {
-	hits, err := w.search(r, selection(r))
+	hits, err := w.search(r, func(*store.Query) {})
 	return struct {
 		Query string `json:"q"`
 		Hits
-	}{strings.TrimSpace(r.URL.Query().Get("q")), hits}, err
+	}{hits.Scope.Get("q"), hits}, err
 }
 
-func (w *Workbench) indicator(r *http.Request) (any, error) {
+func (w *Workbench) indicator(r *http.Request) (_ any, err error) {
 	result := struct {
-		Value    string `json:"value"`
-		Excluded bool   `json:"excluded"`
+		Value      string            `json:"value"`
+		Excluded   bool              `json:"excluded"`
+		Exclusions []store.Exclusion `json:"exclusions"` // that cover it
 		Hits
 	}{Value: ioc.Refang(strings.TrimSpace(r.URL.Query().Get("value")))}
 	if result.Value == "" {
@@ -54,12 +75,11 @@ func (w *Workbench) indicator(r *http.Request) (any, error) {
 	if _, value, err := store.ParseValue(result.Value); err == nil {
 		result.Value = value
 	}
-	exclusions, err := w.store.Exclusions(r.Context(), result.Value)
-	if err != nil {
+	if result.Exclusions, err = w.covering(r, result.Value); err != nil {
 		return nil, err
 	}
-	result.Excluded = slices.ContainsFunc(exclusions, func(e store.Exclusion) bool { return e.Value == result.Value })
-	result.Hits, err = w.search(r, store.Query{Indicator: result.Value, Rejected: true})
+	result.Excluded = len(result.Exclusions) > 0
+	result.Hits, err = w.search(r, func(q *store.Query) { q.Indicator, q.Rejected = result.Value, true })
 	return result, err
 }
 
@@ -68,55 +88,9 @@ func (w *Workbench) technique(r *http.Request) (any, error) {
 	if !ok {
 		return nil, refusal(http.StatusNotFound, "the knowledge graph has no technique %s", r.PathValue("id"))
 	}
-	hits, err := w.search(r, store.Query{Technique: t.ID})
+	hits, err := w.search(r, func(q *store.Query) { q.Technique = t.ID })
 	return struct {
 		Technique ctimill.Technique `json:"technique"`
 		Hits
 	}{t, hits}, err
-}
-
-// A tacticTally holds the techniques of a tactic, those of most reports first.
-type tacticTally struct {
-	Tactic     string        `json:"tactic"`
-	Techniques []store.Tally `json:"techniques"`
-}
-
-// An overview is what the reports of the store name.
-type overview struct {
-	Tactics  []tacticTally `json:"tactics"`
-	Entities []store.Tally `json:"entities"`
-	most     int
-}
-
-// Heat returns a technique's shade in the matrix, from 0 to 3.
-func (o overview) Heat(t store.Tally) int {
-	heat := 3
-	for limit := o.most / 3; heat > 0 && t.Reports <= limit; limit /= 3 {
-		heat--
-	}
-	return heat
-}
-
-func (w *Workbench) techniques(r *http.Request) (any, error) {
-	tallies, err := w.store.Tallies(r.Context(), visible(r))
-	if err != nil {
-		return nil, err
-	}
-	o := overview{Tactics: []tacticTally{}, Entities: []store.Tally{}}
-	byTactic := map[string][]store.Tally{}
-	for _, tally := range tallies {
-		if tally.Type != "technique" {
-			o.Entities = append(o.Entities, tally)
-			continue
-		}
-		o.most = max(o.most, tally.Reports)
-		t, _ := ctimill.LookupTechnique(w.graph, tally.ID)
-		for _, tactic := range t.Tactics {
-			byTactic[tactic] = append(byTactic[tactic], tally)
-		}
-	}
-	for _, tactic := range slices.SortedFunc(maps.Keys(byTactic), kg.CompareTactics) {
-		o.Tactics = append(o.Tactics, tacticTally{tactic, byTactic[tactic]})
-	}
-	return o, nil
 }

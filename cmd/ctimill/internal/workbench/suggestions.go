@@ -3,7 +3,9 @@ package workbench
 import (
 	"cmp"
 	"net/http"
+	"strings"
 
+	"github.com/ctimill/ctimill/entity"
 	"github.com/ctimill/ctimill/store"
 )
 
@@ -13,6 +15,23 @@ const quotesShown = 3
 type suggestion struct {
 	store.Suggestion
 	Evidence []store.Quote `json:"evidence"`
+
+	SourceRef, TargetRef store.Match `json:"-"` // the second has no Type if it is no thing with a page
+}
+
+// refOf returns an end of a suggestion as a page links to it.
+func (w *Workbench) refOf(id, name string) store.Match {
+	m := store.Match{Value: id, Name: name}
+	if typ, _, isNew := strings.Cut(id, ":"); isNew && isEntity(typ) {
+		m.Type = typ
+	} else if e := w.graph.Entity(id); e != nil && hasName(string(e.Type)) {
+		m.Type = string(e.Type)
+	} else if target, ok := entity.LookupTarget(id); ok {
+		m.Type = string(target.Type)
+	} else if typ, _, err := store.ParseValue(id); err == nil {
+		m.Type = string(typ)
+	}
+	return m
 }
 
 func (w *Workbench) suggestions(r *http.Request) (any, error) {
@@ -36,7 +55,7 @@ func (w *Workbench) suggestions(r *http.Request) (any, error) {
 		if err != nil {
 			return nil, err
 		}
-		result.Suggestions = append(result.Suggestions, suggestion{s, orEmpty(quotes)})
+		result.Suggestions = append(result.Suggestions, suggestion{s, orEmpty(quotes), w.refOf(s.Source, s.SourceName), w.refOf(s.Target, s.TargetName)})
 	}
 	return result, nil
 }

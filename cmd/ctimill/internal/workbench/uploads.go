@@ -1,40 +1,54 @@
 package workbench
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
-	"io"
 	"maps"
 	"net/http"
-	"path"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/document/input"
+	"github.com/ctimill/ctimill/export"
 	"github.com/ctimill/ctimill/export/view"
 	"github.com/ctimill/ctimill/store"
 )
 
 const (
-	uploadsAtOnce     = 4   // held in memory, waiting or at work
+	uploadsPath       = "/api/uploads"
+	uploadsAtOnce     = 4   // waiting or at work
 	uploadsRemembered = 200 // whose outcome can be asked for
+	errorsRemembered  = 10  // of one upload
 )
 
 // An upload is a file on its way into the store.
 type upload struct {
-	ID     string       `json:"id"`
-	Name   string       `json:"name"`
-	State  string       `json:"state"` // waiting, reading, analyzing, done or failed
-	Error  string       `json:"error,omitempty"`
-	Report string       `json:"report,omitempty"`
-	Title  string       `json:"title,omitempty"`
-	Status store.Status `json:"status,omitempty"`
+	ID    string `json:"id"`
+	Name  string `json:"name"`
+	State string `json:"state"` // waiting, reading, analyzing, done or failed
+	Error string `json:"error,omitempty"`
 
-	content []byte
+	// These are of its first document.
+	Report   string       `json:"report,omitempty"`
+	Title    string       `json:"title,omitempty"`
+	Status   store.Status `json:"status,omitempty"`
+	Replaces string       `json:"replaces,omitempty"` // the title of the version that it supersedes
+
+	// These are of all, for a file with a document in each row.
+	TLP      document.TLP         `json:"tlp,omitempty"` // the strictest
+	Statuses map[store.Status]int `json:"statuses,omitempty"`
+	Failed   int                  `json:"failed,omitempty"`
+	Errors   []string             `json:"errors,omitempty"` // the first few
+
+	folder, file string // a private one that holds the file and its side file
+	options      input.Options
+	gate         export.Gate
 }
 
 // uploads analyses files one after another.
@@ -63,7 +77,8 @@ func startUploads(ctx context.Context, c Config) (*uploads, error) {
 			case <-ctx.Done():
 				return
 			case job := <-u.queue:
-				if err := u.process(ctx, &job); err != nil {
+				err := errors.Join(u.process(ctx, &job), os.RemoveAll(job.folder))
+				if job.State = "done"; err != nil {
 					job.State, job.Error = "failed", err.Error()
 				}
 				<-u.slots
@@ -77,7 +92,11 @@ func startUploads(ctx context.Context, c Config) (*uploads, error) {
 func (u *uploads) close() error {
 	u.stop()
 	u.worker.Wait()
-	return u.analyzer.Close()
+	err := u.analyzer.Close()
+	for len(u.queue) > 0 {
+		err = errors.Join(err, os.RemoveAll((<-u.queue).folder))
+	}
+	return err
 }
 
 // refreshAnalyzer sees to it that the analyzer knows the accepted triples.
@@ -97,34 +116,66 @@ func (u *uploads) refreshAnalyzer(ctx context.Context) error {
 	return nil
 }
 
+// process stores the documents of an upload. It fails only if it stores none.
 func (u *uploads) process(ctx context.Context, job *upload) error {
 	job.State = "reading"
-	u.record(*job)
-	d, err := document.Read(ctx, bytes.NewReader(job.content), document.Options{Name: job.Name})
-	if err != nil {
-		return err
-	}
-	job.State, job.Title = "analyzing", view.Line(d.Title)
 	u.record(*job)
 	if err := u.refreshAnalyzer(ctx); err != nil {
 		return err
 	}
-	// The store takes a new document from a known source for a new version.
-	// Two uploads that share a name are not that, so the source has the hash.
-	draft, err := u.config.Store.Prepare(ctx, u.analyzer, "upload-"+d.SHA256[:12]+"/"+job.Name, d, false)
-	if err != nil {
-		return err
+	path, analyzing := filepath.Join(job.folder, job.file), *job
+	analyzing.State = "analyzing"
+	var started sync.Once
+	prepare := func(ctx context.Context, source string, d *document.Document) (*store.Draft, error) {
+		started.Do(func() { u.record(analyzing) })
+		return u.config.Store.Prepare(ctx, u.analyzer, "upload/"+job.Name+strings.TrimPrefix(source, path), d, false)
 	}
+	job.State, job.Statuses = analyzing.State, map[store.Status]int{}
+	for draft, err := range input.Map(ctx, input.All([]string{path}, job.options), 0, prepare) {
+		if err == nil {
+			err = u.commit(ctx, job, draft)
+		}
+		if err != nil {
+			if job.Failed++; job.Failed <= errorsRemembered {
+				message := strings.TrimPrefix(err.Error(), path+": ")
+				job.Errors = append(job.Errors, view.Source(strings.ReplaceAll(message, job.folder+string(filepath.Separator), "")))
+			}
+		}
+		u.record(*job)
+	}
+	if len(job.Statuses) == 0 {
+		return errors.New(strings.Join(job.Errors, "; "))
+	}
+	return nil
+}
+
+// commit stores one document of an upload.
+func (u *uploads) commit(ctx context.Context, job *upload, draft *store.Draft) error {
 	r, status, err := u.config.Store.Commit(ctx, draft)
 	if err != nil {
 		return err
 	}
-	job.State, job.Report, job.Title, job.Status = "done", r.SHA256, view.Title(r), status
+	job.Statuses[status]++
+	job.TLP = job.TLP.Stricter(r.TLP)
+	if job.Status != "" {
+		return nil
+	}
+	job.Report, job.Status = r.SHA256, status
+	if job.gate.Allows(r.TLP) { // the store may have answered with a later, stricter version
+		job.Title = view.Title(r)
+	}
+	if status == store.Replaced {
+		versions, err := u.config.Store.Versions(ctx, store.Query{Reports: []string{r.SHA256}, MaxTLP: job.gate.Max})
+		if len(versions) > 0 {
+			job.Replaces = view.Title(&ctimill.Report{Title: versions[0].Title})
+		}
+		return err
+	}
 	return nil
 }
 
 func (u *uploads) record(job upload) {
-	job.content = nil
+	job.Statuses, job.options = maps.Clone(job.Statuses), input.Options{}
 	u.mu.Lock()
 	defer u.mu.Unlock()
 	u.recent = append(slices.DeleteFunc(u.recent, func(old upload) bool { return old.ID == job.ID }), job)
@@ -139,32 +190,4 @@ func (u *uploads) status(r *http.Request) (any, error) {
 		return nil, refusal(http.StatusNotFound, "there is no such upload")
 	}
 	return u.recent[i], nil
-}
-
-func (u *uploads) accept(r *http.Request) (any, error) {
-	tooLarge := refusal(http.StatusRequestEntityTooLarge, "the file is larger than %d MiB: see serve --max-upload", u.config.MaxUpload>>20)
-	if r.ContentLength > u.config.MaxUpload {
-		return nil, tooLarge
-	}
-	if strings.HasPrefix(r.Header.Get("Content-Type"), "multipart/") {
-		return nil, refusal(http.StatusUnsupportedMediaType, "send the file itself as the body, not a form")
-	}
-	select {
-	case u.slots <- struct{}{}:
-	default:
-		return nil, refusal(http.StatusTooManyRequests, "%d uploads are under way: try again when one is done", uploadsAtOnce)
-	}
-	content, err := io.ReadAll(http.MaxBytesReader(nil, r.Body, u.config.MaxUpload))
-	if err != nil {
-		<-u.slots
-		if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
-			return nil, tooLarge
-		}
-		return nil, invalid("reading the upload: %w", err)
-	}
-	name := path.Base(path.Clean("/" + strings.ReplaceAll(r.URL.Query().Get("name"), `\`, "/")))
-	job := upload{ID: rand.Text(), Name: cmp.Or(strings.Trim(name, "/"), "unnamed"), State: "waiting", content: content}
-	u.record(job)
-	u.queue <- job
-	return job, nil
 }

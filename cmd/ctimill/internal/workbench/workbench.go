@@ -51,6 +51,7 @@ type Workbench struct {
 	graph   *kg.Graph
 	uploads *uploads
 	limit   export.Gate
+	signsIn bool // browsers need the token
 	taxii   *taxii.Server
 	mux     http.ServeMux
 	routes  []string // the patterns of all that can tell of reports
@@ -66,27 +67,40 @@ func New(ctx context.Context, c Config) (*Workbench, error) {
 	if err != nil {
 		return nil, err
 	}
-	w := &Workbench{store: c.Store, graph: c.Graph, uploads: uploads, limit: export.Gate{Max: c.MaxTLP}, taxii: taxii.New(c.Store, c.MaxTLP)}
+	w := &Workbench{
+		store: c.Store, graph: c.Graph, uploads: uploads,
+		limit: export.Gate{Max: c.MaxTLP}, signsIn: c.Token != "", taxii: taxii.New(c.Store, c.MaxTLP),
+	}
 	mux := &w.mux
 
 	// What can be read is both a page and JSON.
 	read := func(pagePath, name, apiPath string, e endpoint, parameters ...string) {
-		w.handle("GET "+pagePath, page(name, e))
+		w.handle("GET "+pagePath, w.page(name, e))
 		w.handle("GET /api"+apiPath, api(e), parameters...)
 	}
-	read("/{$}", "reports", "/reports", w.searchReports, "q", "report", "limit", "offset")
+	read("/{$}", "reports", "/reports", w.searchReports, searching()...)
 	read("/reports/{id}", "review", "/reports/{id}", w.review)
 	read("/indicator", "indicator", "/indicator", w.indicator, "value", "limit", "offset")
-	read("/techniques", "techniques", "/techniques", w.techniques)
-	read("/techniques/{id}", "technique", "/techniques/{id}", w.technique, "limit", "offset")
-	read("/graph", "graph", "/graph", w.correlation, "q", "report", "limit", "offset")
+	read("/profiles", "profiles", "/profiles", w.tallies, selectors...)
+	read("/profiles/{name}", "profile", "/profiles/{name}", w.profile, "since", "until")
+	read("/techniques", "techniques", "/techniques", w.tallies, selectors...)
+	read("/techniques/{id}", "technique", "/techniques/{id}", w.technique, searching()...)
+	read("/graph", "graph", "/graph", w.correlation, searching()...)
 	read("/suggestions", "suggestions", "/suggestions", w.suggestions, "decision", "limit", "offset")
-	read("/exclusions", "exclusions", "/exclusions", w.exclusions)
+	read("/exclusions", "exclusions", "/exclusions", w.exclusions, "value")
 
-	w.handle("POST /api/uploads", api(uploads.accept), "name")
-	w.handle("GET /api/uploads/{id}", api(uploads.status))
+	w.handle("POST "+uploadsPath, api(uploads.accept), "name", "tlp")
+	w.handle("GET "+uploadsPath+"/{id}", api(uploads.status))
 	w.handle("DELETE /api/reports/{id}", api(w.remove))
-	w.handle("PUT /api/reports/{id}/verdicts", api(w.judge))
+	w.handle("GET /api/reports/{id}/related", api(w.related), "limit")
+	w.handle("GET /api/reports/{id}/findings", api(w.findings), "subject", "find", "show", "type", "sort", "limit", "offset")
+	w.handle("POST /api/reports/{id}/findings", api(w.judgeAll), "subject", "find", "show", "type")
+	w.handle("PUT /api/reports/{id}/verdicts", api(w.judgeOne))
+	w.handle("GET /api/reports/{id}/changes", api(w.changes))
+	w.handle("POST /api/reports/{id}/changes", api(w.judge))
+	w.handle("DELETE /api/reports/{id}/changes/{change}", api(w.undo))
+	w.handle("GET /api/reports/{id}/versions", api(w.versions))
+	w.handle("POST /api/reports/{id}/versions/{version}/restore", api(w.restore))
 	w.handle("PUT /api/suggestions", api(w.decide))
 	w.handle("PUT /api/exclusions", api(w.exclude))
 	w.handle("DELETE /api/exclusions", api(w.unexclude), "value")

@@ -27,6 +27,7 @@ import (
 type bench struct {
 	t      *testing.T
 	url    string
+	store  *store.Store
 	graphs chan *kg.Graph // those that analyzers were made with
 }
 
@@ -53,7 +54,7 @@ func newBench(t *testing.T, c Config) *bench {
 			t.Error(err)
 		}
 	})
-	b.url = server.URL
+	b.url, b.store = server.URL, c.Store
 	return b
 }
 
@@ -100,7 +101,11 @@ func decode[T any](b *bench, text string) (v T) {
 // upload returns once the file is stored or has failed.
 func (b *bench) upload(name, content string) upload {
 	b.t.Helper()
-	body, _ := b.do(http.StatusAccepted, "POST /api/uploads?name="+url.QueryEscape(name), content)
+	return b.await(b.do(http.StatusAccepted, "POST /api/uploads?name="+url.QueryEscape(name), content))
+}
+
+func (b *bench) await(body string, _ http.Header) upload {
+	b.t.Helper()
 	job := decode[upload](b, body)
 	for job.State != "done" && job.State != "failed" {
 		time.Sleep(5 * time.Millisecond)
@@ -148,8 +153,11 @@ func TestGuard(t *testing.T) {
 		{403, "POST /api/uploads", []string{"Origin: null"}},
 		{403, "POST /api/uploads", []string{"Origin: http://127.0.0.1:1"}},
 		{202, "POST /api/uploads", []string{"Origin: " + b.url}},
-		{415, "POST /api/uploads", []string{"Content-Type: multipart/form-data; boundary=x"}},
+		{400, "POST /api/uploads", []string{"Content-Type: multipart/form-data; boundary=x"}},
 		{404, "GET /nothing", nil},
+		{404, "GET /?part=nothing", nil},
+		{400, "GET /api/export?report=", nil},
+		{400, "GET /api/reports?since=yesterday", nil},
 		{404, "GET /reports/0123456789", nil},
 		{404, "GET /api/techniques/G0007", nil},
 		{400, "GET /api/reports?limit=0", nil},
@@ -180,29 +188,18 @@ func TestToken(t *testing.T) {
 	if b.do(http.StatusOK, "GET /", "", "Cookie: "+cookie); strings.Contains(cookie, token) {
 		t.Error("the cookie holds the token")
 	}
+	b.do(http.StatusUnauthorized, "GET /", "", "Cookie: "+cookie, "Host: 127.0.0.1:1") // another workbench of the machine
+	b.do(http.StatusSeeOther, "POST /logout", "", "Cookie: "+cookie)
+	b.do(http.StatusUnauthorized, "GET /", "", "Cookie: "+cookie)
+	for next, want := range map[string]string{
+		"/?q=a+b#at1-2": "/?q=a+b#at1-2", "//other.example": "/", "https://other.example": "/", `/\other.example`: "/%5Cother.example", "/\t/other.example": "/",
+	} {
+		if _, header := b.do(http.StatusSeeOther, "POST /login", url.Values{"token": {token}, "next": {next}}.Encode(), form); header.Get("Location") != want {
+			t.Errorf("signing in on %q leads to %q", next, header.Get("Location"))
+		}
+	}
 	if _, err := Listen(":0", ""); !errors.Is(err, ErrNoToken) {
 		t.Errorf("listening on every address without a token: %v", err)
-	}
-}
-
-func TestUploads(t *testing.T) {
-	b := newBench(t, Config{})
-	first, second := b.upload("../report.md", note("First", "a")), b.upload("report.md", note("Second", "b"))
-	if first.Name != "report.md" || first.Status != store.Added || second.Status != store.Added {
-		t.Errorf("two files of one name: %+v and %+v", first, second)
-	}
-	if again := b.upload("copy.md", note("First", "a")); again.Status != store.Unchanged || again.Report != first.Report {
-		t.Errorf("a copy: %+v", again)
-	}
-	if job := b.upload("broken.pdf", "%PDF-1.7 and no more"); job.State != "failed" || job.Error == "" {
-		t.Errorf("a damaged file: %+v", job)
-	}
-	if hits := decode[Hits](b, b.get("/api/reports?q=b[.]moth[.]example")); hits.Total != 1 || hits.Reports[0].ID != second.Report {
-		t.Errorf("found %+v", hits)
-	}
-	b.do(http.StatusNoContent, "DELETE /api/reports/"+first.Report, "")
-	if hits := decode[Hits](b, b.get("/api/reports")); hits.Total != 1 {
-		t.Errorf("%d reports are left", hits.Total)
 	}
 }
 
