@@ -83,7 +83,7 @@ func (b *batch) add(summary store.Summary, r *ctimill.Report) {
 		return nil
 	})
 	_, _ = w.Add(r), w.Close() // only the function above could fail
-	var values, named, techniques, claims []object
+	var values, entities, targets, techniques, claims []object
 	keys := map[string]string{} // of the nodes that a claim can end at
 	for _, in := range r.Indicators {
 		row := valueRow(in, indicators[terminal.Line(in.Value)])
@@ -93,8 +93,8 @@ func (b *batch) add(summary store.Summary, r *ctimill.Report) {
 	// What this report says is on the relationship.
 	for _, e := range r.Entities {
 		keys[e.ID] = "entity:" + e.ID
-		named = append(named, object{
-			"key": keys[e.ID], "label": nodeLabels[string(e.Type)], "relation": "MENTIONS",
+		entities = append(entities, object{
+			"key": keys[e.ID], "label": nodeLabels[string(e.Type)],
 			"properties": object{"id": e.ID, "name": view.Line(cmp.Or(e.KnownAs, e.Name)), "aliases": e.Aliases},
 			"link": object{
 				"mentions": len(e.Mentions), "evidence": view.Quote(e.Evidence.Text), "role": optional(string(e.Role)),
@@ -104,8 +104,8 @@ func (b *batch) add(summary store.Summary, r *ctimill.Report) {
 	}
 	for _, t := range r.Targets {
 		keys[t.Value] = string(t.Type) + ":" + t.Value
-		named = append(named, object{
-			"key": keys[t.Value], "label": nodeLabels[string(t.Type)], "relation": "REPORTS_TARGET",
+		targets = append(targets, object{
+			"key": keys[t.Value], "label": nodeLabels[string(t.Type)],
 			"properties": object{"id": t.Value, "name": t.Name},
 			"link":       object{"evidence": view.Quote(t.Evidence.Text), "confidence": known(t.Confidence)},
 		})
@@ -122,7 +122,7 @@ func (b *batch) add(summary store.Summary, r *ctimill.Report) {
 	for _, c := range r.Claims {
 		if keys[c.Source] != "" && keys[c.Target] != "" {
 			claims = append(claims, object{
-				"source": keys[c.Source], "target": keys[c.Target], "relation": strings.ToUpper(strings.ReplaceAll(string(c.Relation), "-", "_")),
+				"source": keys[c.Source], "target": keys[c.Target], "relation": string(c.Relation),
 				"link": object{
 					"report": r.SHA256, "tlp": optional(string(r.TLP)),
 					"evidence": view.Quote(c.Evidence.Text), "confidence": known(c.Confidence), "inferred": c.Inferred,
@@ -134,7 +134,7 @@ func (b *batch) add(summary store.Summary, r *ctimill.Report) {
 	b.reports = append(b.reports, object{
 		"key": reportPrefix + r.SHA256, "version": version(summary, b.lifetime),
 		"published": moment(record.Published), "analyzed": moment(stix.Time(r.Analyzed)),
-		"values": values, "named": named, "techniques": techniques, "claims": claims,
+		"values": values, "entities": entities, "targets": targets, "techniques": techniques, "claims": claims,
 		"properties": object{
 			"type": "report", "id": string(record.ID), "name": record.Name, "description": record.Description,
 			"labels": record.Types,
@@ -143,7 +143,7 @@ func (b *batch) add(summary store.Summary, r *ctimill.Report) {
 			"tlp": optional(string(r.TLP)), "strictness": strictness(r.TLP), "sketch": hex.EncodeToString(sketch),
 		},
 	})
-	b.size += 4 + len(values) + len(named) + len(techniques) + len(claims)
+	b.size += 4 + len(values) + len(entities) + len(targets) + len(techniques) + len(claims)
 }
 
 // nodeLabels are those of the types of entity and of target.

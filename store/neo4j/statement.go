@@ -4,6 +4,8 @@ import (
 	"embed"
 	"fmt"
 	"strings"
+
+	"github.com/ctimill/ctimill"
 )
 
 // format is the version of the graph's layout.
@@ -59,7 +61,7 @@ var (
 	// holdBody notes that a store holds some reports. Where several stores hold
 	// one, the greatest version gives the content. The nodes that gain or lose a
 	// report are marked stale.
-	holdBody = cypher("hold")
+	holdBody = cypher("hold") + claimClauses()
 	// withdrawBody undoes that, and deletes the reports that no store holds.
 	withdrawBody = cypher("withdraw")
 	// settleBody derives a stale indicator's properties from its reports of the
@@ -71,6 +73,19 @@ var (
 	eventsBody = cypher("events")
 	groupsBody = cypher("groups")
 )
+
+// claimClauses write the claims of a row, with a clause for each relation: given
+// a dynamic type, Neo4j 5.26.0 creates every relationship with that of the first.
+func claimClauses() string {
+	var clauses strings.Builder
+	for _, relation := range []ctimill.Relation{
+		ctimill.Uses, ctimill.Targets, ctimill.Exploits, ctimill.AttributedTo, ctimill.Drops, ctimill.Downloads,
+		ctimill.VariantOf, ctimill.Indicates, ctimill.RelatedTo,
+	} {
+		fmt.Fprintf(&clauses, "\n"+cypher("claims"), relation, strings.ToUpper(strings.ReplaceAll(string(relation), "-", "_")))
+	}
+	return clauses.String()
+}
 
 // batchSize is about how many relationships or nodes one statement writes.
 var batchSize = 4000

@@ -47,22 +47,22 @@ CALL (r, row) {
   SET link = value.link, link.valid_until = datetime(value.until)
 }
 CALL (r, row) {
-  UNWIND row.named AS named
-  MERGE (n:Ctimill {key: named.key})
-  SET n:$(named.label), n += named.properties
-  CREATE (r)-[link:$(named.relation)]->(n)
-  SET link = named.link
+  UNWIND row.entities AS entity
+  MERGE (n:Ctimill {key: entity.key})
+  SET n:$(entity.label), n += entity.properties
+  CREATE (r)-[link:MENTIONS]->(n)
+  SET link = entity.link
+}
+CALL (r, row) {
+  UNWIND row.targets AS target
+  MERGE (n:Ctimill {key: target.key})
+  SET n:$(target.label), n += target.properties
+  CREATE (r)-[link:REPORTS_TARGET]->(n)
+  SET link = target.link
 }
 CALL (r, row) {
   UNWIND row.techniques AS technique
   MATCH (n:Ctimill {key: technique.key})
   CREATE (r)-[link:DESCRIBES]->(n)
   SET link = technique.link
-}
-CALL (row) {
-  UNWIND row.claims AS claim
-  MATCH (source:Ctimill {key: claim.source})
-  MATCH (target:Ctimill {key: claim.target})
-  CREATE (source)-[link:$(claim.relation)]->(target)
-  SET link = claim.link
 }
