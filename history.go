@@ -1,12 +1,21 @@
 package ctimill
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/ioc"
 	"github.com/ctimill/ctimill/stix"
 )
+
+// Published returns the report's date or, if it has none, that of its first analysis.
+func (r *Report) Published() time.Time { return cmp.Or(r.Date, r.FirstAnalyzed, r.Analyzed) }
+
+// Seen returns the time from which one of the report's values ages: the date of
+// its own row in a table, or else [Report.Published].
+func (r *Report) Seen(in hbksl.Indicator) time.Time { return cmp.Or(in.LastSeen, r.Published()) }
 
 // A History is what a store knows of a report beyond its analysis: what an
 // export needs so that a platform can tell a change from a repetition. Its
@@ -37,8 +46,7 @@ type History struct {
 // A Sighting sums up a value over all the stored reports that have it as an
 // indicator, and whose marking is no stricter than that of the report at hand.
 type Sighting struct {
-	// First and Last are the dates of the oldest and the newest report. The day
-	// of its first analysis stands for the date of a report that has none.
+	// First and Last are the earliest and the latest [Report.Seen].
 	First, Last time.Time
 	// Created is when the store first had the value, and never changes. Modified
 	// is when a report last gained or lost it, or said something else of it.

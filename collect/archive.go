@@ -16,7 +16,6 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/ctimill/ctimill/document"
-	"github.com/ctimill/ctimill/internal/atomicfile"
 )
 
 const (
@@ -31,31 +30,35 @@ var extensions = map[document.Format]string{
 // A record is the sidecar of a saved article.
 type record struct {
 	versioned
-	URL         string    `json:"url"`
-	Title       string    `json:"title"`
-	Date        time.Time `json:"date,omitzero"`
-	Publisher   string    `json:"publisher,omitempty"`
-	SourceType  string    `json:"source_type,omitempty"`
-	ContentType string    `json:"content_type,omitempty"`
-	Threat      bool      `json:"threat"`
-	Score       float64   `json:"score"`
-	Unreadable  string    `json:"unreadable,omitempty"` // why a PDF has no verdict
-	Wall        bool      `json:"wall,omitempty"`       // another address gave the same few words
-	LinkedFrom  string    `json:"linked_from,omitempty"`
-	PDFs        []string  `json:"pdfs,omitempty"`
-	Fetched     time.Time `json:"fetched"`
-	SHA256      string    `json:"sha256"`
-	TextHash    string    `json:"text_hash"`
+	URL         string            `json:"url"`
+	Title       string            `json:"title"`
+	Date        time.Time         `json:"date,omitzero"`
+	DateKind    document.DateKind `json:"date_kind,omitempty"` // absent if the feed gave the date
+	Publisher   string            `json:"publisher,omitempty"`
+	SourceType  string            `json:"source_type,omitempty"`
+	ContentType string            `json:"content_type,omitempty"`
+	Threat      bool              `json:"threat"`
+	Score       float64           `json:"score"`
+	Unreadable  string            `json:"unreadable,omitempty"` // why a PDF has no verdict
+	Wall        bool              `json:"wall,omitempty"`       // another address gave the same few words
+	LinkedFrom  string            `json:"linked_from,omitempty"`
+	PDFs        []string          `json:"pdfs,omitempty"`
+	Fetched     time.Time         `json:"fetched"`
+	SHA256      string            `json:"sha256"`
+	TextHash    string            `json:"text_hash"`
 	validators
 	// Key names the entry that brought the article. Stamps holds, for each entry
 	// that leads to it, the stamp of each source that lists that entry.
 	Key    string                       `json:"key"`
 	Stamps map[string]map[string]string `json:"stamps"`
 
-	path  string
-	brief bool   // its text is short enough to be a notice
-	text  string // of a download, until it is put
+	path   string
+	brief  bool   // its text is short enough to be a notice
+	marked bool   // a download is TLP:GREEN or stricter, so that its files are private
+	text   string // of a download, until it is put
 }
+
+func (r *record) write() error { return writeJSON(r.path+sidecarSuffix, r, r.marked) }
 
 // owns reports whether key names the article itself, and not another address
 // that once had the same text.
@@ -164,7 +167,7 @@ func (a *archive) confirm(key, source, stamp string) error {
 
 func (a *archive) stamp(r *record, key, source, stamp string) error {
 	a.link(r, key, source, stamp)
-	return writeJSON(r.path+sidecarSuffix, r)
+	return r.write()
 }
 
 func (a *archive) link(r *record, key, source, stamp string) {
@@ -202,7 +205,7 @@ func (a *archive) put(ctx context.Context, r *record, final string, body []byte,
 	}
 	if same := a.byText[r.TextHash]; same != nil && same != old && r.brief {
 		same.Wall = true
-		return walled, writeJSON(same.path+sidecarSuffix, same)
+		return walled, same.write()
 	} else if same != nil && old == nil {
 		return unchanged, a.stamp(same, key, source, stamp)
 	}
@@ -219,7 +222,7 @@ func (a *archive) put(ctx context.Context, r *record, final string, body []byte,
 		return unchanged, err
 	}
 	if !supersedes(ctx, r.Threat, text, old, earlier) {
-		return reduced, atomicfile.WriteBytes(filepath.Join(a.dir, stateFolder, "declined-"+filepath.Base(old.path)), body)
+		return reduced, writeFile(filepath.Join(a.dir, stateFolder, "declined-"+filepath.Base(old.path)), body, true)
 	}
 	return updated, a.replace(old, r, earlier, body, source, stamp)
 }
@@ -234,16 +237,16 @@ func (a *archive) add(r *record, final string, body []byte, source, stamp string
 	if err := a.stamp(r, r.Key, source, stamp); err != nil {
 		return err
 	}
-	return atomicfile.WriteBytes(r.path, body)
+	return writeFile(r.path, body, r.marked)
 }
 
 // replace keeps the earlier bytes aside. It writes the sidecar last: until then
 // the article is still due.
 func (a *archive) replace(old, r *record, earlier, body []byte, source, stamp string) error {
-	if err := atomicfile.WriteBytes(filepath.Join(a.dir, stateFolder, "earlier-"+shortHash(string(earlier))+"-"+filepath.Base(old.path)), earlier); err != nil {
+	if err := writeFile(filepath.Join(a.dir, stateFolder, "earlier-"+shortHash(string(earlier))+"-"+filepath.Base(old.path)), earlier, true); err != nil {
 		return err
 	}
-	if err := atomicfile.WriteBytes(old.path, body); err != nil {
+	if err := writeFile(old.path, body, r.marked); err != nil {
 		return err
 	}
 	if a.byText[old.TextHash] == old {
@@ -252,7 +255,7 @@ func (a *archive) replace(old, r *record, earlier, body []byte, source, stamp st
 	key := r.Key
 	r.path, r.Key, r.Stamps = old.path, old.Key, old.Stamps
 	if !old.Date.IsZero() {
-		r.Date = old.Date
+		r.Date, r.DateKind = old.Date, old.DateKind
 	}
 	*old = *r
 	a.link(old, entry{URL: old.URL}.key(), "", "")

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -64,6 +65,58 @@ func TestTakesOnlyWhatIsNewOrChanged(t *testing.T) {
 	w.run(source)
 	w.want("bodies of a recheck", w.full, "blog.example/feed", "blog.example/b")
 	w.want("saved", w.saved(), "blog.example/a", "blog.example/b")
+}
+
+func TestMarkedArticlesArePrivate(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("files have no such permissions")
+	}
+	w := newWeb(t)
+	w.serve("blog.example/feed", rss("/open", "/marked", "/later", "<item><title>[TLP:AMBER] Ferries</title><link>/titled</link></item>"))
+	w.posts("blog.example/open", "blog.example/later", "blog.example/titled")
+	w.serve("blog.example/marked", post("Marked", "TLP:GREEN"))
+	w.run(blog)
+	w.serve("blog.example/later", post("blog.example/later", "Nothing more is known. TLP:RED"))
+	w.opts.Recheck = true
+	w.run(blog)
+	usual := filepath.Join(t.TempDir(), "usual")
+	if err := os.WriteFile(usual, nil, 0o666); err != nil {
+		t.Fatal(err)
+	}
+	mode := func(path string) os.FileMode {
+		info, err := os.Stat(path)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return info.Mode()
+	}
+	paths, _ := filepath.Glob(filepath.Join(w.dir, "*", "*"))
+	for _, path := range paths {
+		want := os.FileMode(0o600)
+		if strings.HasPrefix(filepath.Base(path), "open-") {
+			want = mode(usual)
+		}
+		if mode(path) != want {
+			t.Errorf("%s has the mode %v, want %v", path, mode(path), want)
+		}
+	}
+	w.want("saved", w.saved(), "blog.example/later", "blog.example/marked", "blog.example/open", "blog.example/titled")
+}
+
+func TestAGuessedDateStaysAGuess(t *testing.T) {
+	w := newWeb(t)
+	w.serve("blog.example/feed", rss("/a"))
+	w.serve("blog.example/a", post("A", "The attackers came back to the ferry company on 4 March 2021, and stayed for long."))
+	w.run(blog)
+	var kinds []string
+	for in := range ctimill.Inputs([]string{w.dir}, ctimill.InputOptions{}) {
+		d, err := in.Read(t.Context())
+		if err != nil {
+			t.Fatal(err)
+		}
+		kinds = append(kinds, string(d.DateKind))
+	}
+	w.want("kinds of date", kinds, "mentioned")
 }
 
 func TestWalksEveryKindOfHistory(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"os"
@@ -41,13 +42,23 @@ func readJSON(path string, v stored) error {
 	return nil
 }
 
-func writeJSON(path string, v stored) error {
+func writeJSON(path string, v stored, private bool) error {
 	*v.version() = formatVersion
 	data, err := json.MarshalIndent(v, "", " ")
 	if err != nil {
 		return err
 	}
-	return atomicfile.WriteBytes(path, append(data, '\n'))
+	return writeFile(path, append(data, '\n'), private)
+}
+
+// writeFile writes a file whole or not at all. Only its owner can read a private
+// one, as all in the state folder are; any other keeps its permissions.
+func writeFile(path string, data []byte, private bool) error {
+	write := func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	}
+	return atomicfile.WriteGuarded(path, write, func() bool { return private })
 }
 
 // A state is what remains to be done for a source. A listing is marked as read
@@ -126,5 +137,5 @@ func (w *waits) set(host string, until time.Time) error {
 	}
 	maps.DeleteFunc(w.Until, func(_ string, t time.Time) bool { return t.Before(now) })
 	w.Until[host] = until
-	return writeJSON(w.path, w)
+	return writeJSON(w.path, w, true)
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/export"
 )
 
 const (
@@ -105,6 +106,11 @@ func (v *visit) describe(ctx context.Context, e entry, asked *url.URL, answer *r
 		r.Threat, r.Score = verdict.Threat, verdict.Score
 	}
 	r.Title, r.Publisher, r.Date = cmp.Or(e.Title, d.Title), cmp.Or(v.source.Name, d.Publisher), cmp.Or(e.Date, d.Date)
+	if e.Date.IsZero() {
+		r.DateKind = d.DateKind
+	}
+	d.MarkFrom(e.Title)
+	r.marked = export.Restricted(d.TLP)
 	r.SHA256, r.TextHash = d.SHA256, shortHash(cmp.Or(d.Text, d.SHA256))
 	r.path, r.text = fileName(answer.url, r.Key)+extensions[d.Format], d.Text
 	if d.Format != document.PDF {

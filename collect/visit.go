@@ -59,7 +59,7 @@ func (v *visit) run(ctx context.Context) error {
 }
 
 func (v *visit) path() string { return filepath.Join(v.archive.dir, stateFolder, v.source.id+".json") }
-func (v *visit) save() error  { return writeJSON(v.path(), &v.state) }
+func (v *visit) save() error  { return writeJSON(v.path(), &v.state, true) }
 
 func (v *visit) due(r retry) bool { return v.fetcher.opts.Recheck || !r.After.After(time.Now()) }
 

@@ -1,7 +1,6 @@
 package export
 
 import (
-	"cmp"
 	"slices"
 	"time"
 
@@ -14,18 +13,12 @@ import (
 // address counts as the attacker's.
 const DefaultLifetime = 180
 
-// published returns the report's date or, if it has none, that of its first analysis.
-func published(r *ctimill.Report) time.Time { return cmp.Or(r.Date, r.FirstAnalyzed, r.Analyzed) }
-
-// reported returns the time from which a report's value ages.
-func reported(r *ctimill.Report, in hbksl.Indicator) time.Time { return published(r) }
-
 // ageCaveat says what stands in for the date of a report that has none.
 func ageCaveat(r *ctimill.Report) string {
 	if !r.Date.IsZero() {
 		return ""
 	}
-	return "The report has no date, and may be much older than its first analysis on " + view.Date(published(r)) + "."
+	return "The report has no date, and may be much older than its first analysis on " + view.Date(r.Published()) + "."
 }
 
 // countUndated notes a report whose addresses pass for current only because it has no date.
@@ -50,7 +43,7 @@ func (w *Writer) validUntil(r *ctimill.Report, in hbksl.Indicator) time.Time {
 	if !in.Type.Network() {
 		return time.Time{}
 	}
-	return reported(r, in).AddDate(0, 0, w.opts.Lifetime)
+	return r.Seen(in).AddDate(0, 0, w.opts.Lifetime)
 }
 
 func (w *Writer) expired(r *ctimill.Report, in hbksl.Indicator) bool {

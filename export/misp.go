@@ -200,7 +200,7 @@ func (e *mispEvents) event(r *ctimill.Report) *mispEvent {
 			e.tooLong++
 		}
 	}
-	event := newEvent(origin(r), published(r), changed)
+	event := newEvent(origin(r), r.Published(), changed)
 	event.Info, event.Tags = narrowText(view.Title(r)), mispTags(r)
 	event.attributes = func(yield func(mispAttribute) bool) {
 		// What is deleted comes first, since MISP refuses a value that the event still has.

@@ -169,7 +169,7 @@ func percent(probability float64) int { return max(1, int(math.Round(100*probabi
 // moment returns the report's date, and less than a second that is its own.
 // OpenCTI merges reports of one title and time, and relationships of one start.
 func (s *stixReport) moment() stix.Time {
-	return stix.Time(published(s.report).Add(jitter(s.keys.Report)))
+	return stix.Time(s.report.Published().Add(jitter(s.keys.Report)))
 }
 
 func (s *stixReport) addReport() {

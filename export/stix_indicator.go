@@ -25,7 +25,7 @@ type source struct {
 
 func (s *stixReport) sourceOf(r *ctimill.Report) *source {
 	return &source{
-		id: r.SHA256, marking: r.TLP, date: published(r), analyzed: cmp.Or(r.Analyzed, s.opts.Now),
+		id: r.SHA256, marking: r.TLP, date: r.Published(), analyzed: cmp.Or(r.Analyzed, s.opts.Now),
 		context: view.Join("\n\n", view.Summary(r), "From: "+view.Title(r), ageCaveat(r)),
 	}
 }
@@ -104,7 +104,7 @@ func (s *stixReport) addIndicator(own *source, in hbksl.Indicator, newer map[*ct
 		return id
 	}
 	if r.History == nil || r.History.Sightings[in.Value].Reports == 0 {
-		s.pending.add(id, own, in, reported(r, in))
+		s.pending.add(id, own, in, r.Seen(in))
 		return id
 	}
 	sighting := r.History.Sightings[in.Value]
@@ -170,7 +170,7 @@ func (s *stixReport) addRules() {
 			Common: s.common(s.id(s.keys.Rules[i]), r.TLP),
 			Name:   cmp.Or(terminal.Line(rule.Name), "Unnamed rule"), Description: "A rule that the report prints.", Types: []string{"malicious-activity"},
 			Language: string(rule.Language), Pattern: stix.Pattern(rule.Text),
-			ValidFrom: stix.Time(published(r)), ValidUntil: stix.Time(century(published(r))),
+			ValidFrom: stix.Time(r.Published()), ValidUntil: stix.Time(century(r.Published())),
 		}, s.findingStamp()), 0)
 	}
 }

@@ -75,7 +75,7 @@ func (s *stixReport) analyzed() time.Time { return cmp.Or(s.report.Analyzed, s.o
 
 func (s *stixReport) reportStamp() stamp {
 	if h := s.report.History; h != nil && h.Modified.After(h.Created) {
-		return s.stored(published(s.report), h.Created, h.Modified)
+		return s.stored(s.report.Published(), h.Created, h.Modified)
 	}
 	return s.findingStamp()
 }
@@ -83,7 +83,7 @@ func (s *stixReport) reportStamp() stamp {
 // findingStamp is that of a claim or a rule, which a verdict on another finding
 // does not change, but a store's next analysis can.
 func (s *stixReport) findingStamp() stamp {
-	date := published(s.report)
+	date := s.report.Published()
 	if h := s.report.History; h != nil && s.analyzed().After(h.Created) {
 		date = s.analyzed()
 	}

@@ -180,12 +180,11 @@ type listing struct {
 	n          int64
 	id, origin string
 	tlp        document.TLP
-	published  time.Time
 	digest     string // empty before the first indexing
 }
 
 func (t tx) listing(n int64) (l listing, err error) {
-	err = t.row("SELECT n, id, origin, tlp, published, digest FROM reports WHERE n = ?", n).Scan(&l.n, &l.id, &l.origin, &l.tlp, instant{&l.published}, &l.digest)
+	err = t.row("SELECT n, id, origin, tlp, digest FROM reports WHERE n = ?", n).Scan(&l.n, &l.id, &l.origin, &l.tlp, &l.digest)
 	return l, err
 }
 

@@ -51,7 +51,7 @@ func (t tx) index(n int64, review *Review) error {
 		return err
 	}
 	is := was
-	is.tlp, is.published, is.digest = r.TLP, cmp.Or(r.Date, r.FirstAnalyzed, r.Analyzed), hex.EncodeToString(digest.Sum(nil)[:16])
+	is.tlp, is.digest = r.TLP, hex.EncodeToString(digest.Sum(nil)[:16])
 	if is.digest == was.digest {
 		return nil
 	}
@@ -75,7 +75,7 @@ func (t tx) index(n int64, review *Review) error {
 	}
 	return t.exec(`UPDATE reports SET (date, tlp, published, indicators, techniques, digest, revised, modified, created) =
 		(?, ?, ?, ?, ?, ?, ?, ?8, coalesce(created, ?8)) WHERE n = ?`,
-		instant{&r.Date}, r.TLP, is.published.Unix(), len(r.Indicators), len(r.Techniques), is.digest, instant{&revised}, now, n)
+		instant{&r.Date}, r.TLP, r.Published().Unix(), len(r.Indicators), len(r.Techniques), is.digest, instant{&revised}, now, n)
 }
 
 // values yields each value of a report, and whether it is rejected.
@@ -102,14 +102,14 @@ type valueRow struct {
 
 // rowOf describes a value. The digest is of all that an export says of it, with
 // shared standing for what comes from its report.
-func rowOf(in *hbksl.Indicator, rejected bool, l listing, shared []byte) valueRow {
+func rowOf(r *ctimill.Report, in *hbksl.Indicator, rejected bool, shared []byte) valueRow {
 	if rejected {
 		return valueRow{typ: in.Type, rejected: true}
 	}
 	const quoted = 1000 // bytes of evidence
 	sum := fnv.New64a()
-	fmt.Fprintln(sum, string(shared), l.tlp, in.Kind, in.Confidence, in.Handling, in.Ports, in.FileName, in.Evidence.Text[:min(len(in.Evidence.Text), quoted)])
-	return valueRow{typ: in.Type, seen: l.published.Unix(), digest: int64(sum.Sum64())}
+	fmt.Fprintln(sum, string(shared), r.TLP, in.Kind, in.Confidence, in.Handling, in.Ports, in.FileName, in.Evidence.Text[:min(len(in.Evidence.Text), quoted)])
+	return valueRow{typ: in.Type, seen: r.Seen(*in).Unix(), digest: int64(sum.Sum64())}
 }
 
 // indexValues writes the rows of the values that differ from the stored ones,
@@ -141,7 +141,7 @@ func (t tx) indexValues(was, is listing, r *ctimill.Report, now int64) error {
 		}
 		seen[in.Value] = true
 		old, had := stored[in.Value]
-		row := rowOf(in, rejected, is, shared[:])
+		row := rowOf(r, in, rejected, shared[:])
 		row.involved = !passing[in.Value]
 		if delete(stored, in.Value); had && old == row {
 			continue

@@ -62,12 +62,24 @@ type Finding struct {
 	// Claims are those that link it to the profile's own entity.
 	Claims  []Triple `json:"claims,omitempty"`
 	Reports int      `json:"reports"`
-	// First and Last are the dates of the oldest and the newest of those that have one.
+	// First and Last are the earliest and the latest date of those that have one,
+	// or of the value's own row in them.
 	First time.Time `json:"first,omitzero"`
 	Last  time.Time `json:"last,omitzero"`
 	// Quote is the newest evidence of a stated claim or, without one, of the finding.
 	Quote  Quote `json:"quote"`
 	stated bool
+}
+
+// count adds a report, whose date may be zero.
+func (f *Finding) count(seen time.Time) {
+	f.Reports++
+	if !seen.IsZero() && (f.First.IsZero() || seen.Before(f.First)) {
+		f.First = seen
+	}
+	if seen.After(f.Last) {
+		f.Last = seen
+	}
 }
 
 // DefaultProfileLimit is the number of reports that a profile reads of each
@@ -183,7 +195,7 @@ func (b *profileBuilder) addNames(r *ctimill.Report) {
 func (b *profileBuilder) add(review *Review) {
 	r := review.Report
 	direct, foreign := b.ties(r)
-	add := func(typ, id, name string, evidence document.Passage) {
+	add := func(typ, id, name string, evidence document.Passage, seen time.Time) {
 		if b.is(id) || foreign[id] {
 			return
 		}
@@ -192,7 +204,7 @@ func (b *profileBuilder) add(review *Review) {
 			f = &Finding{Type: typ, ID: id, Name: name}
 			b.findings[family(id)] = f
 		}
-		f.Reports, f.First, f.Last = f.Reports+1, cmp.Or(r.Date, f.First), cmp.Or(f.Last, r.Date)
+		f.count(seen)
 		stated := false
 		for _, c := range direct[id] {
 			if !slices.Contains(f.Claims, tripleOf(c)) {
@@ -209,19 +221,19 @@ func (b *profileBuilder) add(review *Review) {
 	}
 	for _, e := range r.Entities {
 		if isInvolved(e) || direct[e.ID] != nil {
-			add(string(e.Type), e.ID, nameOf(e), e.Evidence)
+			add(string(e.Type), e.ID, nameOf(e), e.Evidence, r.Date)
 		}
 	}
 	for _, t := range r.Techniques {
-		add(techniqueType, t.ID, t.Name, first(t.Evidence))
+		add(techniqueType, t.ID, t.Name, first(t.Evidence), r.Date)
 	}
 	for _, t := range r.Targets {
-		add(string(t.Type), t.Value, t.Name, t.Evidence)
+		add(string(t.Type), t.Value, t.Name, t.Evidence, r.Date)
 	}
 	passing := passingCVEs(r)
 	for _, in := range r.Indicators[:min(len(r.Indicators), maxProfileValues)] {
 		if in.Type.Network() || in.Type.Hash() || in.Type == ioc.CVE && !passing[in.Value] {
-			add(string(in.Type), in.Value, in.Value, cmp.Or(around(r, first(in.Places)), in.Evidence))
+			add(string(in.Type), in.Value, in.Value, cmp.Or(around(r, first(in.Places)), in.Evidence), cmp.Or(in.LastSeen, r.Date))
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"pgregory.net/rapid"
@@ -256,6 +257,13 @@ func TestTheStricterCopyMarksAReport(t *testing.T) {
 		must(d.Sync(t.Context(), s, Options{}))
 		expect(t, server, "MATCH (r:Report) RETURN r.tlp", "[[amber]]")
 	}
+}
+
+func TestAValueHasItsOwnRowsDate(t *testing.T) {
+	server, r := neo4jtest.New(t), generated(0, 1)[0]
+	r.Indicators[0].LastSeen = time.Date(2005, 1, 1, 0, 0, 0, 0, time.UTC)
+	must(connect(t, server).Sync(t.Context(), newStore(t, r), Options{}))
+	expect(t, server, "MATCH (i:Indicator {value: '"+r.Indicators[0].Value+"'}) RETURN toString(date(i.valid_from)), toString(date(i.valid_until))", "[[2005-01-01 2005-06-30]]")
 }
 
 func TestTheBrief(t *testing.T) {

@@ -169,6 +169,9 @@ func valueRow(in hbksl.Indicator, record *stix.Indicator) object {
 	if record != nil {
 		properties["pattern"] = string(record.Pattern)
 		link["id"], link["labels"] = string(record.ID), slices.Concat(record.Types, record.Labels)
+		if !in.LastSeen.IsZero() {
+			row["seen"] = moment(stix.Time(in.LastSeen))
+		}
 		if in.Type.Network() {
 			row["until"] = moment(record.ValidUntil)
 		}

@@ -44,7 +44,7 @@ CALL (r, row) {
   ON CREATE SET n:$(value.label), n += value.properties
   SET n:CtimillStale
   CREATE (r)-[link:REFERS_TO]->(n)
-  SET link = value.link, link.valid_until = datetime(value.until)
+  SET link = value.link, link.last_seen = datetime(value.seen), link.valid_until = datetime(value.until)
 }
 CALL (r, row) {
   UNWIND row.entities AS entity

@@ -10,7 +10,7 @@ CALL (n) {
   WITH n, newest, [s IN sightings WHERE coalesce(s.report.tlp, '') = coalesce(newest.tlp, '')] AS sightings
   UNWIND sightings AS s
   WITH n, newest, head(sightings).link AS best, s
-  WITH n, newest, best, min(s.report.published) AS from, max(s.link.valid_until) AS until,
+  WITH n, newest, best, min(coalesce(s.link.last_seen, s.report.published)) AS from, max(s.link.valid_until) AS until,
     min(s.report.created) AS created, max(s.report.modified) AS modified, collect(DISTINCT s.link.labels) AS lists
   CALL (lists) { UNWIND lists AS list UNWIND list AS label WITH DISTINCT label ORDER BY label RETURN collect(label) AS labels }
   REMOVE n:$(coalesce(n.labels, []))
