@@ -37,6 +37,7 @@ heeds the age and marking of reports, see "ctimill analyze --format blocklist".
 	allow := cmd.Flags().StringArray("allow", nil, "never report what this `file` lists: values, a MISP warning list, or a folder of those (repeatable)")
 	typeNames := cmd.Flags().StringSlice("type", nil, "report only these `types`, such as domain,url,ipv4,sha256")
 	inputs, modelFlag := addInputFlags(cmd), addIndicatorModelFlag(cmd)
+	inputs.addGate(cmd)
 	cmd.RunE = func(cmd *cobra.Command, names []string) (err error) {
 		types := make([]ioc.Type, len(*typeNames))
 		for i, name := range *typeNames {

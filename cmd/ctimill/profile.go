@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -38,7 +39,8 @@ involve it, as export does.`,
 	addPeriodFlags(cmd, &q)
 	q.Limit = store.DefaultProfileLimit
 	cmd.Flags().Var((*positive)(&q.Limit), "limit", "read the newest `n` reports that involve it")
-	output := addOutputFlags(cmd, append(share.FormatNames(), feedFormat))
+	formats := slices.DeleteFunc(share.FormatNames(), func(name string) bool { return name == "triples" }) // it takes no selection
+	output := addOutputFlags(cmd, append(formats, feedFormat))
 	cmd.RunE = func(cmd *cobra.Command, words []string) error {
 		output.store, q.MaxTLP = storeFile.path, output.options.MaxTLP
 		return storeFile.with(cmd, func(s *store.Store) error {
