@@ -13,9 +13,10 @@ import (
 
 var types = []ioc.Type{ioc.Domain, ioc.IPv4, ioc.IPv6, ioc.CIDR, ioc.URL, ioc.Email, ioc.SHA256, ioc.SHA512, ioc.SHA1, ioc.MD5, ioc.CVE}
 
-// compareIn orders a and b as the list does. What it lacks comes last.
-func compareIn[T cmp.Ordered](list []T, a, b T) int {
-	return cmp.Or(cmp.Compare(uint(slices.Index(list, a)), uint(slices.Index(list, b))), cmp.Compare(a, b))
+// CompareTypes orders the types of indicators as lists show them: addresses,
+// hashes, CVEs, and then the rest.
+func CompareTypes(a, b ioc.Type) int {
+	return cmp.Or(cmp.Compare(uint(slices.Index(types, a)), uint(slices.Index(types, b))), cmp.Compare(a, b))
 }
 
 // tacticName returns the name of a tactic, given its short name.
@@ -48,7 +49,7 @@ func byScore(techniques []ctimill.Technique) []ctimill.Technique {
 
 // byType returns the indicators with those of one type together.
 func byType(indicators []hbksl.Indicator) []hbksl.Indicator {
-	order := func(a, b hbksl.Indicator) int { return compareIn(types, a.Type, b.Type) }
+	order := func(a, b hbksl.Indicator) int { return CompareTypes(a.Type, b.Type) }
 	if !slices.IsSortedFunc(indicators, order) {
 		indicators = slices.Clone(indicators)
 		slices.SortStableFunc(indicators, order)

@@ -27,11 +27,11 @@ var Style string
 var templateFiles embed.FS
 
 // Templates returns a new set of templates in which "report" renders a [Report].
-// Its empty blocks are places for the workbench's controls.
+// Other pages can use its parts, such as "advice", and its functions.
 func Templates() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
 		"line": Line, "quote": Quote, "count": Count, "date": Date, "dated": dated, "tlp": TLP, "title": Title, "source": Source,
-		"value": Value, "ports": Ports, "strength": strength, "madeBy": madeBy, "brief": brief, "links": links,
+		"value": Value, "ports": Ports, "madeBy": madeBy, "brief": brief, "links": links,
 		"tactic": tacticName, "byTactic": byTactic, "byType": byType, "firstPlace": firstPlace, "ownLine": ownLine, "join": strings.Join,
 		"first": first, "adviceName": adviceName, "logName": logName, "uncovered": uncovered, "plain": terminal.Line, "lines": lines, "matrix": matrix, "shorten": Shorten, "basename": basename,
 		"percent": percent,
@@ -56,7 +56,6 @@ type within struct {
 // A Report is a report prepared for the template of that name.
 type Report struct {
 	*ctimill.Report
-	Review any // for the blocks that the workbench fills
 
 	prefix    string // of its anchors, where a page holds several reports
 	indicated map[string]string
@@ -68,6 +67,16 @@ func (r *Report) Indicates(value string) string {
 		r.indicated = Indicated(r.Report)
 	}
 	return r.indicated[value]
+}
+
+// Held returns how many indicators are held back for review.
+func (r *Report) Held() (n int) {
+	for _, in := range r.Indicators {
+		if Held(in) {
+			n++
+		}
+	}
+	return n
 }
 
 // lines is [Line] for text whose lines matter.
