@@ -34,6 +34,7 @@ network, use an SSH tunnel or a proxy that adds TLS.`,
 		Args: cobra.NoArgs,
 	}
 	models := addAnalyzerFlags(cmd)
+	have := addHaveFlag(cmd)
 	path := cmd.Flags().String("store", "", "the store `file`")
 	address := cmd.Flags().String("listen", "127.0.0.1:8733", "`address` to listen on; port 0 takes a free one")
 	hosts := cmd.Flags().StringSlice("host", nil, "host `names` to answer to, besides localhost and IP addresses")
@@ -52,6 +53,10 @@ network, use an SSH tunnel or a proxy that adds TLS.`,
 		if config.Graph == nil {
 			config.Graph = builtin.Graph()
 		}
+		site, err := have.advisor(config.Graph)
+		if err != nil {
+			return err
+		}
 		token := os.Getenv("CTIMILL_TOKEN")
 		listener, err := workbench.Listen(*address, token)
 		if errors.Is(err, workbench.ErrNoToken) {
@@ -69,7 +74,7 @@ network, use an SSH tunnel or a proxy that adds TLS.`,
 		}
 		defer st.Close()
 		bench, err := workbench.New(cmd.Context(), workbench.Config{
-			Store: st, Graph: config.Graph, Token: token, MaxTLP: limit, Hosts: *hosts, MaxUpload: *maxUpload << 20,
+			Store: st, Graph: config.Graph, Advisor: site, Token: token, MaxTLP: limit, Hosts: *hosts, MaxUpload: *maxUpload << 20,
 			Load: func(_ context.Context, g *kg.Graph) (workbench.Analyzer, error) {
 				config.Graph = g
 				return newAnalyzer(cmd, config)

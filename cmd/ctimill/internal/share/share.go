@@ -179,7 +179,7 @@ func (r Request) writeCypher(ctx context.Context, w io.Writer) (Outcome, error) 
 	return outcome(gate, gate.Notice(), nothing(gate, "no report matches")), err
 }
 
-// writeTraining writes the verdicts on techniques as rows for "ctimill train".
+// writeTraining writes the sentences that verdicts label as rows for "ctimill train".
 func (r Request) writeTraining(ctx context.Context, w io.Writer) (Outcome, error) {
 	if err := r.unnarrowed("training"); err != nil {
 		return Outcome{}, err
@@ -201,7 +201,7 @@ func (r Request) writeTraining(ctx context.Context, w io.Writer) (Outcome, error
 			}
 		}
 	}
-	return outcome(gate, gate.Notice(), nothing(gate, `no technique has a verdict; give some in "ctimill serve"`)), nil
+	return outcome(gate, gate.Notice(), nothing(gate, `no technique, name, target or claim has a verdict; give some in "ctimill serve"`)), nil
 }
 
 // writeTriples writes the accepted triples as the table that "kg build" reads.

@@ -9,13 +9,16 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
 
 	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/action"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/store"
+	"github.com/ctimill/ctimill/weights/builtin"
 )
 
 // has fails unless a page has each of some pieces.
@@ -57,8 +60,11 @@ func TestSearchAndProfiles(t *testing.T) {
 	for _, path := range []string{"/profiles", "/reports/" + first, "/suggestions"} {
 		b.has(path, `href="/profiles/G0007"`, `href="/profiles/S0367"`)
 	}
-	if got := strings.Count(b.get("/api/export?format=json&entity=G0007&role=involved"), "\n"); got != 2 {
-		t.Errorf("the profile's export has %d reports", got)
+	for _, name := range []string{"G0007", "CVE-2017-0199"} {
+		involved := decode[store.Profile](b, b.get("/api/profiles/"+name)).Involved.Total
+		if got := strings.Count(b.get("/api/export?format=json&role=involved&entity="+name), "\n"); got != involved || got < 2 {
+			t.Errorf("the export of %s has %d reports, and its profile %d", name, got, involved)
+		}
 	}
 	if related := decode[struct{ Related []store.Neighbor }](b, b.get("/api/reports/"+first+"/related")).Related; len(related) == 0 ||
 		related[0].Title != "Second" || related[0].Indicators[0].Value != "a.moth.example" {
@@ -113,7 +119,7 @@ func TestChanges(t *testing.T) {
 	b.do(http.StatusNotFound, strings.Replace(undo, id, b.tell(story{title: "Other"}), 1), "")
 	b.do(http.StatusOK, undo, "")
 	b.do(http.StatusNotFound, undo, "")
-	want("subject=indicator&show=undecided&offset=3", "s00004 kept")
+	want("subject=indicator&show=undecided&offset=2", "s00004 kept", "CVE-2017-0199 kept")
 
 	b.judge(id, "indicator", "new.moth.example", "accepted")
 	b.judge(id, "indicator", "new.moth.example", "rejected")
@@ -128,6 +134,79 @@ func TestChanges(t *testing.T) {
 	b.has("/reports/"+id+"?part=history", "6 findings", "new[.]moth[.]example")
 	for _, query := range []string{"subject=date", "subject=claim&show=some", "subject=claim&sort=size"} {
 		b.do(http.StatusBadRequest, "GET "+path+"/findings?"+query, "")
+	}
+}
+
+func TestCorrectionsBecomeTrainingRows(t *testing.T) {
+	b := newBench(t, Config{})
+	id := b.tell(story{title: "One"})
+	b.do(http.StatusOK, "POST /api/reports/"+id+"/changes", `{"verdicts": [
+		{"subject": "entity", "value": "Turla", "decision": "accepted", "role": "involved"},
+		{"subject": "entity", "value": "Lacewing", "decision": "accepted", "type": "malware"},
+		{"subject": "target", "value": "Ukraine", "decision": "rejected"},
+		{"subject": "claim", "value": "APT28 exploits CVE-2017-0199", "decision": "rejected"},
+		{"subject": "marking", "value": "amber", "decision": "accepted"}]}`)
+	var got []string
+	for line := range strings.Lines(b.get("/api/export?format=training")) {
+		row := decode[action.Row](b, line)
+		words := row.TLP
+		for _, s := range row.Spans {
+			words += fmt.Sprintf(", %s %s %s", row.Text[s.Start:s.End], s.Label, s.Role)
+		}
+		for _, r := range row.Relations {
+			words += fmt.Sprintf(", %d %s %d", r.From, r.Type, r.To)
+		}
+		got = append(got, words)
+	}
+	want := []string{
+		"amber, APT28 group involved, Emotet malware involved, CVE-2017-0199 cve , 0 uses 1",
+		"amber, Turla group involved", "amber, Lacewing malware involved",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("the rows are %q", got)
+	}
+	if rows := b.get("/api/export?format=training&max-tlp=green"); rows != "" {
+		t.Errorf("rows beyond the corrected marking: %s", rows)
+	}
+}
+
+func TestBlocklistFollowsTheReview(t *testing.T) {
+	b := newBench(t, Config{})
+	id := b.tell(story{title: "One", servers: []string{"held", "sure"}})
+	want := func(query, values string) {
+		t.Helper()
+		if got := blocked(b.get("/api/export?format=blocklist&" + query)); strings.ReplaceAll(got, ".moth.example", "") != values {
+			t.Errorf("the blocklist with %q is %q", query, got)
+		}
+	}
+	want("", "")
+	b.judge(id, "date", ctimill.Now().Format(time.DateOnly), "accepted")
+	want("", "sure")
+	want("include-held=true", "held sure")
+	b.judge(id, "indicator", "held.moth.example", "accepted")
+	want("max-tlp=green", "held sure")
+	b.judge(id, "marking", "amber", "accepted")
+	want("max-tlp=green", "")
+}
+
+func TestBriefLeadsAndAdviceFollowsVerdicts(t *testing.T) {
+	site, err := ctimill.NewAdvisor(builtin.Graph(), "backups")
+	if err != nil {
+		t.Fatal(err)
+	}
+	b := newBench(t, Config{Advisor: site})
+	id := b.tell(story{title: "One", servers: []string{"a"}})
+	order := regexp.MustCompile(`(?s)<dt>Who</dt>.*APT28.*<dt>With</dt>.*<dt>Against</dt>.*Patch CVE-2017-0199.*leave \d of 2 techniques uncovered.*What to watch.*ATT&amp;CK matrix`)
+	for _, path := range []string{"/reports/" + id, "/api/export?format=html"} {
+		if !order.MatchString(b.get(path)) {
+			t.Errorf("%s does not go from the brief to the site's advice", path)
+		}
+	}
+	b.has("/techniques/T1003.001", "What to watch", "Sysmon")
+	b.has("/reports/"+id+"?part=overview", "LSASS Memory (T1003.001)")
+	b.judge(id, "technique", "T1003.001", "rejected")
+	if page := b.get("/reports/" + id + "?part=overview"); strings.Contains(page, "T1003.001") {
+		t.Errorf("the advice is still on a rejected technique: %s", page)
 	}
 }
 

@@ -37,11 +37,11 @@ func TestInBrowser(t *testing.T) {
 		run("review/"+name, width, reviewLongReport)
 		run("correct/"+name, width, correctTheBrief)
 		run("lists/"+name, width, decideInLists)
+		run("upload/"+name, width, uploadAndExport)
+		run("sign-in/"+name, width, signInBehindProxy)
 	}
-	run("upload", 1400, uploadAndExport)
 	run("hostile", 1400, hostileTextStaysText)
 	run("print", 1400, printEveryPage)
-	run("sign-in", 1400, signInBehindProxy)
 }
 
 func rowOf(value string) string { return fmt.Sprintf(`.row[data-value=%q]`, value) }
@@ -82,6 +82,14 @@ func reviewLongReport(p tab, b *bench) {
 	p.keys("u")
 	decided()
 
+	// Every tab is in sight, and so is the row on which the keys act, beside its text.
+	p.until(`[...$(".tabs").children].every(tab => tab.getBoundingClientRect().right <= innerWidth)`)
+	p.click(`#panel-indicator label:has([value=all])`)
+	p.press(rowOf("s00005.moth.example"), "tj")
+	p.marked("s00006[.]moth[.]example")
+	p.until(`((box) => $(".current").contains(document.elementFromPoint(box.x, box.y + 5)))($(".current .words").getBoundingClientRect())`)
+	p.keys(kb.Escape)
+
 	// Rows stay in place, a double click decides once, and a form keeps what was typed.
 	p.click(`#panel-indicator label:has([value=undecided])`)
 	p.press("#panel-indicator .add input", "half")
@@ -103,7 +111,7 @@ func reviewLongReport(p tab, b *bench) {
 
 	// The next page skips no row, and Back returns to the place.
 	p.click("#list-indicator [rel=next]")
-	p.shows(".row.current", "s00099")
+	p.shows(".row.current", "s00100")
 	target = rowOf("s00150.moth.example")
 	p.aim(target + " h3 a")
 	before = top(target)
@@ -186,6 +194,10 @@ func correctTheBrief(p tab, b *bench) {
 	p.choose("#set-marking select", "amber")
 	p.click("#set-marking .primary")
 	p.shows("#about", "TLP:AMBER")
+	p.keys("u")
+	p.click("#set-marking summary")
+	p.until(`$("#set-marking select").value == "none" && !$("#set-marking [value=pending]").checkVisibility()`)
+	p.keys(kb.Escape)
 
 	p.keys("1")
 	p.until(`/Who.*Turla.*With.*TrickBot.*Lacewing.*Against\s*Poland\s*¶?\s*Exploits/s.test($(".brief").innerText)`)
@@ -320,10 +332,14 @@ func printEveryPage(p tab, b *bench) {
 		if err != nil {
 			p.t.Fatal(err)
 		}
-		if len(d.Pages) < 3 || strings.Count(d.Text, "TLP:RED") < len(d.Pages) || !strings.Contains(d.Text, "edge") || !strings.Contains(d.Text, "others may use the host") {
+		if len(d.Pages) < 3 || strings.Count(d.Text, "TLP:RED") < len(d.Pages) || lacksAny(d.Text, "edge", "others may use the host", "attack.mitre.org") {
 			p.t.Errorf("%s prints %d pages: %s", address, len(d.Pages), d.Text)
 		}
 	}
+}
+
+func lacksAny(text string, pieces ...string) bool {
+	return slices.ContainsFunc(pieces, func(piece string) bool { return !strings.Contains(text, piece) })
 }
 
 func signInBehindProxy(p tab, _ *bench) {

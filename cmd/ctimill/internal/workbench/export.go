@@ -45,7 +45,7 @@ func (w *Workbench) writeExport(content *spool.Buffer, header http.Header, r *ht
 	if err != nil {
 		return err
 	}
-	request, name := share.Request{Store: w.store, Query: s.query}, "json"
+	request, name := share.Request{Store: w.store, Query: s.query, Advisor: w.advisor}, "json"
 	var options pflag.FlagSet
 	options.StringVar(&name, "format", name, "")
 	share.AddOptions(&options, &request.Options)

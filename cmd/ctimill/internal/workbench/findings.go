@@ -11,6 +11,7 @@ import (
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/export/view"
 	"github.com/ctimill/ctimill/hbksl"
+	"github.com/ctimill/ctimill/ioc"
 	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/store"
 )
@@ -109,7 +110,9 @@ func rowsOf(r *ctimill.Report, subject store.Subject) (rows []*finding) {
 			}
 		}
 		rank := map[state]int{held: 0, kept: 1, rejected: 2}
-		slices.SortStableFunc(rows, func(a, b *finding) int { return cmp.Or(rank[a.State]-rank[b.State], cmp.Compare(a.Type, b.Type)) })
+		slices.SortStableFunc(rows, func(a, b *finding) int {
+			return cmp.Or(rank[a.State]-rank[b.State], view.CompareTypes(ioc.Type(a.Type), ioc.Type(b.Type)))
+		})
 	case store.Technique:
 		for i, t := range r.Techniques {
 			f := finding{Value: t.ID, Label: t.Name, Confidence: t.Score, At: view.Evidence(t).Span}

@@ -110,12 +110,20 @@ func TestEveryRouteHasTheGate(t *testing.T) {
 		}
 	}
 	for _, route := range limited.routes {
-		if method, path, _ := strings.Cut(route, " "); method != http.MethodGet && strings.HasPrefix(path, "/api/reports/{id}") {
-			answer := httptest.NewRecorder()
-			limited.ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), method, "http://localhost"+strings.Replace(path, "{id}", red, 1), strings.NewReader("{}")))
-			if answer.Code != http.StatusForbidden {
-				t.Errorf("%s gives %d for a report beyond the limit", route, answer.Code)
-			}
+		method, path, _ := strings.Cut(route, " ")
+		if method == http.MethodGet {
+			continue
+		}
+		change := func(query string) *httptest.ResponseRecorder {
+			answer, address := httptest.NewRecorder(), "http://localhost"+strings.Replace(path, "{id}", red, 1)+query
+			limited.ServeHTTP(answer, httptest.NewRequestWithContext(t.Context(), method, address, strings.NewReader("{}")))
+			return answer
+		}
+		if answer := change("?max_tlp=green"); answer.Code != http.StatusBadRequest || !strings.Contains(answer.Body.String(), "max_tlp") {
+			t.Errorf("%s takes a misspelt parameter: %d", route, answer.Code)
+		}
+		if strings.HasPrefix(path, "/api/reports/{id}") && change("").Code != http.StatusForbidden {
+			t.Errorf("%s is not forbidden for a report beyond the limit", route)
 		}
 	}
 	const objects = "/taxii2/ctimill/collections/reports/objects/"

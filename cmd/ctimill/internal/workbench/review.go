@@ -35,6 +35,10 @@ func (w *Workbench) review(r *http.Request) (any, error) {
 		return nil, err
 	}
 	v := &review{Report: stored.Report, Verdicts: stored.Verdicts, Lists: map[string]*list{}, stored: stored, bench: w, request: r}
+	if showsAdvice := partOf(r) == "" || partOf(r) == "overview"; showsAdvice && w.advisor != nil {
+		v.Report = new(*stored.Report)
+		w.advisor.Advise(v.Report)
+	}
 	if isAPI(r) || partOf(r) == "text" {
 		return v, nil
 	}

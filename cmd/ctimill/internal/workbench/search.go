@@ -6,7 +6,9 @@ import (
 	"strings"
 
 	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/advice"
 	"github.com/ctimill/ctimill/ioc"
+	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/store"
 )
 
@@ -67,13 +69,15 @@ func (w *Workbench) indicator(r *http.Request) (_ any, err error) {
 		Value      string            `json:"value"`
 		Excluded   bool              `json:"excluded"`
 		Exclusions []store.Exclusion `json:"exclusions"` // that cover it
+		Includes   string            `json:"-"`          // what else a search for it finds
 		Hits
 	}{Value: ioc.Refang(strings.TrimSpace(r.URL.Query().Get("value")))}
 	if result.Value == "" {
 		return nil, invalid("name an indicator with ?value=")
 	}
-	if _, value, err := store.ParseValue(result.Value); err == nil {
+	if typ, value, err := store.ParseValue(result.Value); err == nil {
 		result.Value = value
+		result.Includes = map[ioc.Type]string{ioc.Domain: "the names and URLs under it", ioc.CIDR: "the addresses in it"}[typ]
 	}
 	if result.Exclusions, err = w.covering(r, result.Value); err != nil {
 		return nil, err
@@ -89,8 +93,13 @@ func (w *Workbench) technique(r *http.Request) (any, error) {
 		return nil, refusal(http.StatusNotFound, "the knowledge graph has no technique %s", r.PathValue("id"))
 	}
 	hits, err := w.search(r, func(q *store.Query) { q.Technique = t.ID })
+	var analytics []kg.Analytic
+	for _, d := range w.graph.Detections(t.ID) {
+		analytics = append(analytics, d.Analytics...)
+	}
 	return struct {
 		Technique ctimill.Technique `json:"technique"`
+		Logs      []advice.Log      `json:"logs,omitempty"`
 		Hits
-	}{t, hits}, err
+	}{t, advice.Logs(analytics...), hits}, err
 }

@@ -189,5 +189,9 @@ func (u *uploads) status(r *http.Request) (any, error) {
 	if i < 0 {
 		return nil, refusal(http.StatusNotFound, "there is no such upload")
 	}
-	return u.recent[i], nil
+	job := u.recent[i]
+	if !gateOf(r).Allows(job.TLP) {
+		job.Title, job.Replaces = "", ""
+	}
+	return job, nil
 }

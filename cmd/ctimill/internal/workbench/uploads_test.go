@@ -60,8 +60,12 @@ func TestUploadsAreReadAsTheCommandReadsThem(t *testing.T) {
 	}
 
 	const side = "\ufeff" + `{"tlp": "amber", "title": "Given title"}`
-	if job := b.await(b.form(http.StatusAccepted, "", "a.md.meta.json", side, "a.md", note("Aphid", "a"))); job.Title != "Given title" || marking("aphid") != document.TLPAmber {
+	job := b.await(b.form(http.StatusAccepted, "", "a.md.meta.json", side, "a.md", note("Aphid", "a")))
+	if job.Title != "Given title" || marking("aphid") != document.TLPAmber {
 		t.Errorf("with a side file: %+v", job)
+	}
+	if status := b.get("/api/uploads/" + job.ID + "?max-tlp=green"); strings.Contains(status, job.Title) {
+		t.Errorf("the title is told beyond the limit: %s", status)
 	}
 	b.form(http.StatusBadRequest, "", "a.md.meta.json", side)
 	b.form(http.StatusBadRequest, "", "a.md", "words", "b.md.meta.json", side)
@@ -72,7 +76,7 @@ func TestUploadsAreReadAsTheCommandReadsThem(t *testing.T) {
 	}
 
 	rows := `{"text": "The cicada implant calls home.", "tlp": "red"}` + "\nnot a row\n" + `{"text": "The damselfly implant sleeps."}`
-	job := b.await(b.form(http.StatusAccepted, "", "rows.jsonl", rows, "rows.jsonl.meta.json", `{"tlp": "green"}`))
+	job = b.await(b.form(http.StatusAccepted, "", "rows.jsonl", rows, "rows.jsonl.meta.json", `{"tlp": "green"}`))
 	if job.Statuses[store.Added] != 2 || job.Failed != 1 || !strings.HasPrefix(job.Errors[0], "rows.jsonl:2: ") ||
 		marking("cicada") != document.TLPRed || marking("damselfly") != document.TLPGreen {
 		t.Errorf("JSON Lines: %+v", job)

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/cmd/ctimill/internal/taxii"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/export"
@@ -37,6 +38,8 @@ type Config struct {
 	// Load makes an analyzer. It is called at the start, and again for the next
 	// upload once the accepted triples have changed.
 	Load func(context.Context, *kg.Graph) (Analyzer, error)
+	// Advisor is that of a site that has named its defences. It may be nil.
+	Advisor *ctimill.Advisor
 
 	Token     string       // if set, every request needs it
 	Hosts     []string     // names to answer to, besides localhost and IP addresses
@@ -49,6 +52,7 @@ type Workbench struct {
 	http.Handler
 	store   *store.Store
 	graph   *kg.Graph
+	advisor *ctimill.Advisor // may be nil
 	uploads *uploads
 	limit   export.Gate
 	signsIn bool // browsers need the token
@@ -68,7 +72,7 @@ func New(ctx context.Context, c Config) (*Workbench, error) {
 		return nil, err
 	}
 	w := &Workbench{
-		store: c.Store, graph: c.Graph, uploads: uploads,
+		store: c.Store, graph: c.Graph, advisor: c.Advisor, uploads: uploads,
 		limit: export.Gate{Max: c.MaxTLP}, signsIn: c.Token != "", taxii: taxii.New(c.Store, c.MaxTLP),
 	}
 	mux := &w.mux

@@ -2,6 +2,7 @@ package workbench
 
 import (
 	"context"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -180,6 +181,18 @@ func TestToken(t *testing.T) {
 	b.do(http.StatusTemporaryRedirect, "GET /static/../api/reports", "")
 	b.do(http.StatusNotFound, "GET /static/..%2fapi%2freports", "")
 	b.do(http.StatusOK, "GET /api/reports", "", "Authorization: Bearer "+token)
+
+	const objects = "GET /taxii2/ctimill/collections/reports/objects/"
+	basic := func(password string) string {
+		return "Authorization: Basic " + base64.StdEncoding.EncodeToString([]byte("any:"+password))
+	}
+	b.do(http.StatusUnauthorized, objects, "")
+	b.do(http.StatusUnauthorized, objects, "", basic("wrong"))
+	b.do(http.StatusOK, objects, "", basic(token))
+	b.do(http.StatusOK, objects, "", "Authorization: Bearer "+token)
+	b.do(http.StatusForbidden, objects, "", basic(token), "Host: rebound.moth.example")
+	b.do(http.StatusBadRequest, objects+"?max_tlp=green", "", basic(token))
+	b.do(http.StatusUnauthorized, "GET /api/reports", "", basic(token)) // a browser would send it unasked
 
 	const form = "Content-Type: application/x-www-form-urlencoded"
 	b.do(http.StatusUnauthorized, "POST /login", "token=wrong", form)

@@ -59,6 +59,7 @@ export function outdateText() {
 }
 
 export const showText = () => $("source").classList.add("shown");
+export const textIsShown = () => $("source").classList.contains("shown");
 export const hideText = () => $("source").classList.remove("shown");
 
 function endOfLine(at) {

@@ -2,7 +2,7 @@
 import { $, complain, fields, on, onKeys } from "./core.js";
 import { isWide, names, reveal, showPanel, shown } from "./panels.js";
 import { earlier, restore } from "./place.js";
-import { findNext, goTo, hideText, paint, parseSpan, selection, showText } from "./reader.js";
+import { findNext, goTo, hideText, paint, parseSpan, selection, showText, textIsShown } from "./reader.js";
 import { cursor, panel } from "./rows.js";
 import { add, showFields } from "./verdicts.js";
 
@@ -25,7 +25,15 @@ on("click", '.report a[href^="#"]', (link, event) => {
 });
 addEventListener("hashchange", () => follow(location.hash)?.catch(complain));
 
-on("reach", ".row[data-at]", (row) => isWide() && goTo(parseSpan(row.dataset.at)));
+// On a narrow screen the text covers all but the top, to which the row then moves.
+function showInText(row) {
+  if (!row?.dataset.at) return;
+  const arrived = goTo(parseSpan(row.dataset.at));
+  if (!isWide()) row.scrollIntoView({ block: "start" });
+  return arrived;
+}
+
+on("reach", ".row", (row) => (isWide() || textIsShown()) && showInText(row));
 
 on("click", ".prose .m-indicator", (mark) => {
   if (!getSelection().isCollapsed) return;
@@ -118,7 +126,7 @@ on("click", "#show-keys", () => $("keys").showModal());
 on("click", "dialog [data-close]", (button) => button.closest("dialog").close());
 
 onKeys({
-  t: () => cursor()?.dataset.at && goTo(parseSpan(cursor().dataset.at)),
+  t: () => showInText(cursor()),
   s: () => {
     showText();
     $("words").select();

@@ -171,6 +171,12 @@ on("submit", ".panel form.add", async (form) => {
   if (JSON.stringify(fields(form)) === JSON.stringify(sent)) form.reset();
 });
 
+// An undo, or a withdrawal, may have changed what a menu was last set to.
+on("click", "#set-date:not([open]) > summary, #set-marking:not([open]) > summary", (summary) => {
+  const form = summary.nextElementSibling;
+  form.elements.value.value = $("about").dataset[form.dataset.subject];
+});
+
 on("submit", ".menu form[data-subject]", async (form, event) => {
   const { subject } = form.dataset;
   const [value, decision] = [fields(form).value ?? "none", event.submitter.value || "accepted"];
