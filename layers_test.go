@@ -10,15 +10,14 @@ import (
 // layers lists the folders of each layer, lowest first. A package belongs to the
 // longest of them that its path starts with, and "" is the root.
 var layers = [][]string{
-	{"internal/ascii", "internal/atomicfile", "internal/spool", "internal/terminal", "internal/plaintext", "internal/english", "internal/sites", "internal/segment", "internal/clock", "internal/turtle", "internal/testenv"},
+	{"internal"},
 	{"tensor", "weights", "tfidf", "ioc", "stix", "correlate"},
 	{"bert", "mlp", "kg", "document"},
 	{"task", "hbksl", "article", "document/input"},
 	{"action"},
 	{"entity", "advice"},
-	{"weights/hub", "weights/builtin"},
+	{"weights/hub", "weights/builtin", "dataset"},
 	{""},
-	{"dataset", "internal"},
 	{"export", "store"},
 	{"store/neo4j", "collect"},
 	{"cmd", "bench"},

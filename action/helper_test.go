@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/ctimill/ctimill/action"
-	"github.com/ctimill/ctimill/internal/tinybert"
+	"github.com/ctimill/ctimill/bert/berttest"
 	"github.com/ctimill/ctimill/kg"
 )
 
@@ -83,7 +83,7 @@ func toyRows(reports int, seed uint64) []action.Row {
 func toyEncoder(tb testing.TB, seed uint64) action.Encoder {
 	tb.Helper()
 	dir := tb.TempDir()
-	if err := tinybert.Write(dir, fmt.Sprint(deeds, actors, leads, fillers, " and is malware xylokit jams printers"), seed); err != nil {
+	if err := berttest.WriteEncoder(dir, fmt.Sprint(deeds, actors, leads, fillers, " and is malware xylokit jams printers"), seed); err != nil {
 		tb.Fatal(err)
 	}
 	return action.Encoder{Name: fmt.Sprint("toy-", seed), Dir: dir, SHA256: fmt.Sprint("sum-", seed)}

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/ctimill/ctimill/action"
-	"github.com/ctimill/ctimill/internal/tinybert"
+	"github.com/ctimill/ctimill/bert/berttest"
 )
 
 // storyRows returns sentences with every layer of labels.
@@ -72,7 +72,7 @@ func TestEveryLayerIsLearnt(t *testing.T) {
 	cfg := toyTraining(t)
 	cfg.Encoder.Dir, cfg.Settings.Rank, cfg.Settings.Epochs, cfg.Settings.Patience = t.TempDir(), 0, 12, 12
 	cfg.Data[0].Rows, cfg.Dev[0].Rows = storyRows(320, 1), storyRows(160, 2)
-	if err := tinybert.Write(cfg.Encoder.Dir, fmt.Sprint(deeds, actors, " get a tool that never unlike they hit banks with cve vulnerability and"), 1); err != nil {
+	if err := berttest.WriteEncoder(cfg.Encoder.Dir, fmt.Sprint(deeds, actors, " get a tool that never unlike they hit banks with cve vulnerability and"), 1); err != nil {
 		t.Fatal(err)
 	}
 	model := mustTrain(t, cfg)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/article"
-	"github.com/ctimill/ctimill/internal/articleset"
+	"github.com/ctimill/ctimill/dataset/articleset"
 	"github.com/ctimill/ctimill/internal/testenv"
 	"github.com/ctimill/ctimill/mlp"
 )

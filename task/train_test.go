@@ -13,7 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/ctimill/ctimill/bert"
-	"github.com/ctimill/ctimill/internal/tinybert"
+	"github.com/ctimill/ctimill/bert/berttest"
 	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/task"
 )
@@ -42,7 +42,7 @@ func encode(t *testing.T, model *task.Model, in task.Input) *task.Encoding {
 func newModel(t *testing.T, heads ...task.Head) *task.Model {
 	t.Helper()
 	dir := t.TempDir()
-	if err := tinybert.Write(dir, "ada bob rose bill met avoided a the today is friend foe quxa quxb", 1); err != nil {
+	if err := berttest.WriteEncoder(dir, "ada bob rose bill met avoided a the today is friend foe quxa quxb", 1); err != nil {
 		t.Fatal(err)
 	}
 	model := task.New(must(bert.Load(dir, bert.Options{})), heads...)

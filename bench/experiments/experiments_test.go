@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/ctimill/ctimill/action"
-	"github.com/ctimill/ctimill/internal/tinybert"
+	"github.com/ctimill/ctimill/bert/berttest"
 	"github.com/ctimill/ctimill/kg"
 )
 
@@ -22,7 +22,7 @@ func toyLab(t *testing.T) *lab {
 	t.Helper()
 	dir := t.TempDir()
 	encoder := filepath.Join(dir, "tiny")
-	err := tinybert.Write(encoder, "xylokit grabs the screen it rains is malware", 1)
+	err := berttest.WriteEncoder(encoder, "xylokit grabs the screen it rains is malware", 1)
 	for _, task := range []string{actions, techniques, "annoctr", "model-labelled"} {
 		for _, part := range []string{"train", "dev", "test", "test2", "test3"} {
 			var zipped strings.Builder

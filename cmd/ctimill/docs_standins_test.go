@@ -13,7 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/ctimill/ctimill/internal/tinybert"
+	"github.com/ctimill/ctimill/bert/berttest"
 )
 
 const firstVersion = "A note that a later one supersedes."
@@ -113,7 +113,7 @@ func layStandIns(env *testscript.Env) error {
 		os.CopyFS(in("knowledge"), os.DirFS("../../kg/testdata")),
 		os.CopyFS(in("sentences"), os.DirFS("../../dataset/testdata")),
 		os.CopyFS(in("examples"), os.DirFS("../../examples")),
-		tinybert.Write(in("tiny"), "it captures screenshots rains", 1))
+		berttest.WriteEncoder(in("tiny"), "it captures screenshots rains", 1))
 
 	files := map[string]string{
 		"sources.yaml":      "- url: " + server.URL + "/feed.xml\n",

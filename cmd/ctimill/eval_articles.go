@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ctimill/ctimill/article"
-	"github.com/ctimill/ctimill/internal/articleset"
 	"github.com/ctimill/ctimill/internal/terminal"
 )
 
@@ -83,7 +82,7 @@ other learners.
 		}
 		var visit func(article.Fold, *article.Classifier) error
 		if *format == "folds" {
-			visit = func(f article.Fold, c *article.Classifier) error { return articleset.WriteFold(out, examples, f, c) }
+			visit = func(f article.Fold, c *article.Classifier) error { return writeFold(out, examples, f, c) }
 		}
 		for _, config := range articleConfigs(base, *combinations, *alphas, *scales) {
 			e, err := article.CrossValidate(cmd.Context(), examples, folds, config, visit)

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/ctimill/ctimill/article"
-	"github.com/ctimill/ctimill/internal/articleset"
+	"github.com/ctimill/ctimill/dataset/articleset"
 	"github.com/ctimill/ctimill/internal/atomicfile"
 )
 

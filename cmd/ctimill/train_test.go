@@ -7,7 +7,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/ctimill/ctimill/internal/tinybert"
+	"github.com/ctimill/ctimill/bert/berttest"
 )
 
 // TestTrainingScripts runs testdata/action/*.txtar, with two tiny encoders in the
@@ -19,7 +19,7 @@ func TestTrainingScripts(t *testing.T) {
 			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
 			env.Setenv("HF_HUB_OFFLINE", "1")
 			const words = "it she captures screenshots deletes logs rains sleeps emotet is malware"
-			return errors.Join(tinybert.Write(filepath.Join(env.WorkDir, "tiny"), words, 1), tinybert.Write(filepath.Join(env.WorkDir, "other"), words, 2))
+			return errors.Join(berttest.WriteEncoder(filepath.Join(env.WorkDir, "tiny"), words, 1), berttest.WriteEncoder(filepath.Join(env.WorkDir, "other"), words, 2))
 		},
 	})
 }

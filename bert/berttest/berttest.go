@@ -1,6 +1,6 @@
-// Package tinybert writes a very small encoder with random weights, so that
+// Package berttest writes a very small encoder with random weights, so that
 // tests can load and train one without a download.
-package tinybert
+package berttest
 
 import (
 	"bytes"
@@ -18,9 +18,9 @@ import (
 
 const hidden, inner, layers, positions = 32, 64, 2, 64
 
-// Write makes dir an encoder's folder. Its vocabulary has the words of text, and
+// WriteEncoder makes dir an encoder's folder. Its vocabulary has the words of text, and
 // spells all others letter by letter. The same arguments give the same files.
-func Write(dir, text string, seed uint64) error {
+func WriteEncoder(dir, text string, seed uint64) error {
 	vocab := slices.Collect(tfidf.Words(text))
 	for c := '!'; c <= '~'; c++ {
 		vocab = append(vocab, string(c), "##"+string(c))

@@ -12,12 +12,12 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/article"
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/document/input"
 )
 
-// A Set names labelled articles. Every name is an input of [ctimill.Inputs].
+// A Set names labelled articles. Every name is an input of [input.All].
 type Set struct {
 	Threats, Others []string // all their documents have that label
 	// Inputs get their labels from Table, or else from the "threat" of their rows.
@@ -34,7 +34,7 @@ type label struct {
 // Read yields the articles in order, or for each that cannot be read or has no
 // label an error. A document that comes again is left out, since it could be on
 // both sides of a fold; if its label differs, that is an error.
-func (s Set) Read(ctx context.Context, opts ctimill.InputOptions, workers int) iter.Seq2[article.Example, error] {
+func (s Set) Read(ctx context.Context, opts input.Options, workers int) iter.Seq2[article.Example, error] {
 	type result struct {
 		article.Example
 		source, sha256 string
@@ -43,8 +43,8 @@ func (s Set) Read(ctx context.Context, opts ctimill.InputOptions, workers int) i
 		seen := make(map[string]result)
 		for group, names := range [][]string{s.Threats, s.Others, s.Inputs} {
 			var rows sync.Map // by source
-			inputs := func(yield func(ctimill.Input) bool) {
-				for in := range ctimill.Inputs(names, opts) {
+			inputs := func(yield func(input.Input) bool) {
+				for in := range input.All(names, opts) {
 					var r row
 					_ = json.Unmarshal(in.Row, &r) // reading the input reports a bad row
 					if rows.Store(in.Source, r); !yield(in) {
@@ -52,7 +52,7 @@ func (s Set) Read(ctx context.Context, opts ctimill.InputOptions, workers int) i
 					}
 				}
 			}
-			for r, err := range ctimill.MapInputs(ctx, inputs, workers, func(_ context.Context, source string, d *document.Document) (r result, err error) {
+			for r, err := range input.Map(ctx, inputs, workers, func(_ context.Context, source string, d *document.Document) (r result, err error) {
 				stored, _ := rows.Load(source)
 				l := label{threat: group == 0}
 				if group == 2 {

@@ -1,4 +1,4 @@
-package articleset
+package main
 
 import (
 	"encoding/json"
@@ -7,10 +7,10 @@ import (
 	"github.com/ctimill/ctimill/article"
 )
 
-// WriteFold writes a line of JSON with every example as c sees it, in
+// writeFold writes a line of JSON with every example as c sees it, in
 // compressed sparse rows: row i is data[indptr[i]:indptr[i+1]], in the columns
 // that indices gives. "test" lists the rows of the fold.
-func WriteFold(w io.Writer, examples []article.Example, fold article.Fold, c *article.Classifier) error {
+func writeFold(w io.Writer, examples []article.Example, fold article.Fold, c *article.Classifier) error {
 	line := struct {
 		Test    article.Fold `json:"test"`
 		Threat  []bool       `json:"threat"`
