@@ -46,7 +46,7 @@ func tlpMentions(text string) iter.Seq[tlpMention] {
 				if next, _ := utf8.DecodeRuneInString(rest); isLatinLetter(next) {
 					continue
 				}
-				m.tlp = levelBefore(text[max(0, i-24):i], rest)
+				m.tlp = levelBefore(text[max(0, i-40):i], rest)
 			}
 			if !yield(m) {
 				return
@@ -68,7 +68,8 @@ func cutProtocol(text string, i int) (rest string, ok bool) {
 // word such as "level", or after a few other words if it is in capitals or
 // follows a colon. Without one, it returns s.
 func cutLevel(s string) (tlp TLP, after string) {
-	rest, strays := s, 0
+	rest, _ := cutWord(s, "%3a") // the colon in the name of a download
+	strays := 0
 	for range 8 {
 		word := strings.TrimLeftFunc(rest, isNoLetter)
 		gap := rest[:len(rest)-len(word)]
@@ -90,7 +91,7 @@ func cutLevel(s string) (tlp TLP, after string) {
 			break
 		}
 		var filler bool
-		rest, filler = cutWord(word, "level", "marking", "classification", "colour", "color", "label", "code", "status", "structure", "type", "is")
+		rest, filler = cutWord(word, "level", "marking", "classification", "colour", "color", "label", "code", "status", "structure", "type", "is", "set", "to")
 		if !filler {
 			if rest = strings.TrimLeftFunc(word[:min(len(word), 40)], unicode.IsLetter); gap == "" && isLatinLetter(firstRune(word)) || word == "" {
 				break // a longer word that only starts with these letters
@@ -101,15 +102,23 @@ func cutLevel(s string) (tlp TLP, after string) {
 	return "", s
 }
 
-// levelBefore reads a level that stands before the name, as in "AMBER (TLP)".
+// levelBefore reads a level that stands before the name, as in "Amber (TLP)" or,
+// in capitals, "RED TLP" and "AMBER under the TLP".
 func levelBefore(before, after string) TLP {
-	before, ok := strings.CutSuffix(before, " (")
-	if !ok || !strings.HasPrefix(after, ")") {
-		return ""
+	before, bracketed := strings.CutSuffix(before, " (")
+	if !bracketed {
+		before = beforeName().ReplaceAllString(before, "")
 	}
-	tlp, _ := cutColour(before[strings.LastIndexAny(before, " \t\n:")+1:])
-	return tlp
+	word := before[strings.LastIndexAny(before, " \t\n:")+1:]
+	tlp, rest := cutColour(word)
+	if bracketed && strings.HasPrefix(after, ")") || !bracketed && rest == "" && word == strings.ToUpper(word) {
+		return tlp
+	}
+	return ""
 }
+
+// beforeName matches what joins a level to the protocol's name after it.
+var beforeName = pattern(`( (under|per|in|according to)( the)?)? $`)
 
 // cutColour reads the name of a level at the start of s.
 func cutColour(s string) (tlp TLP, after string) {
