@@ -98,13 +98,15 @@ func firstPlace(in hbksl.Indicator) document.Span {
 	return in.Places[0]
 }
 
-// ownLine returns the words beside a value in its line, unless there are none or
-// its evidence, which is often only a heading, has them.
+// ownLine returns a value's line, unless that holds only the value, or its
+// evidence, which is often only a heading, has it.
 func ownLine(r *ctimill.Report, in hbksl.Indicator) string {
 	at, d := firstPlace(in), document.Document{Text: r.Text}
 	line := d.Around(at)
 	inEvidence := in.Evidence.Start <= at.Start && at.End <= in.Evidence.End
-	if inEvidence || len(strings.Trim(line.Text, "-•*,; \t")) <= at.End-at.Start {
+	standsAlone := len(strings.Trim(line.Text, "-•*,; \t")) <= at.End-at.Start
+	isHostOfURL := in.Type != ioc.URL && strings.Contains(ioc.Refang(line.Text), "://")
+	if inEvidence || standsAlone && !isHostOfURL {
 		return ""
 	}
 	return line.Text

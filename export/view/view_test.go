@@ -75,3 +75,21 @@ func TestSource(t *testing.T) {
 		}
 	}
 }
+
+func TestOwnLine(t *testing.T) {
+	for _, c := range []struct {
+		typ               ioc.Type
+		line, place, want string
+	}{
+		{ioc.Domain, "- evil[.]example", "evil[.]example", ""},
+		{ioc.Domain, "C2: evil[.]example", "evil[.]example", "C2: evil[.]example"},
+		{ioc.URL, "hxxp://evil[.]example/a", "hxxp://evil[.]example/a", ""},
+		{ioc.Domain, "hxxp://evil[.]example/a", "hxxp://evil[.]example/a", "hxxp://evil[.]example/a"},
+	} {
+		r := &ctimill.Report{Text: "Indicators\n" + c.line}
+		start := strings.Index(r.Text, c.place)
+		if got := ownLine(r, hbksl.Indicator{Type: c.typ, Places: []document.Span{{Start: start, End: start + len(c.place)}}}); got != c.want {
+			t.Errorf("the %s in %q has the line %q", c.typ, c.line, got)
+		}
+	}
+}
