@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/ctimill/ctimill/document"
@@ -22,6 +23,23 @@ func checkMarking(t document.TLP) error {
 		return fmt.Errorf("%w marking %q: use one of %v", ErrInvalid, t, document.TLPLevels())
 	}
 	return nil
+}
+
+// remark gives the report in row n any restriction that its text, title or file
+// name states, which the release that analysed it may have missed.
+func (t tx) remark(n int64, review *Review) (*Review, error) {
+	d := document.FromText(review.Found.Text)
+	d.MarkFrom(review.Found.Title)
+	if review.Found.Source != review.Found.URL {
+		d.MarkFrom(filepath.Base(review.Found.Source))
+	}
+	if d.TLP == document.TLPClear {
+		return review, nil
+	}
+	if tightened, err := t.tighten(n, d.TLP); err != nil || !tightened {
+		return review, err
+	}
+	return t.stored(n)
 }
 
 // tighten notes that a copy or a version of the report in row n has a marking.

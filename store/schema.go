@@ -117,7 +117,7 @@ func (s *Store) migrate(ctx context.Context) error {
 	}))
 }
 
-// rebuild fills the derived tables from the bodies.
+// rebuild fills the derived tables from the bodies, and reads their markings again.
 func (t tx) rebuild() error {
 	rows, err := column[int64](t, "SELECT n FROM reports")
 	if err != nil {
@@ -125,6 +125,9 @@ func (t tx) rebuild() error {
 	}
 	for _, n := range rows {
 		review, err := t.stored(n)
+		if err == nil {
+			review, err = t.remark(n, review)
+		}
 		if err != nil {
 			return err
 		}

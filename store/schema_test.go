@@ -43,6 +43,19 @@ func TestFormat1(t *testing.T) {
 	}
 }
 
+// The released program made misread.db, and took its three notes for unmarked.
+func TestUpgradeReadsMarkingsAgain(t *testing.T) {
+	s := must(Open(t.Context(), unpack(t, "misread.db")))
+	defer s.Close()
+	got := map[string]document.TLP{}
+	for _, summary := range must(s.List(t.Context(), Query{})) {
+		got[summary.Source] = summary.TLP
+	}
+	if diff := cmp.Diff(map[string]document.TLP{"text.txt": document.TLPRed, "notes_TLP-AMBER.txt": document.TLPAmber, "open.txt": ""}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
 // The released program made released.db: it analysed four notes, replaced one and
 // removed one, and took verdicts, exclusions and a decision in its workbench.
 // released.jsonl is what it then exported.
