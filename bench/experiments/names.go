@@ -24,7 +24,9 @@ var nameVariants = []variant{
 	{plain, "plain BERT", nil},
 	{full, "K-CTIAA", func(*kg.TreeOptions) {}},
 	{wrong, "wrong entities", func(*kg.TreeOptions) {}},
-	{onlyTypes, "only the type of each name", func(o *kg.TreeOptions) { o.Unranked, o.PerMention = true, 1 }},
+	{onlyTypes, "only the type of each name", func(o *kg.TreeOptions) {
+		o.Unranked, o.PerMention, o.Types = true, 1, []kg.Type{kg.Group, kg.Campaign, kg.Malware, kg.Tool}
+	}},
 }
 
 // A nameResult is one run on names. Its counts are by report, of exact spans with
@@ -49,7 +51,7 @@ func (l *lab) namesIn(text string) []kg.Mention {
 
 // nameExamples returns the rows of some files as examples, and the report of each.
 func (l *lab) nameExamples(v variant, files ...string) (examples []task.Example, docs []string, err error) {
-	linker := map[string]action.Linker{wrong: wrongEntities(l.graph), onlyTypes: l.namesIn}[v.name]
+	linker := wrongEntities(l.graph)
 	for _, file := range files {
 		d, err := action.ReadDataset(filepath.Join(l.data, file+".jsonl.gz"), l.graph)
 		if err != nil {
@@ -62,7 +64,7 @@ func (l *lab) nameExamples(v variant, files ...string) (examples []task.Example,
 					x.Spans = append(x.Spans, task.Span{Start: s.Start, End: s.End, Label: string(s.Label)})
 				}
 			}
-			if linker != nil {
+			if v.name == wrong {
 				x.Mentions = linker(row.Text)
 			}
 			examples, docs = append(examples, x), append(docs, row.Doc)
