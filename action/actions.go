@@ -15,9 +15,11 @@ type clause struct {
 	// phrase is the generalised text from the first to the last of its verb,
 	// object and modifiers.
 	phrase Range
-	// affinity says how strongly it speaks for each of the sentence's candidates,
-	// and patterns how near it is to each of the tagger's attack patterns.
-	affinity, patterns []float32
+	// logit is the head's greatest for it, of any technique, and affinity says how
+	// strongly it speaks for each of the sentence's candidates.
+	logit    float32
+	affinity []float32
+	vector   []float32 // of its phrase
 }
 
 // parse gives a reading its spans, relations and clauses.
@@ -143,7 +145,7 @@ func (t *Tagger) query(r *reading, c *clause, e *task.Encoding, logits []float32
 			c.affinity[n] = logits[candidate.Technique] + lexicalWeight*margins[class]
 		}
 	}
-	c.patterns = t.patterns.Cosines(e.MeanOf(c.phrase))
+	c.vector = e.MeanOf(c.phrase)
 }
 
 // speakers returns the clauses that speak for a technique most, by their indexes.
@@ -193,10 +195,13 @@ var pronouns = strings.Fields("it them this that these those one which")
 // clause, or all of them if the model has the vector of none.
 func (t *Tagger) nearestPatterns(c *clause, technique int) []string {
 	all := t.catalog.patterns(technique)
-	nearest, best := all, float32(-2)
+	if len(all) < 2 {
+		return all
+	}
+	nearest, best, cosines := all, float32(-2), t.patterns.Cosines(c.vector)
 	for i, id := range all {
-		if n, ok := slices.BinarySearch(t.patternIDs, id); ok && c.patterns[n] > best {
-			nearest, best = all[i:i+1], c.patterns[n]
+		if n, ok := slices.BinarySearch(t.patternIDs, id); ok && cosines[n] > best {
+			nearest, best = all[i:i+1], cosines[n]
 		}
 	}
 	return nearest

@@ -44,23 +44,25 @@ func (cfg *TrainConfig) calibrate(ctx context.Context, mf manifest, tensors map[
 			return nil, err
 		}
 		dev, err := readDev(ctx, t, cfg.Dev)
+		if err == nil && method == Trained {
+			if mf.Sentences = fitSentenceFilter(dev); mf.Sentences != nil {
+				draft.manifest.Sentences = mf.Sentences
+				dev, err = readDev(ctx, t, cfg.Dev)
+			}
+		}
 		if err := errors.Join(err, t.Close()); err != nil {
 			return nil, err
 		}
 		if draft.stance != nil {
 			cfg.calibrateStance(dev, method, &mf)
 		}
-		if method == Lexical && draft.stance != nil && len(methods) > 1 {
-			mf.Filter = fitFilter(dev)
-			draft.manifest.Filter = mf.Filter
-		}
 		var f1 float64
 		if mf.Calibrations[method], f1 = calibrateTechniques(t, dev); f1 > 0 {
 			cfg.note("calibrated the %s method: dev technique F1 a report %.3f", method, f1)
 		}
 		if method == Trained && mf.Layers&clauseLayer != 0 {
-			if mf.Gate, f1 = chooseGate(dev); f1 > 0 {
-				cfg.note("chose the threshold for actions: dev Action F1 %.3f", f1)
+			if mf.Verbs, f1 = fitVerbFilter(dev); f1 > 0 {
+				cfg.note("fitted the filter of threat actions: dev F1 %.3f", f1)
 			}
 			if affinity, f1 := chooseAffinity(t.catalog, mf.Calibrations[method], dev); f1 > 0 {
 				mf.Affinity = affinity
@@ -201,23 +203,6 @@ func chooseThreshold(steps []step, wanted int) (threshold float32, f1 float64) {
 		return 0, 0
 	}
 	return good[len(good)/2], f1
-}
-
-// chooseGate returns the gate that gives the best F1 of Action spans.
-func chooseGate(dev []devSet) (gate float32, f1 float64) {
-	var steps []step
-	var wanted int
-	for _, d := range dev {
-		for i, e := range d.examples {
-			if r := &d.readings[i]; e.layers&clauseLayer != 0 {
-				c := compareVerbs(marks(e.Spans, LabelAction), marks(r.spans, LabelAction))
-				if wanted += c.Wanted; c.Predicted > 0 && r.sentence(e.Kind).Asserted >= 0.5 {
-					steps = append(steps, step{r.gate, c})
-				}
-			}
-		}
-	}
-	return chooseThreshold(steps, wanted)
 }
 
 // chooseAffinity returns the least affinity for which the techniques of actions

@@ -64,13 +64,13 @@ type manifest struct {
 	LetterCase bool   `json:"letter_case,omitempty"`
 	// Compounds says that "cmd.exe" and "side-loading" are one word each.
 	Compounds bool `json:"compounds,omitempty"`
-	// Gate is the evidence from which a sentence has actions, and Affinity that
-	// from which an action can have a technique.
-	Gate     float32 `json:"gate"`
+	// Sentences chooses those that are encoded, and Verbs the threat actions.
+	Sentences *filter `json:"sentences,omitempty"`
+	Verbs     *filter `json:"verbs,omitempty"`
+	// Affinity is the evidence from which an action can have a technique.
 	Affinity float32 `json:"affinity"`
 	// Stances calibrates the stance without the head, under Lexical, and with it.
 	Stances map[Method]stance.Calibration `json:"stances,omitempty"`
-	Filter  *filter                       `json:"filter,omitempty"`
 }
 
 // OpenModel reads the model in a folder that [Model.Save] wrote.
@@ -124,7 +124,7 @@ func (m *Model) check(method Method) error {
 		return nil
 	}
 	mf := &m.manifest
-	err := cmp.Or(mf.Calibrations[method].Check(), mf.Filter.check())
+	err := cmp.Or(mf.Calibrations[method].Check(), mf.Sentences.check(len(signPrior)+len(costWeights)), mf.Verbs.check(len(byGate())))
 	if m.stance != nil {
 		err = cmp.Or(err, mf.Stances[Lexical].Check(), mf.Stances[Trained].Check())
 	}

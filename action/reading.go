@@ -9,6 +9,7 @@ import (
 	"github.com/ctimill/ctimill/action/internal/general"
 	"github.com/ctimill/ctimill/action/internal/link"
 	"github.com/ctimill/ctimill/action/internal/stance"
+	"github.com/ctimill/ctimill/bert"
 	"github.com/ctimill/ctimill/task"
 	"github.com/ctimill/ctimill/tensor"
 )
@@ -19,8 +20,8 @@ type reading struct {
 	text     general.Text
 	evidence stance.Evidence
 	stance   Stances
-	signs    signs
-	always   bool // it is encoded whatever the filter says
+	features []float64 // for the filter of sentences; kept only for calibration
+	always   bool      // it is encoded whatever the filter says
 
 	candidates []link.Candidate // let go unless calibration or clauses need them
 	scores     []link.Score     // of a calibrated tagger
@@ -100,13 +101,17 @@ func (t *Tagger) readBatch(ctx context.Context, inputs []Input, readings []readi
 		same := &batch[n]
 		text := readings[same.sentences[0]].text.String
 		signals, readable := t.scan(text), t.network != nil && wordy(text)
+		var tokens []bert.Token
+		if readable {
+			tokens = t.network.Encoder.Tokenizer().Tokenize(text)
+		}
 		var waiting []int
 		for _, i := range same.sentences {
 			r := &readings[i]
-			if signals.Margins != nil {
-				r.signs = signsOf(r.evidence.Own.Informative(), signals)
+			if readable && t.stance != nil && len(signals.Margins) > 0 {
+				r.features = sentenceFeatures(text, tokens, r.evidence.Own, signals)
 			}
-			if readable && (r.always || t.model.manifest.Filter.passes(r.signs)) {
+			if readable && (r.always || r.features == nil || t.model.manifest.Sentences.passes(r.features)) {
 				waiting = append(waiting, i)
 				continue
 			}
@@ -168,6 +173,7 @@ func (t *Tagger) interpret(r *reading, e *task.Encoding, signals link.Signals) {
 	logits, ofClauses := n.techniques.Logits(e, phrases...)
 	r.gate, signals.Logits = gate(logits), c.byTechnique(logits)
 	for i, cl := range r.clauses {
+		r.clauses[i].logit = bestTechnique(ofClauses[i])
 		if ofClauses[i] = c.byTechnique(ofClauses[i]); !cl.Negated {
 			signals.Actions = greater(signals.Actions, ofClauses[i])
 		}
@@ -176,16 +182,6 @@ func (t *Tagger) interpret(r *reading, e *task.Encoding, signals link.Signals) {
 	for i := range r.clauses {
 		t.query(r, &r.clauses[i], e, ofClauses[i])
 	}
-}
-
-// gate returns the evidence that a sentence has actions: the last class's logit,
-// and some of the best technique's.
-func gate(logits []float32) float32 {
-	last := len(logits) - 1
-	if last == 0 {
-		return logits[last]
-	}
-	return logits[last] + 0.4*slices.Max(logits[:last])
 }
 
 // greater returns the greater of each pair of values, in best, which may be nil.
@@ -210,12 +206,21 @@ func (t *Tagger) settle(r *reading, kind Kind) {
 	}
 	s := r.sentence(kind)
 	r.scores = t.calibration.Scores(t.catalog.techniques, s)
-	if !r.onlyDenies() && (s.Asserted < 0.5 || r.gate < t.model.manifest.Gate) {
+	switch {
+	case r.onlyDenies():
+	case s.Asserted < 0.5:
 		r.spans, r.relations, r.clauses = nil, nil, nil
+	default:
+		r.keepThreatActions(t.model.manifest.Verbs)
 	}
-	if r.text = (general.Text{}); len(r.clauses) == 0 {
+	if r.text, r.features = (general.Text{}), nil; len(r.clauses) == 0 {
 		r.candidates = nil
 	}
+}
+
+// hasMention reports whether the sentence likely has a mention of some labels.
+func (r *reading) hasMention(labels ...MentionLabel) bool {
+	return slices.ContainsFunc(r.mentions, func(m Mention) bool { return m.Probability > 0.5 && slices.Contains(labels, m.Label) })
 }
 
 // onlyDenies reports whether a sentence has actions, all of them negated.
@@ -235,15 +240,22 @@ func (r *reading) setStance(calibrations map[Method]stance.Calibration) {
 
 // sentence returns the candidates with their context. Advice and denials are no
 // evidence, and a heading or a cell is only as far as it tells of a deed. A cell
-// may also list a technique by its title.
+// may also list a technique by its title. Plain text marks neither, so there a
+// few words that are no prose count as a cell.
 func (r *reading) sentence(kind Kind) link.Sentence {
+	const fewWords = 3
 	asserted := 1 - r.stance.Advice - r.stance.Denial
-	s := link.Sentence{Candidates: r.candidates, Deed: r.stance.Deed, NotProse: r.stance.NotProse, Asserted: asserted, Listed: asserted}
+	s := link.Sentence{
+		Candidates: r.candidates, Deed: r.stance.Deed, NotProse: r.stance.NotProse, Asserted: asserted, Listed: asserted,
+		Words: len(strings.Fields(r.text.String)), HasName: r.hasMention(Group, Campaign, Malware, Tool),
+	}
 	switch {
 	case kind == Heading:
 		s.Asserted, s.Listed = r.stance.Deed, r.stance.Deed
 	case kind == Cell && r.stance != Stances{}:
 		s.Asserted = r.stance.Deed
+	case kind == Prose && s.Words <= fewWords:
+		s.Asserted -= r.stance.NotProse
 	}
 	return s
 }

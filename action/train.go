@@ -66,7 +66,7 @@ func Train(ctx context.Context, cfg TrainConfig) (*Model, error) {
 		}
 	}
 	c := newCorpus(cfg.Graph, cfg.Data, newHeldOut(titles))
-	mf := manifest{Encoder: cfg.Encoder, Settings: cfg.Settings, Classes: c.classes, Priors: c.priors, Gate: lowest, Affinity: lowest}
+	mf := manifest{Encoder: cfg.Encoder, Settings: cfg.Settings, Classes: c.classes, Priors: c.priors, Affinity: lowest}
 	if (cfg.Encoder != Encoder{}) {
 		mf.Layers, mf.LetterCase = c.layers, c.layers&nameLayer != 0 && cfg.Settings.Frozen == 0
 	}

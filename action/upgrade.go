@@ -11,13 +11,16 @@ import (
 // upgrade turns a model of format version 1 into the current form. That version
 // kept all heads in one matrix, and wrote its trees' defaults as zeros.
 func (m *Model) upgrade(encoded string) error {
-	var old struct{ Actions bool }
+	var old struct {
+		Actions bool
+		Gate    float64
+	}
 	if json.Unmarshal([]byte(encoded), &old) != nil {
 		return errDamaged
 	}
 	mf := &m.manifest
 	if mf.Compounds, mf.Affinity = true, lowest; old.Actions {
-		mf.Layers = clauseLayer
+		mf.Layers, mf.Verbs = clauseLayer, &filter{byGate(), old.Gate}
 	}
 	trees := cmp.Or(mf.Settings.Knowledge, &kg.TreeOptions{})
 	trees.Budget, trees.Threshold = cmp.Or(trees.Budget, 32), cmp.Or(trees.Threshold, kg.DefaultThreshold)

@@ -19,7 +19,7 @@ type Calibration struct {
 }
 
 // Check reports whether a stored calibration is whole. It may lack weights for
-// the features of actions and stance.
+// the features that follow bestLogit.
 func (c *Calibration) Check() error {
 	if c == nil || len(c.Known) > features || len(c.Known) <= bestLogit || len(c.Unknown) != len(c.Known) || len(c.Report) != reportFeatures {
 		return errors.New("a calibration is missing or damaged")
