@@ -25,6 +25,7 @@ import (
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/internal/neo4jtest"
+	"github.com/ctimill/ctimill/internal/plaintext"
 	"github.com/ctimill/ctimill/ioc"
 	"github.com/ctimill/ctimill/store"
 )
@@ -86,12 +87,14 @@ func dump(server *neo4jtest.Server) (lines []string) {
 	return lines
 }
 
-// sameAsFresh checks that the graph is what one sync of a store makes from nothing.
-func sameAsFresh(t *testing.T, server *neo4jtest.Server, s *store.Store) {
+// sameAsFresh checks that the graph is what one sync of each store makes from nothing.
+func sameAsFresh(t *testing.T, server *neo4jtest.Server, stores ...*store.Store) {
 	t.Helper()
 	got := dump(server)
 	server.Wipe()
-	must(connect(t, server).Sync(t.Context(), s, Options{}))
+	for _, s := range stores {
+		must(connect(t, server).Sync(t.Context(), s, Options{}))
+	}
 	if diff := cmp.Diff(dump(server), got); diff != "" {
 		t.Errorf("the graph differs from a fresh one:\n%.3000s", diff)
 	}
@@ -318,6 +321,30 @@ func TestInterruptedSyncResumes(t *testing.T) {
 		t.Errorf("%+v after %+v", second, first)
 	}
 	sameAsFresh(t, server, s)
+}
+
+// The released program wrote released.cypher from two of its stores. In one it had missed a TLP:RED.
+func TestGraphOfTheRelease(t *testing.T) {
+	server := neo4jtest.New(t)
+	unpack := func(packed string) string {
+		path := filepath.Join(t.TempDir(), "unpacked")
+		check(t, os.WriteFile(path, must(plaintext.ReadAll(bytes.NewReader(must(os.ReadFile(packed))), 1<<24)), 0o600))
+		return path
+	}
+	if out, err := server.Shell(unpack("testdata/released.cypher.gz")); err != nil {
+		t.Fatalf("%v: %.2000s", err, out)
+	}
+	const red = "MATCH (r:Report {name: 'Ferry notes'}) RETURN count(r)"
+	expect(t, server, red, "[[1]]")
+	var stores []*store.Store
+	for _, name := range []string{"released", "misread"} {
+		s := must(store.Open(t.Context(), unpack("../testdata/"+name+".db.gz")))
+		defer s.Close()
+		stores = append(stores, s)
+		must(connect(t, server).Sync(t.Context(), s, Options{}))
+	}
+	expect(t, server, red, "[[0]]")
+	sameAsFresh(t, server, stores...)
 }
 
 // awkward has all that could end a string or a statement early.
