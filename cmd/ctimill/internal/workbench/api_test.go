@@ -49,6 +49,7 @@ func TestSearchAndProfiles(t *testing.T) {
 	b.has("/?q=lamp.example", "rejected: a victim")
 	b.has("/?q=b.moth.example", "Network indicators", "Stage b is at b[.]moth[.]example")
 	b.has("/?q=Fancy+Bear", `href="/profiles/G0007"`, `href="/techniques?q=Fancy+Bear"`)
+	b.has("/?target=UA&target=UA", "2 reports with the target Ukraine</h1>")
 	b.has("/?offset=50", "Third")
 
 	p := decode[store.Profile](b, b.get("/api/profiles/Fancy%20Bear"))
@@ -260,6 +261,7 @@ func TestGraphNamesReports(t *testing.T) {
 	if len(between) != 2 || !slices.Contains([]string{"BeeCat", "CatBee"}, between[0][1]+between[1][1]) {
 		t.Errorf("the link between the events names %q", between)
 	}
+	b.has("/graph", `names <a href="/profiles/G0007">APT28`)
 	b.has("/graph?q=Eel", "No links to show for", "the 1 report with “Eel”")
 	b.has("/graph?q=Fox", "There are no reports with “Fox”")
 }

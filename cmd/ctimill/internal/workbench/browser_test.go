@@ -1,7 +1,6 @@
 package workbench
 
 import (
-	"bytes"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -14,7 +13,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -317,6 +315,13 @@ func hostileTextStaysText(p tab, b *bench) {
 }
 
 func printEveryPage(p tab, b *bench) {
+	b.tell(story{title: "Public", marking: document.TLPClear, servers: numbered(3)})
+	p.open(b.url + "/reports/" + b.tell(story{title: "Unmarked", servers: numbered(3)}))
+	if d := p.print(); strings.Count(d.Text, "TLP:CLEAR") > 1 {
+		p.t.Errorf("a report is printed under the marking of a related one: %s", d.Text)
+	}
+	p.until(`$("#related .tlp")`)
+
 	id := b.tell(story{title: "Printed", marking: document.TLPRed, servers: numbered(30), edit: func(r *ctimill.Report) {
 		r.Text += strings.Repeat("cell\t", 11) + "edge\n"
 	}})
@@ -324,14 +329,7 @@ func printEveryPage(p tab, b *bench) {
 	path, _ := p.download("html", "ctimill-*.html")
 	for _, address := range []string{b.url + "/reports/" + id, "file://" + filepath.ToSlash(path)} {
 		p.open(address)
-		pdf, err := chromedp.Call(p.ctx, page.PrintToPDF, page.PrintToPDFParams{})
-		if err != nil {
-			p.t.Fatal(err)
-		}
-		d, err := document.Read(p.t.Context(), bytes.NewReader(pdf.Data), document.Options{})
-		if err != nil {
-			p.t.Fatal(err)
-		}
+		d := p.print()
 		if len(d.Pages) < 3 || strings.Count(d.Text, "TLP:RED") < len(d.Pages) || lacksAny(d.Text, "edge", "others may use the host", "attack.mitre.org") {
 			p.t.Errorf("%s prints %d pages: %s", address, len(d.Pages), d.Text)
 		}

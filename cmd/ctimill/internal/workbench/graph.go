@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/ctimill/ctimill/correlate"
+	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/store"
 )
 
@@ -18,6 +19,7 @@ type correlation struct {
 	holders  func(value string) ([]store.Summary, error)
 	reports  map[string]store.Summary
 	figures  []figure
+	groups   []*kg.Entity
 }
 
 // A figure is a group, or an event of several reports that is in no group.
@@ -38,7 +40,7 @@ func (w *Workbench) correlation(r *http.Request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &correlation{Result: result, Scope: scope, reports: map[string]store.Summary{}}
+	c := &correlation{Result: result, Scope: scope, groups: w.graph.Entities(kg.Group), reports: map[string]store.Summary{}}
 	c.holders = func(value string) ([]store.Summary, error) {
 		return w.store.List(r.Context(), store.Query{Indicator: value, MaxTLP: gateOf(r).Max})
 	}
@@ -94,6 +96,15 @@ func figuresOf(result *correlate.Result) []figure {
 		}
 	}
 	return figures
+}
+
+// GroupID returns what names a suggested actor's profile. Its name alone could be
+// taken for the malware that shares it.
+func (c *correlation) GroupID(name string) string {
+	if i := slices.IndexFunc(c.groups, func(e *kg.Entity) bool { return e.Name == name }); i >= 0 {
+		return c.groups[i].ID
+	}
+	return name
 }
 
 // Diagrams returns the drawings of the page.

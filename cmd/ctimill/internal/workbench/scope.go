@@ -32,7 +32,9 @@ func selected(r *http.Request) url.Values {
 	kept := url.Values{}
 	for key, values := range r.URL.Query() {
 		for _, value := range values {
-			if value = strings.TrimSpace(value); value != "" && (slices.Contains(selectors, key) || key == "max-tlp") {
+			value = strings.TrimSpace(value)
+			narrows := value != "" && (slices.Contains(selectors, key) || key == "max-tlp")
+			if narrows && !slices.Contains(kept[key], value) {
 				kept.Add(key, value)
 			}
 		}

@@ -1,6 +1,7 @@
 package workbench
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -16,10 +17,12 @@ import (
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/cdproto/runtime"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
+	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/internal/testenv"
 )
 
@@ -216,6 +219,20 @@ func (p tab) marked(words string) {
 	p.t.Helper()
 	p.until(`((range) => range.toString() == %q && $("#reader").contains(document.elementFromPoint(range.getClientRects()[0].x + 1, range.getClientRects()[0].y + 5)))(
 		[...CSS.highlights.get("place")][0])`, words)
+}
+
+// print returns the page as it comes out on paper.
+func (p tab) print() *document.Document {
+	p.t.Helper()
+	pdf, err := chromedp.Call(p.ctx, page.PrintToPDF, page.PrintToPDFParams{})
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	d, err := document.Read(p.t.Context(), bytes.NewReader(pdf.Data), document.Options{})
+	if err != nil {
+		p.t.Fatal(err)
+	}
+	return d
 }
 
 func (p tab) export(format string) {
