@@ -87,14 +87,27 @@ func TestSearchAndProfiles(t *testing.T) {
 	}
 }
 
+func TestTalliesBearTheStrictestMarking(t *testing.T) {
+	b := newBench(t, Config{})
+	for _, marking := range []document.TLP{"", document.TLPGreen, document.TLPRed} {
+		b.tell(story{title: "Marked " + string(marking), marking: marking, edit: func(r *ctimill.Report) { r.Text += r.SHA256 }})
+	}
+	for query, want := range map[string]document.TLP{"": document.TLPRed, "max-tlp=amber": document.TLPGreen, "max-tlp=clear": ""} {
+		if got := decode[overview](b, b.get("/api/profiles?"+query)).TLP; got != want {
+			t.Errorf("%q is marked %q", query, got)
+		}
+	}
+	b.has("/profiles", "TLP:RED")
+	b.has("/techniques", "TLP:RED")
+}
+
 func TestChanges(t *testing.T) {
 	b := newBench(t, Config{})
 	id := b.tell(story{title: "One", marking: document.TLPRed, servers: numbered(5)})
 	path := "/api/reports/" + id
-	post := func(verdicts string) store.Change {
+	post := func(verdicts string) {
 		t.Helper()
-		body, _ := b.do(http.StatusOK, "POST "+path+"/changes", `{"verdicts": [`+verdicts+`]}`)
-		return decode[store.Change](b, body)
+		b.do(http.StatusOK, "POST "+path+"/changes", `{"verdicts": [`+verdicts+`]}`)
 	}
 	rows := func(query string) (words []string) {
 		t.Helper()

@@ -1,12 +1,14 @@
 package workbench
 
 import (
+	"context"
 	"maps"
 	"math"
 	"net/http"
 	"slices"
 
 	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/store"
 )
@@ -55,6 +57,7 @@ type overview struct {
 	Entities []store.Tally `json:"entities"`
 	Targets  []store.Tally `json:"targets"`
 	Reports  int           `json:"reports"`
+	TLP      document.TLP  `json:"tlp,omitempty"` // the strictest of theirs, unless that is clear
 	request  *http.Request
 }
 
@@ -75,8 +78,26 @@ func (w *Workbench) tallies(r *http.Request) (any, error) {
 			o.Targets = append(o.Targets, tally)
 		}
 	}
-	o.Reports, err = w.store.Count(r.Context(), s.query)
+	if o.Reports, err = w.store.Count(r.Context(), s.query); err != nil {
+		return nil, err
+	}
+	o.TLP, err = w.strictest(r.Context(), s.query, o.Reports)
 	return o, err
+}
+
+// strictest returns the loosest limit that lets through the total of a query's
+// reports, or "" if none of them is restricted.
+func (w *Workbench) strictest(ctx context.Context, q store.Query, total int) (document.TLP, error) {
+	for _, limit := range []document.TLP{document.TLPClear, document.TLPGreen, document.TLPAmber, document.TLPAmberStrict} {
+		q.MaxTLP = limit
+		switch n, err := w.store.Count(ctx, q); {
+		case err != nil || n >= total && limit == document.TLPClear:
+			return "", err
+		case n >= total:
+			return limit, nil
+		}
+	}
+	return document.TLPRed, nil
 }
 
 // A ranking is a page of the entities or targets of one type.
