@@ -46,6 +46,13 @@ type encoder interface {
 	close() error
 }
 
+// A revoker is an encoder whose format can say that something is gone.
+type revoker interface {
+	revoke(ctimill.Revocation) error
+}
+
+var _ revoker = (*feedEncoder)(nil)
+
 // NewWriter returns a Writer. The output is complete once Close returns.
 func NewWriter(out io.Writer, format Format, opts Options) *Writer {
 	w := newWriter(opts)
@@ -96,9 +103,7 @@ func (w *Writer) Add(r *ctimill.Report) error {
 // Revoke tells a STIX platform or a MISP feed that something which a store once
 // had is gone. Call it before Add. Other formats have no way to say so.
 func (w *Writer) Revoke(r ctimill.Revocation) error {
-	if e, ok := w.encoder.(interface {
-		revoke(ctimill.Revocation) error
-	}); ok && w.err == nil {
+	if e, ok := w.encoder.(revoker); ok && w.err == nil {
 		return e.revoke(r)
 	}
 	return w.err

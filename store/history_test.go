@@ -53,7 +53,7 @@ func TestHistory(t *testing.T) {
 	change := must(s.Judge(ctx, "recent", deny(Indicator, "evil-one.com"), deny(Indicator, "evil-two.com")))
 	var got []string
 	for _, w := range historyOf(t, s, "recent").Withdrawn {
-		got = append(got, fmt.Sprint(w.Value, w.Standing, w.Created == was.Created))
+		got = append(got, fmt.Sprint(w.Value, w.Standing, w.Created.Equal(was.Created)))
 	}
 	if slices.Sort(got); fmt.Sprint(got) != "[evil-one.comtrue true evil-two.comfalse true]" {
 		t.Errorf("withdrawn: %v", got)

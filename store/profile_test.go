@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/ctimill/ctimill"
 	"github.com/ctimill/ctimill/document"
@@ -76,6 +77,20 @@ func outline(p *Profile) string {
 		parts = append(parts, strings.Join(names, " "))
 	}
 	return strings.Join(parts, "|")
+}
+
+func TestProfileDatesAValueByItsRow(t *testing.T) {
+	s, r := newStore(t), report("list", "It calls old-relay.com and new-relay.com today")
+	r.Entities = []ctimill.Entity{{ID: "malware:wren", Type: ctimill.Malware, Name: "Wren", Role: ctimill.Involved}}
+	r.Date, r.Indicators[0].LastSeen = time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC), time.Date(2019, 1, 1, 0, 0, 0, 0, time.UTC)
+	must(s.Put(t.Context(), r))
+	var got []string
+	for _, f := range must(s.Profile(t.Context(), "Wren", Query{})).Infrastructure {
+		got = append(got, fmt.Sprint(f.ID, " ", f.First.Year(), f.Last.Year()))
+	}
+	if want := "new-relay.com 2024 2024, old-relay.com 2019 2019"; strings.Join(got, ", ") != want {
+		t.Errorf("got %q, want %s", got, want)
+	}
 }
 
 func TestProfile(t *testing.T) {
