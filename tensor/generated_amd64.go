@@ -22,6 +22,7 @@ var floatAVX2 = floatKernels{
 	bounds:      boundsAVX2,
 	quantize:    quantizeAVX2,
 	transpose:   transposeAVX2,
+	roughGELU:   roughGELUAVX2,
 }
 
 var groupedAVX2 = [tileRows]kernel{grouped1AVX2, grouped2AVX2, grouped3AVX2, grouped4AVX2, grouped5AVX2, grouped6AVX2}
@@ -52,6 +53,7 @@ func adamAVX2(p *params)
 func boundsAVX2(p *params)
 func quantizeAVX2(p *params)
 func transposeAVX2(p *params)
+func roughGELUAVX2(p *params)
 func grouped1AVX2(p *params)
 func grouped2AVX2(p *params)
 func grouped3AVX2(p *params)

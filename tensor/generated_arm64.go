@@ -24,6 +24,7 @@ var floatNEON = floatKernels{
 	bounds:      boundsNEON,
 	quantize:    quantizeNEON,
 	transpose:   transposeNEON,
+	roughGELU:   roughGELUNEON,
 }
 
 var dotNEON = [tileRows]kernel{dot1NEON, dot2NEON, dot3NEON, dot4NEON, dot5NEON, dot6NEON}
@@ -64,6 +65,7 @@ func adamNEON(p *params)
 func boundsNEON(p *params)
 func quantizeNEON(p *params)
 func transposeNEON(p *params)
+func roughGELUNEON(p *params)
 func dot1NEON(p *params)
 func dot2NEON(p *params)
 func dot3NEON(p *params)

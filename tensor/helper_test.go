@@ -5,6 +5,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"runtime"
+	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -13,7 +15,27 @@ import (
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1")
 	_ = flag.Set("rapid.nofailfile", "true")
+	addMissingKernels()
 	os.Exit(m.Run())
+}
+
+// addMissingKernels stands Go twins in for the x86 kernels that the machine lacks, so
+// that the code around them, with its layouts and its edges, is tested on any machine.
+func addMissingKernels() {
+	for _, k := range []struct {
+		name           string
+		lanes, vectors int
+		grouped, pairs bool
+	}{{"avx512bf16", 16, 4, false, true}, {"avx512", 16, 4, true, false}, {"avxvnni", 8, 2, false, false}} {
+		if slices.Contains(AvailableKernels(), k.name) || runtime.GOARCH != "amd64" {
+			continue
+		}
+		twin := portableKernels(k.name+"-twin", k.lanes, k.vectors)
+		if twin.grouped = k.grouped; k.pairs {
+			twin.pairs = pairTwins(k.lanes, k.vectors)
+		}
+		available = append(available, twin)
+	}
 }
 
 // eachKernels checks a property with each set of kernels that the machine has.

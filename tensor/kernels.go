@@ -39,7 +39,7 @@ type floatKernels struct {
 	gelu, geluGrad, softmax, softmaxGrad, addSum, deviation, normalize kernel
 	rotate, adam, bounds, quantize, transpose                          kernel
 
-	roughGELU kernel // within 2e-4; nil if there is none
+	roughGELU kernel // within 2e-4
 }
 
 // width returns the columns of a full tile.

@@ -3429,6 +3429,107 @@ l2:
 	ADD $4, R4
 	RET
 
+// func roughGELUNEON(p *params)
+TEXT ·roughGELUNEON(SB), NOSPLIT, $0-8
+	MOVD p+0(FP), R16
+	MOVD $constants<>(SB), R17
+	MOVD params_a(R16), R0
+	MOVD params_c(R16), R2
+	MOVD params_n(R16), R4
+	SUBS $12, R4
+	BLT l2
+l1:
+	FMOVQ 0(R0), F6
+	FMOVQ 16(R0), F7
+	FMOVQ 32(R0), F8
+	FMOVQ 0(R17), F15
+	WORD $0x4e2f1cc3 // and v3, v6, v15
+	WORD $0x4e2f1ce4 // and v4, v7, v15
+	WORD $0x4e2f1d05 // and v5, v8, v15
+	FMOVQ 400(R17), F15
+	WORD $0x4ea3f5e3 // fmin v3, v15, v3
+	WORD $0x4ea4f5e4 // fmin v4, v15, v4
+	WORD $0x4ea5f5e5 // fmin v5, v15, v5
+	FMOVQ 416(R17), F9
+	FMOVQ 416(R17), F10
+	FMOVQ 416(R17), F11
+	FMOVQ 432(R17), F0
+	VFMLA V3.S4, V9.S4, V0.S4
+	FMOVQ 432(R17), F1
+	VFMLA V4.S4, V10.S4, V1.S4
+	FMOVQ 432(R17), F2
+	VFMLA V5.S4, V11.S4, V2.S4
+	FMOVQ 448(R17), F9
+	VFMLA V3.S4, V0.S4, V9.S4
+	FMOVQ 448(R17), F10
+	VFMLA V4.S4, V1.S4, V10.S4
+	FMOVQ 448(R17), F11
+	VFMLA V5.S4, V2.S4, V11.S4
+	FMOVQ 464(R17), F0
+	VFMLA V3.S4, V9.S4, V0.S4
+	FMOVQ 464(R17), F1
+	VFMLA V4.S4, V10.S4, V1.S4
+	FMOVQ 464(R17), F2
+	VFMLA V5.S4, V11.S4, V2.S4
+	WORD $0x6e20dc00 // fmul v0, v0, v0
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	WORD $0x6e20dc00 // fmul v0, v0, v0
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	WORD $0x6e20dc00 // fmul v0, v0, v0
+	WORD $0x6e21dc21 // fmul v1, v1, v1
+	WORD $0x6e22dc42 // fmul v2, v2, v2
+	WORD $0x6e23dc00 // fmul v0, v0, v3
+	WORD $0x6e24dc21 // fmul v1, v1, v4
+	WORD $0x6e25dc42 // fmul v2, v2, v5
+	FMOVQ 256(R17), F15
+	WORD $0x4e26f5e6 // fmax v6, v15, v6
+	WORD $0x4e27f5e7 // fmax v7, v15, v7
+	WORD $0x4e28f5e8 // fmax v8, v15, v8
+	WORD $0x4ea0d4c6 // fsub v6, v6, v0
+	WORD $0x4ea1d4e7 // fsub v7, v7, v1
+	WORD $0x4ea2d508 // fsub v8, v8, v2
+	FMOVQ F6, 0(R2)
+	FMOVQ F7, 16(R2)
+	FMOVQ F8, 32(R2)
+	ADD $48, R0
+	ADD $48, R2
+	SUBS $12, R4
+	BGE l1
+l2:
+	ADD $12, R4
+	SUBS $4, R4
+	BLT l4
+l3:
+	FMOVQ 0(R0), F2
+	FMOVQ 0(R17), F15
+	WORD $0x4e2f1c41 // and v1, v2, v15
+	FMOVQ 400(R17), F15
+	WORD $0x4ea1f5e1 // fmin v1, v15, v1
+	FMOVQ 416(R17), F3
+	FMOVQ 432(R17), F0
+	VFMLA V1.S4, V3.S4, V0.S4
+	FMOVQ 448(R17), F3
+	VFMLA V1.S4, V0.S4, V3.S4
+	FMOVQ 464(R17), F0
+	VFMLA V1.S4, V3.S4, V0.S4
+	WORD $0x6e20dc00 // fmul v0, v0, v0
+	WORD $0x6e20dc00 // fmul v0, v0, v0
+	WORD $0x6e20dc00 // fmul v0, v0, v0
+	WORD $0x6e21dc00 // fmul v0, v0, v1
+	FMOVQ 256(R17), F15
+	WORD $0x4e22f5e2 // fmax v2, v15, v2
+	WORD $0x4ea0d442 // fsub v2, v2, v0
+	FMOVQ F2, 0(R2)
+	ADD $16, R0
+	ADD $16, R2
+	SUBS $4, R4
+	BGE l3
+l4:
+	ADD $4, R4
+	RET
+
 // func dot1NEON(p *params)
 TEXT ·dot1NEON(SB), NOSPLIT, $0-8
 	MOVD p+0(FP), R16
@@ -4826,4 +4927,14 @@ DATA constants<>+368(SB)/8, $0x1af1c9011af1c901
 DATA constants<>+376(SB)/8, $0x1af1c9011af1c901
 DATA constants<>+384(SB)/8, $0x0da242600da24260
 DATA constants<>+392(SB)/8, $0x0da242600da24260
-GLOBL constants<>(SB), RODATA|NOPTR, $400
+DATA constants<>+400(SB)/8, $0x4090000040900000
+DATA constants<>+408(SB)/8, $0x4090000040900000
+DATA constants<>+416(SB)/8, $0x3bb162753bb16275
+DATA constants<>+424(SB)/8, $0x3bb162753bb16275
+DATA constants<>+432(SB)/8, $0xbd272cfcbd272cfc
+DATA constants<>+440(SB)/8, $0xbd272cfcbd272cfc
+DATA constants<>+448(SB)/8, $0xbdb0db1abdb0db1a
+DATA constants<>+456(SB)/8, $0xbdb0db1abdb0db1a
+DATA constants<>+464(SB)/8, $0x3f6a861d3f6a861d
+DATA constants<>+472(SB)/8, $0x3f6a861d3f6a861d
+GLOBL constants<>(SB), RODATA|NOPTR, $480

@@ -1,5 +1,7 @@
 package tensor
 
+import "sync"
+
 // Packed is the right operand of a product, laid out for the kernels: in panels
 // a tile wide, each read from start to end. The zero value is ready for Pack.
 type Packed struct {
@@ -18,9 +20,31 @@ func (p *Packed) PackBFloat16(b Matrix, transposed bool) {
 	p.pack(b, Op{TransB: transposed, BFloat16: true})
 }
 
+// pack shares the panels of a large matrix out among the goroutines.
 func (p *Packed) pack(b Matrix, op Op) {
-	w := newWorker(active())
-	w.pack(p, b, op)
+	const copyCost = 16 // multiplications, for each element
+	p.resize(active(), b, op)
+	shared := packings.Get().(*packing)
+	*shared = packing{p, b, op.TransB, shares(p.rows, p.cols, copyCost)}
+	Parallel(shared.shares, shared)
+	*shared = packing{}
+	packings.Put(shared)
+}
+
+// A packing is a call of pack under way.
+type packing struct {
+	dst        *Packed
+	src        Matrix
+	transposed bool
+	shares     int
+}
+
+var packings = sync.Pool{New: func() any { return new(packing) }}
+
+// Run fills one share of the panels.
+func (p *packing) Run(part int) {
+	w := newWorker(p.dst.kernels)
+	w.fillPanels(p.dst, p.src, p.transposed, share(part, p.shares, p.dst.cols, w.width()))
 	w.release()
 }
 
@@ -39,20 +63,30 @@ func (p *Packed) panel(col int) Matrix {
 	return Matrix{depth, width, width, p.data[col*depth:][:depth*width]}
 }
 
+func (p *Packed) resize(k *kernels, b Matrix, op Op) {
+	p.rows, p.cols = b.shape(op.TransB)
+	p.kernels, p.paired = k, op.BFloat16 && k.pairs != nil
+	p.data = grow(p.data, p.depth()*roundUp(p.cols, k.lanes))
+}
+
+// pack is [Packed.pack] on this goroutine.
 func (w *worker) pack(p *Packed, b Matrix, op Op) {
-	rows, cols := b.shape(op.TransB)
-	p.kernels, p.rows, p.cols, p.paired = w.kernels, rows, cols, op.BFloat16 && w.pairs != nil
-	p.data = grow(p.data, p.depth()*roundUp(cols, w.lanes))
-	for col := 0; col < cols && rows > 0; col += w.width() {
+	p.resize(w.kernels, b, op)
+	w.fillPanels(p, b, op.TransB, Range{0, p.cols})
+}
+
+// fillPanels copies some columns of b, or of its transpose, into p.
+func (w *worker) fillPanels(p *Packed, b Matrix, transposed bool, cols Range) {
+	for col := cols.Start; col < cols.End && p.rows > 0; col += w.width() {
 		panel := p.panel(col)
-		end := min(col+panel.Cols, cols)
+		end := min(col+panel.Cols, cols.End)
 		if end-col < panel.Cols {
 			clear(panel.Data)
 		}
 		switch {
-		case op.TransB && p.paired:
+		case transposed && p.paired:
 			w.copyTransposed(panel, w.pairedColumns(&w.left, b.Slice(col, end)))
-		case op.TransB:
+		case transposed:
 			w.copyTransposed(panel, b.Slice(col, end))
 		case p.paired:
 			w.pairRows(panel, b.Columns(col, end))

@@ -14,7 +14,7 @@ import (
 func portableKernels(name string, lanes, vectors int) *kernels {
 	k := &kernels{name: name, floatKernels: floatKernels{
 		lanes: lanes, tile: everyTile(vectors, tileGo),
-		gelu: geluGo, geluGrad: geluGradGo, softmax: softmaxGo, softmaxGrad: softmaxGradGo,
+		gelu: geluGo, roughGELU: geluGo, geluGrad: geluGradGo, softmax: softmaxGo, softmaxGrad: softmaxGradGo,
 		addSum: addSumGo, deviation: deviationGo, normalize: normalizeGo, rotate: rotateGo, adam: adamGo,
 		bounds: boundsGo, quantize: quantizeGo, transpose: transposeGo,
 	}}

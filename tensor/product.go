@@ -32,8 +32,8 @@ type Op struct {
 // m×k by k×n it costs 2mkn operations, and one copy of b.
 func Gemm(c, a, b Matrix, op Op) {
 	w := newWorker(active())
-	w.pack(&w.packed, b, op)
-	product{kernels: w.kernels, c: c, a: a, transA: op.TransA, b: &w.packed, Epilogue: Epilogue{Add: op.Add}}.start()
+	w.packed.pack(b, op)
+	product{kernels: w.packed.kernels, c: c, a: a, transA: op.TransA, b: &w.packed, Epilogue: Epilogue{Add: op.Add}}.start()
 	w.release()
 }
 
@@ -130,6 +130,12 @@ func shares(rows, depth, cols int) int {
 	return int(min(float64(runtime.GOMAXPROCS(0)), 1+float64(rows)*float64(depth)*float64(cols)/minShare))
 }
 
+// share returns one of so many even parts of n things. Each starts at a multiple of unit.
+func share(part, parts, n, unit int) Range {
+	units := ceilDiv(n, unit)
+	return Range{part * units / parts * unit, min((part+1)*units/parts*unit, n)}
+}
+
 // resultCols returns how many columns of c are left after the gate.
 func (m *product) resultCols() int {
 	if m.Gated {
@@ -140,13 +146,9 @@ func (m *product) resultCols() int {
 
 // Run computes one block.
 func (m *product) Run(block int) {
-	share := func(n, unit int) Range {
-		units := ceilDiv(n, unit)
-		return Range{block * units / m.blocks * unit, min((block+1)*units/m.blocks*unit, n)}
-	}
-	rows, cols := share(m.c.Rows, tileRows), Range{0, m.c.Cols}
+	rows, cols := share(block, m.blocks, m.c.Rows, tileRows), Range{0, m.c.Cols}
 	if m.byColumns {
-		rows, cols = Range{0, m.c.Rows}, share(m.c.Cols, m.kernels.width())
+		rows, cols = Range{0, m.c.Rows}, share(block, m.blocks, m.c.Cols, m.kernels.width())
 	}
 	c, init := m.c.view().from(rows.Start, 0), view{data: m.Bias}
 	if m.Add {
@@ -194,7 +196,7 @@ func (m *product) finish(w *worker, rows Range) {
 func (m *product) finishGroup(w *worker, start, rows int) {
 	c, cols, gelu := m.c.view().from(start, 0), m.resultCols(), w.gelu
 	if rounded := m.b8 != nil || m.b.paired; rounded {
-		gelu = w.quickestGELU()
+		gelu = w.roughGELU
 	}
 	for i := range rows {
 		row := c.row(i, m.c.Cols)

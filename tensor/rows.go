@@ -27,13 +27,6 @@ func (w *worker) geluRow(gelu kernel, dst, x []float32) {
 	w.pick(gelu, geluGo)(&w.p)
 }
 
-func (k *floatKernels) quickestGELU() kernel {
-	if k.roughGELU != nil {
-		return k.roughGELU
-	}
-	return k.gelu
-}
-
 // GELUBackward turns grad, the gradient at the output of [GELU], into that at
 // its input x.
 func GELUBackward(grad, x Matrix) {

@@ -61,15 +61,16 @@ func TestSoftmax(t *testing.T) {
 }
 
 func TestRoughGELU(t *testing.T) {
-	w := newWorker(active())
 	x, y := make([]float32, 1<<14), make([]float32, 1<<14)
 	for i := range x {
 		x[i] = float32(i-len(x)/2) / 1000
 	}
-	w.geluRow(w.quickestGELU(), y, x)
-	for i := range x {
-		if want := exactGELU(float64(x[i])); !(math.Abs(float64(y[i])-want) <= 2e-4) {
-			t.Fatalf("at %v it is %v, want %v", x[i], y[i], want)
+	for _, k := range available {
+		newWorker(k).geluRow(k.roughGELU, y, x)
+		for i := range x {
+			if want := exactGELU(float64(x[i])); !(math.Abs(float64(y[i])-want) <= 2e-4) {
+				t.Fatalf("%s: at %v it is %v, want %v", k.name, x[i], y[i], want)
+			}
 		}
 	}
 }

@@ -8,11 +8,14 @@ var (
 	exp2Polynomial = []float32{1, 0.693146978, 0.24022242, 0.0555073375, 0.00967151667, 0.00132647387}
 	// log₂Φ(−x) on [0, 6], so that xΦ(−x) is within 2e-7. Φ is the normal distribution function.
 	tailPolynomial = []float32{-1, -1.15112768, -0.459001826, -0.0531052189, 0.00788567809, -0.000711013481, 2.65735958e-05}
+	// The eighth root of Φ(−x) on [0, roughEnd], so that xΦ(−x) is within 2e-4.
+	rootPolynomial = []float32{0.916108891, -0.086355405, -0.0408143846, 0.00541334841}
 )
 
 const (
 	rounder  = 3 << 22 // a float32 this large has no fraction
 	tailEnd  = 6       // beyond it, Φ(−x) is below 1e-9
+	roughEnd = 4.5     // beyond it, xΦ(−x) is below 2e-5
 	exp2Zero = -60     // powers below it count as zero, which keeps subnormal numbers away
 )
 
@@ -113,6 +116,25 @@ func gelu(m machine) {
 		tail(m, phi, t, b[2:])
 		phi.do(m, mul, phi, t)
 		x.load(m, rA)
+		x.doConstant(m, maximum, x, 0)
+		x.do(m, sub, x, phi)
+		x.store(m)
+	})
+}
+
+// cubicGELU is gelu within 2e-4, with Φ(−t) as the eighth power of a cubic.
+func cubicGELU(m machine) {
+	eachVector(m, 3, "ac", func(count vec) {
+		b := banks(4, count)
+		phi, t, x := b[0], b[1], b[2]
+		x.load(m, rA)
+		t.doConstant(m, and, x, absMask)
+		t.doConstant(m, minimum, t, roughEnd)
+		polynomial(m, rootPolynomial, phi, t, b[3])
+		for range 3 {
+			phi.do(m, mul, phi, phi)
+		}
+		phi.do(m, mul, phi, t)
 		x.doConstant(m, maximum, x, 0)
 		x.do(m, sub, x, phi)
 		x.store(m)

@@ -101,6 +101,8 @@ func emitKernels(m machine) string {
 		field("pairColumns", func() { pairColumns(x) })
 		field("pairRows", func() { pairRows(x) })
 		field("softmaxPairs", func() { softmaxPairs(x) })
+	} else {
+		field("roughGELU", func() { cubicGELU(m) })
 	}
 	tables.WriteString("}\n")
 

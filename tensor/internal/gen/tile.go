@@ -1,5 +1,7 @@
 package main
 
+import "slices"
+
 // The general registers of a tile. The first two serve the set-up and the end.
 const (
 	rPointer gp = iota
@@ -122,23 +124,45 @@ func groupedTile(x *x86, rows int) {
 	t.loop(x, "w", 4*groupSteps, func() {
 		t.step(x, 0, func(acc, a, b vec) { x.three("VPMADDUBSW", acc, a, b) })
 		for index := 1; index < groupSteps; index++ {
-			t.step(x, index, func(acc, a, b vec) {
-				x.three("VPMADDUBSW", t.spare(1), a, b)
-				x.three("VPADDW", acc, acc, t.spare(1))
-			})
+			t.step(x, index, func(acc, a, b vec) { t.addProducts(x, acc, a, b) })
 		}
 		for j := range t.vectors {
 			x.load(t.right(j), rWeights, (groupSteps*t.vectors+j)*size)
 		}
-		for acc := range vec(rows * t.vectors) {
-			x.three("VPMADDWD", acc, acc, t.right(int(acc)%t.vectors))
-			x.emit("VPADDD %s, %s, %[2]s", x.at(rExtra, int(acc)*size), x.v(acc))
-			x.store(acc, rExtra, int(acc)*size)
+		together := 1
+		if t.vectors == 2 {
+			together = tileRows // as in addProducts
+		}
+		for accs := range slices.Chunk(banks(1, vec(rows*t.vectors))[0], together) {
+			for _, acc := range accs {
+				x.three("VPMADDWD", acc, acc, t.right(int(acc)%t.vectors))
+			}
+			for _, acc := range accs {
+				x.emit("VPADDD %s, %s, %[2]s", x.at(rExtra, int(acc)*size), x.v(acc))
+				x.store(acc, rExtra, int(acc)*size)
+			}
 		}
 		x.advance(rWeights, (groupSteps+1)*t.vectors*size)
 		x.advanceRows(rows, 4*groupSteps)
 	})
 	t.dequantize(x)
+}
+
+// addProducts emits acc += a·b in 16 bits, for each of a row's vectors in turn. Where
+// there are two, both products go before both sums. Sums can run on the multipliers'
+// ports, and in this order Zen 3 puts fewer of them there.
+func (t tileRegisters) addProducts(x *x86, acc, a, b vec) {
+	switch {
+	case t.vectors != 2:
+		x.three("VPMADDUBSW", t.spare(1), a, b)
+		x.three("VPADDW", acc, acc, t.spare(1))
+	case b == t.right(0):
+		x.three("VPMADDUBSW", t.spare(1), a, b)
+	default:
+		x.three("VPMADDUBSW", a, a, b)
+		x.three("VPADDW", acc-1, acc-1, t.spare(1))
+		x.three("VPADDW", acc, acc, a)
+	}
 }
 
 // dequantize emits c = init + acc·scale[column]·step[row] + sum[column]·offset[row].
