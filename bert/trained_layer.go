@@ -77,7 +77,7 @@ func (l *trainedLayer) backward(t *Trainer, wanted bool) {
 
 func (l *trainedLayer) attention(t *Trainer, seq int) tensor.Attention {
 	a := t.model.attention(l.number, t.seqs[seq], t.relativeBias)
-	a.BFloat16 = t.config.Precision == BFloat16
+	a.BFloat16 = t.config.Precision != Float32
 	return a
 }
 

@@ -31,8 +31,9 @@ type TrainConfig struct {
 	// tells the encoder what the tokenizer drops, such as letter case. No layer may
 	// then be frozen.
 	Features int
-	// Precision is that of the products. It is BFloat16, also if
-	// empty, or Float32. Weights, gradients and sums are float32 in both.
+	// Precision is that of the products; empty means BFloat16. Weights, gradients
+	// and sums are float32 in all. Int8 needs a Rank: it rounds only the products
+	// with the weights that stay as they are, which are most of the work.
 	Precision Precision
 	Seed      uint64
 	// From, unless nil, is where training starts: an adapter made with the same
@@ -64,6 +65,7 @@ type Trainer struct {
 	input        tensor.Matrix // of the lowest trained layer
 	stream       tensor.Matrix // the sum before it, if the architecture keeps that
 	grads        gradients
+	scratch      linearScratch
 }
 
 // NewTrainer returns a trainer that starts from m, which must have no adapter.
@@ -71,8 +73,10 @@ type Trainer struct {
 func NewTrainer(m *Model, config TrainConfig) (*Trainer, error) {
 	config.Precision = config.Precision.or(BFloat16)
 	switch {
-	case config.Precision != Float32 && config.Precision != BFloat16:
-		return nil, fmt.Errorf("training in %q: want %s or %s", config.Precision, BFloat16, Float32)
+	case !slices.Contains([]Precision{Float32, BFloat16, Int8}, config.Precision):
+		return nil, fmt.Errorf("training in %q: want %s, %s or %s", config.Precision, BFloat16, Float32, Int8)
+	case config.Precision == Int8 && config.Rank == 0:
+		return nil, fmt.Errorf("training in %s needs a rank: all weights train in %s or %s", Int8, BFloat16, Float32)
 	case m.options.Adapter != nil:
 		return nil, errors.New("the encoder has an adapter merged in: load it without, and start From the adapter")
 	case config.Rank < 0 || config.Rank > m.config.Hidden || config.Alpha < 0:

@@ -152,34 +152,52 @@ func TestTheAdapterGivesWhatWasTrained(t *testing.T) {
 func TestTrainingIsTheSameOnAnyThreads(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	eachTraining(t, func(t *testing.T, m *bert.Model, config bert.TrainConfig) {
-		config.Precision = bert.BFloat16
-		var losses []float64
-		for _, threads := range []int{1, 5} {
-			runtime.GOMAXPROCS(threads)
-			losses = append(losses, newExercise(t, m, config, 20).train(3, new(bert.AdamW)))
-		}
-		if losses[0] != losses[1] {
-			t.Errorf("the losses are %v", losses)
+		for _, config.Precision = range roundedPrecisions(config) {
+			var losses []float64
+			for _, threads := range []int{1, 5} {
+				runtime.GOMAXPROCS(threads)
+				losses = append(losses, newExercise(t, m, config, 20).train(3, new(bert.AdamW)))
+			}
+			if losses[0] != losses[1] {
+				t.Errorf("in %s the losses are %v", config.Precision, losses)
+			}
 		}
 	})
 }
 
-func TestBFloat16GradientsAreCloseToFloat32(t *testing.T) {
+func TestRoundedGradientsAreCloseToFloat32(t *testing.T) {
 	eachTraining(t, func(t *testing.T, m *bert.Model, config bert.TrainConfig) {
-		var all [2][]float32
-		for i, precision := range []bert.Precision{bert.Float32, bert.BFloat16} {
+		gradient := func(precision bert.Precision) (all []float32) {
 			config.Precision = precision
 			e := newExercise(t, m, config, 5)
 			_, grads := e.loss()
 			e.Backward(grads)
 			for _, p := range e.Params() {
-				all[i] = append(all[i], p.Grad.Data...)
+				all = append(all, p.Grad.Data...)
+			}
+			return all
+		}
+		want := gradient(bert.Float32)
+		for _, precision := range roundedPrecisions(config) {
+			least := map[bert.Precision]float64{bert.BFloat16: 0.999, bert.Int8: 0.99}[precision]
+			if c := cosine(gradient(precision), want); !(c > least) {
+				t.Errorf("in %s their cosine is %v", precision, c)
 			}
 		}
-		if c := cosine(all[0], all[1]); !(c > 0.999) {
-			t.Errorf("their cosine is %v", c)
-		}
 	})
+}
+
+func roundedPrecisions(config bert.TrainConfig) []bert.Precision {
+	if config.Rank == 0 {
+		return []bert.Precision{bert.BFloat16}
+	}
+	return []bert.Precision{bert.BFloat16, bert.Int8}
+}
+
+func TestAllWeightsDoNotTrainInInt8(t *testing.T) {
+	if _, err := bert.NewTrainer(bert.Random(small, 1), bert.TrainConfig{Precision: bert.Int8}); err == nil {
+		t.Error("there is no error")
+	}
 }
 
 func TestAStepTouchesOnlyTheWordsOfItsBatch(t *testing.T) {
