@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/gonum/blas/blas32"
 
@@ -34,7 +35,16 @@ var encoderPeers = []encoderPeer{
 	{"hugot", "hugot", "f32", "plain.onnx", false},
 }
 
-var ourPrecisions = []bert.Precision{bert.Float32, bert.BFloat16, bert.Int8}
+var ourPrecisions = append(floatPrecisions(), bert.Int8)
+
+// floatPrecisions leaves bfloat16 out where the processor lacks it. There ours stands
+// for float32, and the peers emulate it, more slowly than they run float32.
+func floatPrecisions() []bert.Precision {
+	if tensor.FastBFloat16() {
+		return []bert.Precision{bert.Float32, bert.BFloat16}
+	}
+	return []bert.Precision{bert.Float32}
+}
 
 // compareEncoders times the forward pass on each workload.
 func (b *bench) compareEncoders(ctx context.Context) error {
@@ -56,7 +66,8 @@ func (b *bench) compareEncoders(ctx context.Context) error {
 		contenders = append(contenders, &contender{name: "ctimill", precision: string(model.Precision()), run: ourEncoder(ctx, model)})
 	}
 	for _, peer := range encoderPeers {
-		if !slices.Contains(b.peers, peer.key) {
+		emulated := peer.precision == string(bert.BFloat16) && !tensor.FastBFloat16()
+		if emulated || !slices.Contains(b.peers, peer.key) {
 			continue
 		}
 		w, err := b.startPeer(ctx, peer)
@@ -93,8 +104,11 @@ func (b *bench) raceEncoders(contenders []*contender, load workload) error {
 		return err
 	}
 	fmt.Printf("\nThe forward pass over %s. The cosine is the worst of a sequence's mean state to ctimill's in f32.\n\n", load.about)
-	fmt.Println("| | precision | batch | tokens/s | ms a sequence | spread | our f32 ÷ it | our bf16 ÷ it | our int8 ÷ it | cosine |")
-	fmt.Println("|---|---|--:|--:|--:|--:|--:|--:|--:|--:|")
+	fmt.Print("| | precision | batch | tokens/s | ms a sequence | spread |")
+	for _, precision := range ourPrecisions {
+		fmt.Printf(" our %s ÷ it |", precision)
+	}
+	fmt.Printf(" cosine |\n|---|---|%s\n", strings.Repeat("--:|", 5+len(ourPrecisions)))
 	for _, c := range contenders {
 		fmt.Printf("| %s | %s | %d | %.0f | %.2f | %s |", c.title(), c.precision, min(c.request.Batch, len(load.seqs)),
 			float64(countTokens(load.seqs))/c.median(), 1000*c.median()/float64(len(load.seqs)), c.spread())

@@ -44,14 +44,13 @@ func (b *bench) compareTraining(ctx context.Context) error {
 	return nil
 }
 
-// raceTrainers returns ctimill with its defaults first, and then PyTorch in each precision.
-func (b *bench) raceTrainers(ctx context.Context, rank int, seqs []bert.Sequence) ([]*contender, error) {
-	trainer, err := bert.NewTrainer(b.model, bert.TrainConfig{Rank: rank, Dropout: trainDropout})
+func (b *bench) ourTrainer(ctx context.Context, rank int, precision bert.Precision) (*contender, error) {
+	trainer, err := bert.NewTrainer(b.model, bert.TrainConfig{Rank: rank, Dropout: trainDropout, Precision: precision})
 	if err != nil {
 		return nil, err
 	}
 	optimizer := bert.AdamW{Rate: 1e-5, Decay: 0.01, Clip: 1}
-	contenders := []*contender{{name: "ctimill", precision: "default", run: timed(func(r request) ([][]float32, error) {
+	return &contender{name: "ctimill", precision: string(precision), run: timed(func(r request) ([][]float32, error) {
 		for batch := range slices.Chunk(r.seqs, r.Batch) {
 			states, err := trainer.Forward(batch)
 			if err != nil {
@@ -61,14 +60,30 @@ func (b *bench) raceTrainers(ctx context.Context, rank int, seqs []bert.Sequence
 			optimizer.Step(trainer.Params())
 		}
 		return nil, ctx.Err()
-	})}}
-	for _, precision := range []string{"bf16", "f32"} {
-		w, err := startWorker(b.script(ctx, "train.py"), job{Model: b.encoder.Dir, Threads: b.threads, Precision: precision, Rank: rank, Dropout: trainDropout})
+	})}, nil
+}
+
+// raceTrainers returns ctimill with its defaults first, then with LoRA in int8, and then PyTorch.
+func (b *bench) raceTrainers(ctx context.Context, rank int, seqs []bert.Sequence) (contenders []*contender, err error) {
+	floats := floatPrecisions()
+	ours := []bert.Precision{floats[len(floats)-1]}
+	if rank > 0 {
+		ours = append(ours, bert.Int8)
+	}
+	for _, precision := range ours {
+		c, err := b.ourTrainer(ctx, rank, precision)
+		if err != nil {
+			return nil, err
+		}
+		contenders = append(contenders, c)
+	}
+	for _, precision := range floats {
+		w, err := startWorker(b.script(ctx, "train.py"), job{Model: b.encoder.Dir, Threads: b.threads, Precision: string(precision), Rank: rank, Dropout: trainDropout})
 		if err != nil {
 			return nil, err
 		}
 		defer w.stop()
-		contenders = append(contenders, &contender{name: "PyTorch", precision: precision, run: w.run})
+		contenders = append(contenders, &contender{name: "PyTorch", precision: string(precision), run: w.run})
 	}
 	for _, c := range contenders {
 		if err := c.warmUp(seqs, trainBatch); err != nil {
