@@ -36,6 +36,7 @@ func (cfg *TrainConfig) calibrate(ctx context.Context, mf manifest, tensors map[
 		methods = methods[:1]
 	}
 	mf.Calibrations, mf.Stances = make(map[Method]*link.Calibration), make(map[Method]stance.Calibration)
+	draft.manifest.Calibrations = mf.Calibrations // the others fall back on Lexical, which is first
 	for _, method := range methods {
 		t, err := newTagger(ctx, Config{
 			Graph: cfg.Graph, Model: draft, Encoder: cfg.Encoder, Linker: cfg.Linker, Precision: bert.Fastest(), Domains: domainsOf(cfg.Graph, mf.Classes),

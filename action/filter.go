@@ -58,8 +58,9 @@ func wordy(text string) bool {
 }
 
 // The filter of sentences spares the encoder those that cost many tokens and show
-// little sign of a name, a target, an action or a technique. The weights of the
-// signs are fitted from a prior, and those of the cost are fixed.
+// little sign of a name, a target, an action or a technique; the lexical model
+// alone gives their techniques. The weights of the signs are fitted from a
+// prior, and those of the cost are fixed.
 var (
 	signPrior   = []float64{0, 2, 0, 1, 0, 0, 0}
 	costWeights = []float64{-2, -0.5}

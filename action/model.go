@@ -124,7 +124,7 @@ func (m *Model) check(method Method) error {
 		return nil
 	}
 	mf := &m.manifest
-	err := cmp.Or(mf.Calibrations[method].Check(), mf.Sentences.check(len(signPrior)+len(costWeights)), mf.Verbs.check(len(byGate())))
+	err := cmp.Or(mf.Calibrations[method].Check(), mf.Calibrations[Lexical].Check(), mf.Sentences.check(len(signPrior)+len(costWeights)), mf.Verbs.check(len(byGate())))
 	if m.stance != nil {
 		err = cmp.Or(err, mf.Stances[Lexical].Check(), mf.Stances[Trained].Check())
 	}

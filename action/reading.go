@@ -23,8 +23,9 @@ type reading struct {
 	features []float64 // for the filter of sentences; kept only for calibration
 	always   bool      // it is encoded whatever the filter says
 
-	candidates []link.Candidate // let go unless calibration or clauses need them
-	scores     []link.Score     // of a calibrated tagger
+	candidates []link.Candidate  // let go unless calibration or clauses need them
+	scores     []link.Score      // of a calibrated tagger
+	fallback   *link.Calibration // the lexical method's, if the filter kept it from the encoder
 
 	gate      float32 // see [gate]
 	spans     []Span
@@ -115,7 +116,10 @@ func (t *Tagger) readBatch(ctx context.Context, inputs []Input, readings []readi
 				waiting = append(waiting, i)
 				continue
 			}
-			if t.network == nil && signals.Margins != nil {
+			if readable {
+				r.fallback = t.model.manifest.Calibrations[Lexical]
+			}
+			if (t.network == nil || readable) && signals.Margins != nil {
 				r.candidates = link.Candidates(t.catalog.techniques, signals)
 			}
 			t.settle(r, inputs[i].Kind)
@@ -247,7 +251,7 @@ func (r *reading) sentence(kind Kind) link.Sentence {
 	asserted := 1 - r.stance.Advice - r.stance.Denial
 	s := link.Sentence{
 		Candidates: r.candidates, Deed: r.stance.Deed, NotProse: r.stance.NotProse, Asserted: asserted, Listed: asserted,
-		Words: len(strings.Fields(r.text.String)), HasName: r.hasMention(Group, Campaign, Malware, Tool),
+		Words: len(strings.Fields(r.text.String)), HasName: r.hasMention(Group, Campaign, Malware, Tool), Calibration: r.fallback,
 	}
 	switch {
 	case kind == Heading:

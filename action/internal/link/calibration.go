@@ -39,6 +39,7 @@ const negligible = 0.02
 // Scores returns the probabilities of a sentence's candidates. A parent is at
 // least as probable as its sub-techniques.
 func (c *Calibration) Scores(techniques []Technique, s Sentence) []Score {
+	c = cmp.Or(s.Calibration, c)
 	scores := make([]Score, len(s.Candidates))
 	for i, candidate := range s.Candidates {
 		weights := c.Unknown

@@ -53,7 +53,7 @@ func Fit(techniques []Technique, reports []Labelled, trained bool, judge Judge) 
 			for _, c := range s.Candidates {
 				truth := r.Truth(i, c.Technique)
 				values, counts := s.of(c)
-				if truth == Open || !techniques[c.Technique].Known || counts == 0 {
+				if truth == Open || !techniques[c.Technique].Known || counts == 0 || s.Calibration != nil {
 					continue
 				}
 				x, y := make([]float64, features), make([]float64, features)

@@ -78,6 +78,9 @@ type Sentence struct {
 	// Asserted is the probability that the sentence can be evidence at all, and
 	// Listed is the same for a technique that it names by its title.
 	Asserted, Listed float64
+	// Calibration, unless nil, scores it in place of its report's, because fewer
+	// models have read it.
+	Calibration *Calibration
 }
 
 // of returns a candidate's features, and the probability that they count,
