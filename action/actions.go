@@ -38,6 +38,7 @@ func (t *Tagger) parse(r *reading, e *task.Encoding) {
 	for _, rel := range n.syntax.Relations(e, found, 0.5) {
 		relations = append(relations, Relation{RelationType(rel.Type), rel.From, rel.To})
 	}
+	relations = withoutFalseObjects(relations)
 	dropped := make([]bool, len(spans))
 	if t.model.manifest.Settings.DeedsOnly {
 		dropped = idleVerbs(r.text.String, spans)
@@ -64,6 +65,25 @@ func (t *Tagger) parse(r *reading, e *task.Encoding) {
 			c.Subject = original(r.text, c.Subject)
 		}
 	}
+}
+
+// withoutFalseObjects drops the objects that grammar rules out, since relations are
+// scored one by one: a verb's own subject, and what stands before a verb that has
+// an object after it. The spans' indexes are in the order of the text.
+func withoutFalseObjects(relations []Relation) []Relation {
+	subjects, hasObjectAfter := make(map[Relation]bool), make(map[int]bool)
+	for _, rel := range relations {
+		if rel.Type == SubjAction {
+			subjects[rel] = true
+		}
+		if rel.Type == ActionObj && rel.To > rel.From {
+			hasObjectAfter[rel.From] = true
+		}
+	}
+	return slices.DeleteFunc(relations, func(rel Relation) bool {
+		isBefore := rel.Type == ActionObj && rel.To < rel.From
+		return isBefore && (hasObjectAfter[rel.From] || subjects[Relation{SubjAction, rel.To, rel.From}])
+	})
 }
 
 // without returns spans and relations without some verbs, and without the spans

@@ -251,14 +251,14 @@ func (r *reading) sentence(kind Kind) link.Sentence {
 	asserted := 1 - r.stance.Advice - r.stance.Denial
 	s := link.Sentence{
 		Candidates: r.candidates, Deed: r.stance.Deed, NotProse: r.stance.NotProse, Asserted: asserted, Listed: asserted,
-		Words: len(strings.Fields(r.text.String)), HasName: r.hasMention(Group, Campaign, Malware, Tool), Calibration: r.fallback,
+		Calibration: r.fallback,
 	}
 	switch {
 	case kind == Heading:
 		s.Asserted, s.Listed = r.stance.Deed, r.stance.Deed
 	case kind == Cell && r.stance != Stances{}:
 		s.Asserted = r.stance.Deed
-	case kind == Prose && s.Words <= fewWords:
+	case kind == Prose && len(strings.Fields(r.text.String)) <= fewWords:
 		s.Asserted -= r.stance.NotProse
 	}
 	return s

@@ -54,14 +54,11 @@ const (
 	hasAction
 	deed
 	notProse
-	notProseLogit // a heading or a cell is less sure than its words make it seem
-	length        // the logarithm of its words
-	hasName
 	features
 )
 
 // general are the features that need no training on the technique.
-var general = []int{constant, isSub, bestMargin, named, namedWord, namedTitle, namedShare, cosine, cosineLead, bestLogit, deed, notProse, length, hasName}
+var general = []int{constant, isSub, bestMargin, named, namedWord, namedTitle, namedShare, cosine, cosineLead, bestLogit, deed, notProse}
 
 // A Candidate is a technique that one of the models ranks high for a sentence.
 type Candidate struct {
@@ -73,8 +70,6 @@ type Candidate struct {
 type Sentence struct {
 	Candidates     []Candidate
 	Deed, NotProse float64 // the probabilities of these stances, or 0 if unknown
-	Words          int
-	HasName        bool // of a group, a campaign or software
 	// Asserted is the probability that the sentence can be evidence at all, and
 	// Listed is the same for a technique that it names by its title.
 	Asserted, Listed float64
@@ -87,12 +82,7 @@ type Sentence struct {
 // which is 0 where that is too small for any threshold.
 func (s *Sentence) of(c Candidate) (x [features]float32, counts float64) {
 	x, counts = c.features, s.Asserted
-	x[deed], x[notProse], x[notProseLogit] = float32(s.Deed), float32(s.NotProse), float32(s.NotProse)*x[logit]
-	x[length] = float32(math.Log1p(float64(s.Words)))
-	if s.HasName {
-		x[hasName] = 1
-	}
-	if x[namedTitle] > 0 {
+	if x[deed], x[notProse] = float32(s.Deed), float32(s.NotProse); x[namedTitle] > 0 {
 		counts = s.Listed
 	}
 	if counts < 1.0/3 {
