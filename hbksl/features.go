@@ -287,10 +287,10 @@ func (d *describer) spelling(e *entry, m *mention) {
 	if e.known.Site == "" {
 		return
 	}
-	if host, _, _ := strings.Cut(written, "/"); e.typ != ioc.URL && strings.ToLower(host) != host {
-		d.addIf(isCapitalized(host), "written", "capital")
-		d.addIf(!ascii.IsLower(host[len(host)-1]), "written", "capital ending")
-		d.addIf(isCapitalized(ending(host)), "written", "capital last label")
+	if m.Type != ioc.URL && strings.ToLower(written) != written {
+		d.addIf(isCapitalized(written), "written", "capital")
+		d.addIf(!ascii.IsLower(written[len(written)-1]), "written", "capital ending")
+		d.addIf(isCapitalized(ending(written)), "written", "capital last label")
 	}
 	d.addIf(strings.Contains(written, " "), "written", "spaced")
 	d.addIf(strings.Contains(written, ".]") && !strings.Contains(written, "[."), "written", "half bracket")
