@@ -115,6 +115,7 @@ func TestPageIsReadAsShown(t *testing.T) {
 	for page, want := range map[string]string{
 		`<a data-cfemail="0160416f2f6479">[email&#160;protected]</a>`:                     "a@n.ex",
 		`<a href="/cdn-cgi/l/email-protection#0160416f2f6479">[email&#160;protected]</a>`: "a@n.ex",
+		`a.example/b<span hidden>new tab</span>`:                                          "a.example/b",
 		`a.example/b<span style="position:absolute; clip: rect(0 0 0 0)">new tab</span>`:  "a.example/b",
 		`a.example/b<span style="left:-9999px">new tab</span>`:                            "a.example/b",
 		`a.example/b<span style="font-size:0">new tab</span>`:                             "a.example/b",

@@ -258,6 +258,9 @@ func unseen(e *html.Node) bool {
 	if style := attr(e, "style"); style != "" && onlyForScreenReaders().MatchString(style) && len(textOf(e)) < 100 {
 		return true
 	}
+	if e.DataAtom == atom.Span && hidden(e) && len(textOf(e)) < 100 {
+		return true
+	}
 	for class := range strings.FieldsSeq(attr(e, "class")) {
 		switch class {
 		case "lineno", "linenos", "lnt", "ln", "gutter", "rouge-gutter", "line-number", "line-numbers-rows", "crayon-nums", "blob-num",

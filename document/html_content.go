@@ -146,14 +146,18 @@ func firstLink(e *html.Node) string {
 	return ""
 }
 
+func hidden(e *html.Node) bool {
+	return strings.Contains(strings.ReplaceAll(attr(e, "style"), " ", ""), "display:none") ||
+		slices.ContainsFunc(e.Attr, func(a html.Attribute) bool { return a.Key == "hidden" })
+}
+
 func isFurniture(e *html.Node, w weight, inArticle bool) bool {
-	style := strings.ReplaceAll(attr(e, "style"), " ", "")
 	names := attr(e, "class")
 	if id := attr(e, "id"); !inArticle || !strings.Contains(id, "-") { // in an article, an id may spell a heading
 		names += " " + id
 	}
 	switch tag := blockTag(e); {
-	case strings.Contains(style, "display:none") || slices.ContainsFunc(e.Attr, func(a html.Attribute) bool { return a.Key == "hidden" }):
+	case hidden(e):
 		return w.prose < 200 || !inArticle // a long one is a folded section
 	case tag != Div && tag != List && tag != Paragraph:
 		return false

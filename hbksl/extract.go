@@ -68,10 +68,13 @@ func Extract(d *document.Document, opts Options) Result {
 	return result
 }
 
-// surest returns the highest confidence in any of the URLs.
+// surest returns the highest confidence in any of the URLs. One that is only
+// cut short or a template says nothing against its host.
 func surest(urls []*mention, verdicts map[string]verdict) (confidence float64) {
 	for _, m := range urls {
-		confidence = max(confidence, verdicts[m.Value].confidence)
+		if confidence = max(confidence, verdicts[m.Value].confidence); isTemplate(pathOf(m.Value, m.Host)) {
+			return 1
+		}
 	}
 	return confidence
 }

@@ -122,6 +122,10 @@ var verdictCases = []struct{ name, text, kept string }{
 	{"file names", "The archive invoice[.]zip drops setup.py and run.sh, which contact the C2 domain qelvarn[.]zip.", "qelvarn.zip"},
 
 	{"hash", "We came across " + md5A + " in the spring.", md5A},
+	{"hashes of parts and ids", "IOCs\nIcon MD5: " + md5A + "\nBot ID: " + md5B + "\nSHA-256: " + sha256, sha256},
+	{"passed password hash", "The attackers ran psexec.py -hashes " + md5A + ":" + md5B + " to move on.", ""},
+	{"label in a far cell", "<h2>IOCs</h2><table><tr><td>" + md5A + "<td>March<td>Password stealer<tr><td>" + md5B + "<td>March<td>Encryption key</table>", md5A},
+	{"stealer of passwords", "IOCs\n" + md5A + " - password stealer", md5A},
 	{"key", "The malware decrypts it with the RC4 key " + md5A + " and has imphash " + md5B + ".", ""},
 	{"empty file", intro + "IOCs\nd41d8cd98f00b204e9800998ecf8427e", ""},
 	{"clean file", intro + "IOCs\n" + md5A + " (legitimate updater)\n" + md5B + " (loader)", md5B},

@@ -3,29 +3,49 @@ package hbksl
 import (
 	"math"
 	"math/bits"
-	"slices"
-	"sort"
 	"strconv"
 	"strings"
 
 	"github.com/ctimill/ctimill/internal/ascii"
+	"github.com/ctimill/ctimill/internal/english"
 	"github.com/ctimill/ctimill/ioc"
 )
 
 // A feature is one thing that holds of a value, such as {"before", "beacon"}.
-type feature struct {
-	family, name string
-	setting      setting
-}
+type feature struct{ family, name string }
 
-// A setting is where a feature has a weight of its own, beside its general one.
-type setting byte
+// A setting is a circumstance in which a feature has a weight of its own, beside
+// its general one: a name's popularity means less once its author has defanged it.
+type setting uint8
 
 const (
-	inNote setting = 'n'
-	ofHash setting = 'h'
-	ofPage setting = 'p' // a URL with a path
+	always setting = iota
+	inNote
+	ofHash
+	ofPage // a URL with a path
+	ofHost // of a URL, and not named by itself
+	ofNumber
+	whenDefanged
+	settings
 )
+
+// maxNote is the most bytes in a note. A note says outright what a value is,
+// where an article may leave it to the reader.
+const maxNote = 1000
+
+// settingsOf returns those that hold of a value.
+func (s *survey) settingsOf(e *entry) []setting {
+	holding := make([]setting, 0, settings)
+	for i, holds := range [settings]bool{
+		always: true, inNote: len(s.Text) < maxNote, ofHash: e.typ.Hash(), ofPage: e.typ == ioc.URL && !e.whole(),
+		ofHost: len(e.mentions) == 0, ofNumber: isIP(e.host), whenDefanged: e.first().Defanged || e.kin().defanged > 0,
+	} {
+		if holds {
+			holding = append(holding, setting(i))
+		}
+	}
+	return holding
+}
 
 // emphasis scales the features of a family, and so how freely they are fitted.
 // The default is 1.
@@ -34,6 +54,9 @@ var emphasis = map[string]float64{
 	"follows": 0.6, "sentence": 0.6, "key": 0.6, "key qualifies": 0.6, "announced": 0.6, "near": 0.7, "last": 0.7,
 	ownSite: 2, "written": 1.4, "name": 1.4, "suffix": 1.4,
 }
+
+// settingEmphasis scales a feature in a setting, but for the words of a note and those about a hash.
+const settingEmphasis = 0.5
 
 // A sign is a feature as one value shows it.
 type sign struct {
@@ -51,6 +74,8 @@ type describer struct {
 	signs   []sign
 	ground  ground
 	mention *mention
+	around  *company // whose nearby words are in words
+	words   []token
 }
 
 // The most mentions of a value, and words of a passage, that are looked at.
@@ -73,39 +98,22 @@ func (d *describer) describe(e *entry) []sign {
 		if i < maxMentions/2 || i >= len(mentions)-maxMentions/2 {
 			d.mention = m
 			d.spelling(e, m)
-			from := len(d.signs)
 			d.wording(m)
-			d.specialize(e, from)
 			d.layout(m)
 		}
 	}
-	return d.signs
-}
-
-// maxNote is the most bytes in a note. A note says outright what a value is,
-// where an article may leave it to the reader.
-const maxNote = 1000
-
-// specialize repeats the signs from an index on for the setting, if words weigh
-// otherwise there than beside an article's addresses.
-func (d *describer) specialize(e *entry, from int) {
-	page := e.typ == ioc.URL && !e.whole()
-	for _, s := range d.signs[from:] {
-		if s.setting = inNote; len(d.Text) < maxNote {
-			d.signs = append(d.signs, s)
-		}
-		if s.setting = ofHash; e.typ.Hash() {
-			d.signs = append(d.signs, s)
-		} else if s.setting = ofPage; page && s.word == nil {
-			d.signs = append(d.signs, s)
-		}
+	d.ground, d.mention = byNearby, nil
+	if d.structure && len(d.Text) >= maxNote {
+		d.addWords("nearby", d.nearby(mentions[0].company))
+		d.addWords("title", d.title)
 	}
+	return d.signs
 }
 
 func (d *describer) add(family, name string) { d.addWeighted(family, name, 1, nil) }
 
 func (d *describer) addWeighted(family, name string, weight float64, word *token) {
-	d.signs = append(d.signs, sign{feature{family: family, name: name}, d.ground, weight, d.mention, word})
+	d.signs = append(d.signs, sign{feature{family, name}, d.ground, weight, d.mention, word})
 }
 
 func (d *describer) addIf(holds bool, family, name string) {
@@ -205,6 +213,18 @@ func (d *describer) wording(m *mention) {
 	d.addIf(m.listed(), "section", "listed")
 }
 
+// How many bytes before and after a sentence or list are near it.
+const nearBefore, nearAfter = 200, 130
+
+// nearby returns the plain words around a sentence's or a list's values.
+func (d *describer) nearby(c *company) []token {
+	if c != d.around {
+		d.around, d.words = c, d.plainWords(d.words[:0], d.Text[max(c.Start-nearBefore, 0):c.Start])
+		d.words = d.plainWords(d.words, d.Text[c.End:min(c.End+nearAfter, len(d.Text))])
+	}
+	return d.words
+}
+
 // wordsBefore returns the last few words, back to any value.
 func wordsBefore(words []token) []token {
 	start := len(words)
@@ -242,60 +262,43 @@ func (d *describer) layout(m *mention) {
 	d.addIf(m.alone && len(m.sentence.words) == 1, "layout", "only")
 	d.addIf(m.code, "layout", "code")
 	d.addIf(m.margin, "layout", "margin")
-	d.addIf(m.Start < 300 && len(d.Text) > 2000, "layout", "top")
-	d.addIf(len(d.Text)-m.End < 200 && len(d.Text) > 2000, "layout", "end")
-	i := sort.Search(len(d.Links), func(i int) bool { return d.Links[i].End > m.Start })
-	d.addIf(m.Host != "" && i < len(d.Links) && d.Links[i].Start <= m.Start && strings.Contains(d.Links[i].Target, "//"+m.Host), "layout", "link")
 
 	d.ground = byCompany
-	others := *m.company
-	others.remove(m, d.index[identity{m.Type, m.Value}])
-	d.addCount("company", others.values)
-	d.addShare("company", "defanged", others.defanged, others.names)
-	d.addShare("company", "ranked", others.ranked, others.names+1)
-	d.addShare("company", "unranked", others.names-others.ranked, others.values+1)
-	d.addShare("company", "addresses", others.addresses, others.values+1)
-	d.addShare("company", "hashes", others.hashes, others.values+1)
-	d.addShare("company", "files", others.files, others.values+1)
-	d.addShare("company", "articles", others.articles, others.values)
-	d.addIf(others.apps > 0, "company", "apps")
+	all, own := m.company, new(company)
+	own.count(m, d.index[identity{m.Type, m.Value}])
+	values, names, ranked := all.values-1, all.names-own.names, all.ranked-own.ranked // of the others
+	d.addCount("company", values)
+	d.addShare("company", "defanged", all.defanged-own.defanged, names)
+	d.addShare("company", "ranked", ranked, names+1)
+	d.addShare("company", "unranked", names-ranked, values+1)
+	d.addShare("company", "files", all.files, values+1)
+	d.addIf(all.apps > own.apps, "company", "apps")
 }
 
-// remove takes one mention out of the counts.
-func (c *company) remove(m *mention, e *entry) {
-	var own company
-	own.count(m, e)
-	*c = company{
-		c.values - 1, c.names - own.names, c.defanged - own.defanged, c.ranked - own.ranked, c.addresses - own.addresses,
-		c.hashes - own.hashes, c.files - own.files, c.apps - own.apps, c.articles - own.articles,
-	}
-}
+// maxDefanging is the most bytes that defanging adds to a URL.
+const maxDefanging = 24
 
 // spelling describes how a mention is written, and what touches it.
 func (d *describer) spelling(e *entry, m *mention) {
-	written, before := d.Text[m.Start:m.End], textBefore(d.Text, m, 70)
+	written := d.Text[m.Start:m.End]
 	d.ground = byDefanging
 	d.addIf(m.Defanged, "written", "defanged")
 	d.ground = bySpelling
 	d.add("touches before", outline(d.Text[max(m.Start-2, 0):m.Start]))
 	d.add("touches after", outline(d.Text[m.End:min(m.End+2, len(d.Text))]))
 	d.addIf(m.Port != 0, "written", "port")
-	d.addIf(strings.Contains(before, "©"), "written", "copyright")
-	if mark := strings.TrimSpace(before); len(before) < 8 && mark != "" && strings.Trim(mark, "[]0123456789") == "" {
+	d.addIf(e.known.Site != "" && strings.Contains(written, " "), "written", "spaced")
+	label, _, halved := strings.Cut(written, ".]")
+	d.addIf(halved && english.Has(label), "written", "a word before half a bracket")
+	d.addIf(m.Type == ioc.URL && len(written) > len(m.Value)+maxDefanging, "written", "rewritten by a gateway")
+	if mark := textBefore(d.Text, m, 8); len(mark) < 8 && strings.TrimSpace(mark) != "" && strings.Trim(mark, "[]0123456789 ") == "" {
 		d.add("written", "footnote")
 	}
-	if e.known.Site == "" {
-		return
-	}
-	if m.Type != ioc.URL && strings.ToLower(written) != written {
+	if e.known.Site != "" && m.Type != ioc.URL && strings.ToLower(written) != written {
 		d.addIf(isCapitalized(written), "written", "capital")
 		d.addIf(!ascii.IsLower(written[len(written)-1]), "written", "capital ending")
 		d.addIf(isCapitalized(ending(written)), "written", "capital last label")
 	}
-	d.addIf(strings.Contains(written, " "), "written", "spaced")
-	d.addIf(strings.Contains(written, ".]") && !strings.Contains(written, "[."), "written", "half bracket")
-	label, _, _ := strings.Cut(e.known.Site, ".")
-	d.addIf(spellsOut(before, label), "written", "after its owner")
 }
 
 // outline returns s with "a", "A", "0" and "u" for small letters, capitals, digits and bytes past ASCII.
@@ -314,21 +317,6 @@ func outline(s string) string {
 		}
 	}
 	return string(shape[:len(s)])
-}
-
-// spellsOut reports whether the capitalized words at the end of text, or their
-// initials, hold the label of a site, as in "the Harbor Forum (harborforum.org)".
-func spellsOut(text, label string) bool {
-	if len(label) < 3 || !strings.Contains(text, " ") {
-		return false
-	}
-	var names, initials []byte
-	for word := range strings.FieldsSeq(text) {
-		if word = strings.Trim(word, `(,"“”`); isCapitalized(word) && !strings.Contains(word, ".") {
-			names, initials = append(names, word...), append(initials, word[0])
-		}
-	}
-	return strings.Contains(strings.ToLower(string(slices.Concat(names, []byte{' '}, initials))), strings.ReplaceAll(label, "-", ""))
 }
 
 // document describes the document, and the value's part in it.

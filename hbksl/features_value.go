@@ -90,6 +90,8 @@ func (d *describer) name(e *entry, role string) {
 	case e.known.Standing != sites.Unknown:
 		d.add(string(e.known.Standing), role)
 		d.addIf(e.typ != ioc.Email, "site", site)
+		d.add(ownSite, site)
+		return // the provider chose the name
 	case e.known.Tenant:
 		d.add("tenant", role)
 		d.add("tenant", "")
@@ -134,11 +136,9 @@ func (d *describer) name(e *entry, role string) {
 		d.addIf(oddEnding && len(suffix) > 2 && english.Has(suffix), "name", "ends in a word")
 		d.addIf(oddEnding && word, "name", "a word with an odd ending")
 	}
-	if e.known.Standing == sites.Unknown {
-		letters := "^" + label[:min(len(label), 24)] + "$"
-		for i := range len(letters) - 2 {
-			d.addWeighted("letters", letters[i:i+3], 1.5/math.Sqrt(float64(len(letters))), nil)
-		}
+	letters := "^" + label[:min(len(label), 24)] + "$"
+	for i := range len(letters) - 2 {
+		d.addWeighted("letters", letters[i:i+3], 1.5/math.Sqrt(float64(len(letters))), nil)
 	}
 }
 
@@ -161,7 +161,7 @@ func (d *describer) url(family, url, host string) {
 	d.addIf(strings.Count(p, "/") == 1, family, "shallow")
 	d.addIf(strings.Count(p, "/") > 2, family, "deep")
 	d.addIf(strings.HasSuffix(p, "/"), family, "folder")
-	d.addIf(strings.ContainsAny(rest, "[{*("), family+" shape", "placeholder")
+	d.addIf(isTemplate(rest), family+" shape", "placeholder")
 	d.addIf(strings.ContainsAny(rest[len(rest)-1:], "-_=&%"), family+" shape", "cut")
 	d.addIf(query != "", family, "query")
 	d.addIf(d.paths[rest] > 1, family, "path on several hosts")

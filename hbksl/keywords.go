@@ -82,12 +82,14 @@ const otherDigits ioc.Type = "other"
 
 // digitLabels holds the labels of the things that look like a file's hash.
 var digitLabels = map[ioc.Type]string{
-	ioc.ImportHash:  "imphash import_hash imp_hash imports_hash",
+	ioc.ImportHash:  "imphash import_hash imp_hash imports_hash import_table",
 	ioc.JA3:         "=ja3",
 	ioc.JA3S:        "=ja3s",
 	ioc.Certificate: "thumbprint fingerprint =certificate =certificates =cert",
-	otherDigits: "=key =iv =salt =nonce password =secret =token =cookie =boundary =serial serial_number =guid =uuid =clsid =commit =ntlm =nt =lm transaction =txid =tx =txn" +
-		" authentihash =authenticode =rich richhash =vhash =pehash =dhash =telfhash =gimphash =symhash =hassh =cdhash section_hash",
+	otherDigits: "=key =iv =salt =nonce password =secret transaction_id =token =cookie =boundary =serial serial_number =guid =uuid =clsid =commit =ntlm =nt =lm transaction =txid =tx =txn" +
+		" authentihash =authenticode =rich richhash =vhash =pehash =dhash =telfhash =gimphash =symhash =hassh =cdhash =impfuzzy =typeref" +
+		" section_hash section_md5 icon_hash icon_md5 favicon banner_hash body_hash config_hash watermark =rc4 =aes128 =aes256" +
+		" bot_id victim_id campaign_id session_id build_id machine_id device_id client_id user_id",
 }
 
 var senses = [...]struct {

@@ -47,6 +47,7 @@ type group struct {
 const (
 	maxLabelBytes = 100
 	maxLabelWords = 9
+	maxCellLabel  = 4 // words
 	maxRowBytes   = 1500
 	// A section that only a line of text heads has no marked end. It ends after
 	// this many bytes without a value, so that a table of contents opens none.
@@ -258,7 +259,7 @@ func (l *locator) readValues(s document.Sentence, values []ioc.Candidate) {
 		base.section = l.section
 	}
 	first := len(l.mentions)
-	var remarks sense // of a row's cells without a value
+	var remarks meaning // of a row's cells without a value
 	for cell, span := range cells(s.Node, tokens) {
 		base.alone = base.group != nil && mostlyValues(tokens[span.Start:span.End])
 		base.column = l.column(cell)
@@ -271,12 +272,17 @@ func (l *locator) readValues(s document.Sentence, values []ioc.Candidate) {
 			}
 		}
 		if len(l.mentions) == before && !base.column.has(victim|imitates) {
-			remarks |= nounPhrase(tokens[span.Start:span.End]).sense
+			remarks.sense |= nounPhrase(tokens[span.Start:span.End]).sense
+			if n := span.End - span.Start; n > 0 && n <= maxCellLabel {
+				remarks.names = moreExact(remarks.names, leadingWords(tokens[span.Start:span.End]).names)
+			}
 		}
 	}
 	// A remark anywhere in a row is about its value, if there is only one.
-	if row := l.mentions[first:]; len(row) == 1 && remarks&hostile == 0 {
-		row[0].near.sense |= remarks & (legitimate | hijacked)
+	if row := l.mentions[first:]; len(row) == 1 {
+		if row[0].near.names = moreExact(row[0].near.names, remarks.names); remarks.sense&hostile == 0 {
+			row[0].near.sense |= remarks.sense & (legitimate | hijacked)
+		}
 	}
 	l.lastEnd = s.End
 }

@@ -19,13 +19,18 @@ import (
 
 // A Model tells indicators from other values. It is safe for concurrent use.
 type Model struct {
-	network  *mlp.Network
-	features []feature // the network's inputs
-	inputs   map[feature]int
-	scales   []float64 // the emphasis of each
+	network *mlp.Network
+	inputs  []input                      // of the network
+	indexes map[feature]*[settings]int32 // of each feature's inputs, from 1
 	// support has a digit for each: the power of four that the number of values reaches which it was fitted to.
 	support string
 	calibration
+}
+
+// An input is a feature in a setting.
+type input struct {
+	feature
+	setting setting
 }
 
 // A calibration turns the network's log-odds into a probability, and says from
@@ -56,10 +61,13 @@ var builtin = sync.OnceValue(func() *Model {
 	return m
 })
 
-func newModel(network *mlp.Network, features []feature, c calibration) *Model {
-	m := &Model{network: network, features: features, inputs: make(map[feature]int, len(features)), scales: make([]float64, len(features)), calibration: c}
-	for i, f := range features {
-		m.inputs[f], m.scales[i] = i, cmp.Or(emphasis[f.family], 1)
+func newModel(network *mlp.Network, inputs []input, c calibration) *Model {
+	m := &Model{network: network, inputs: inputs, indexes: make(map[feature]*[settings]int32, len(inputs)/2), calibration: c}
+	for i, in := range inputs {
+		if m.indexes[in.feature] == nil {
+			m.indexes[in.feature] = new([settings]int32)
+		}
+		m.indexes[in.feature][in.setting] = int32(i + 1)
 	}
 	return m
 }
@@ -70,27 +78,24 @@ const (
 	featuresKey    = "hbksl.features"
 	supportKey     = "hbksl.support"
 	calibrationKey = "hbksl.calibration"
-	version        = "1"
+	version        = "2"
 )
 
-// The marks that part features, that part a family from a name, and that go before a setting, in a model file.
-const featureMark, nameMark, settingMark = "¶", "·", "@"
+// In a model file an input is the digit of its setting, its family, nameMark and its name. inputMark parts them.
+const inputMark, nameMark = "¶", "·"
 
 // Save writes the model as a safetensors file, for [LoadModel]. The file names
 // the words and sites that two or more of its documents have beside a value.
 func (m *Model) Save(w io.Writer) error {
-	names := make([]string, len(m.features))
-	for i, f := range m.features {
-		names[i] = f.family + nameMark + f.name
-		if f.setting != 0 {
-			names[i] = settingMark + string(rune(f.setting)) + names[i]
-		}
+	names := make([]string, len(m.inputs))
+	for i, in := range m.inputs {
+		names[i] = fmt.Sprint(in.setting) + in.family + nameMark + in.name
 	}
 	c, err := json.Marshal(m.calibration)
 	if err != nil {
 		return err
 	}
-	return m.network.Save(w, map[string]string{versionKey: version, featuresKey: strings.Join(names, featureMark), supportKey: m.support, calibrationKey: string(c)})
+	return m.network.Save(w, map[string]string{versionKey: version, featuresKey: strings.Join(names, inputMark), supportKey: m.support, calibrationKey: string(c)})
 }
 
 // LoadModel returns the model that [Model.Save] wrote.
@@ -109,21 +114,19 @@ func LoadModel(data []byte) (*Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	var features []feature
-	for name := range strings.SplitSeq(metadata[featuresKey], featureMark) {
-		var f feature
-		if rest, ok := strings.CutPrefix(name, settingMark); ok && rest != "" {
-			f.setting, name = setting(rest[0]), rest[1:]
+	var inputs []input
+	for name := range strings.SplitSeq(metadata[featuresKey], inputMark) {
+		if name != "" && setting(name[0]-'0') < settings {
+			family, own, _ := strings.Cut(name[1:], nameMark)
+			inputs = append(inputs, input{feature{family, own}, setting(name[0] - '0')})
 		}
-		f.family, f.name, _ = strings.Cut(name, nameMark)
-		features = append(features, f)
 	}
 	var c calibration
-	fits := len(features) == network.Inputs() && len(metadata[supportKey]) == len(features) && network.Classes() == len(classes)
+	fits := len(inputs) == network.Inputs() && len(metadata[supportKey]) == len(inputs) && network.Classes() == len(classes)
 	if err := json.Unmarshal([]byte(metadata[calibrationKey]), &c); err != nil || !fits {
 		return nil, errors.New("the model of indicators is damaged")
 	}
-	m := newModel(network, features, c)
+	m := newModel(network, inputs, c)
 	m.support = metadata[supportKey]
 	return m, nil
 }
@@ -146,12 +149,12 @@ func (m *Model) SafeFrom() float64 { return m.Safe }
 type encoder struct {
 	*Model
 	x     mlp.Vector
-	signs []sign // the one behind each component of x
-	place []int  // in x of each input, from 1
+	signs []*sign // the one behind each component of x
+	place []int   // in x of each input, from 1
 }
 
 // encode sets x, with the greatest weight of each feature that the model has.
-func (e *encoder) encode(signs []sign) {
+func (e *encoder) encode(signs []sign, holding []setting) {
 	if e.place == nil {
 		e.place = make([]int, len(e.inputs))
 	}
@@ -159,17 +162,25 @@ func (e *encoder) encode(signs []sign) {
 		e.place[input] = 0
 	}
 	e.x.Index, e.x.Value, e.signs = e.x.Index[:0], e.x.Value[:0], e.signs[:0]
-	for _, s := range signs {
-		input, ok := e.inputs[s.feature]
-		if !ok {
+	for i, s := range signs {
+		indexes := e.indexes[s.feature]
+		if indexes == nil {
 			continue
 		}
-		s.weight *= e.scales[input]
-		if k := e.place[input] - 1; k < 0 {
-			e.x.Index, e.x.Value, e.signs = append(e.x.Index, input), append(e.x.Value, s.weight), append(e.signs, s)
-			e.place[input] = len(e.signs)
-		} else if s.weight > e.x.Value[k] {
-			e.x.Value[k], e.signs[k] = s.weight, s
+		weight := s.weight * cmp.Or(emphasis[s.family], 1)
+		for _, setting := range holding {
+			input, value := int(indexes[setting])-1, weight
+			if setting > ofHash || setting != always && !s.ground.verbal() {
+				value *= settingEmphasis
+			}
+			if input < 0 {
+				continue
+			} else if k := e.place[input] - 1; k < 0 {
+				e.x.Index, e.x.Value, e.signs = append(e.x.Index, input), append(e.x.Value, value), append(e.signs, &signs[i])
+				e.place[input] = len(e.signs)
+			} else if value > e.x.Value[k] {
+				e.x.Value[k], e.signs[k] = value, &signs[i]
+			}
 		}
 	}
 }
@@ -199,7 +210,7 @@ func (j *judge) judge(e *entry) verdict {
 	if v, ok := j.describer.certain(e); ok {
 		return v
 	}
-	j.encoder.encode(j.describer.describe(e))
+	j.encoder.encode(j.describer.describe(e), j.describer.settingsOf(e))
 	p, pulls := j.network.Explain(j.encoder.x, 0)
 	v := verdict{confidence: j.probability(logOdds(p)), mention: e.first()}
 	if v.confidence < keepFrom {

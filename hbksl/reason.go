@@ -27,10 +27,14 @@ const (
 	byLayout
 	byCompany
 	byHabit
+	byNearby
 	byDocument
 	byKin
 	grounds
 )
+
+// verbal reports whether the ground is the author's words about a value.
+func (g ground) verbal() bool { return byWording <= g && g <= bySection }
 
 // A phrase says how something speaks for keeping a value, and for rejecting it.
 type phrase struct{ keep, reject string }
@@ -51,15 +55,15 @@ var groundPhrases = [grounds]phrase{
 	byKeySentence: {"the line that introduces its list%", "the line that introduces its list%"},
 	bySection:     {"listed as an indicator", "listed among references"},
 	byLayout:      {"it stands by itself, as in a list", "named in passing"},
-	byCompany:     {"it stands among other likely indicators", "it stands among well-known sites, articles or files"},
+	byCompany:     {"it stands among other likely indicators", "it stands among well-known sites or files"},
 	byHabit:       {"", "left live by an author who defangs indicators"},
-	byDocument:    {"in a document that gives indicators", "in a document that says little of attacks"},
+	byNearby:      {"the title and the text nearby tell of an attack", "the title and the text nearby do not tell of an attacker's address"},
+	byDocument:    {"in a bare list of values", "in a document that says little of attacks"},
 	byKin:         {"the report comes back to it or to its site", "nothing marks it as malicious"},
 }
 
 // featurePhrases say more than the phrase of their feature's ground.
 var featurePhrases = map[[2]string]phrase{
-	{"written", "after its owner"}: {reject: "given as the site of an organisation"},
 	{"written", "capital"}:         {reject: "written as the name of a business or in code"},
 	{"name", "reversed"}:           {reject: "the name of an app or a package"},
 	{"name", "placeholder"}:        {reject: "a placeholder"},
@@ -69,27 +73,29 @@ var featurePhrases = map[[2]string]phrase{
 	{"url", "a program"}:           {keep: "the address of a program or script"},
 	{"tenant", ""}:                 {keep: "a name under a shared host"},
 	{"layout", "margin"}:           {reject: "in a running header or footer"},
-	{"document", "bare"}:           {keep: "in a bare list of values"},
 	{"hash", "of a linked sample"}: {keep: "in a link to a sample"},
 }
 
 // explain sets the reason and the evidence of v to the ground that pulls hardest
 // its way. Pulls holds each sign's share of the log-odds of an indicator.
-func (v *verdict) explain(text string, signs []sign, pulls []float64) {
+func (v *verdict) explain(text string, signs []*sign, pulls []float64) {
 	direction, pick := 1.0, func(p phrase) string { return p.keep }
 	if v.rejection != "" {
 		direction, pick = -1, func(p phrase) string { return p.reject }
 	}
 	var sums [grounds]float64
 	for i, s := range signs {
+		if s.ground == byDocument && direction > 0 && s.name != "bare" {
+			continue // it holds of the rejected values too
+		}
 		sums[s.ground] += direction * pulls[i]
 	}
 	// What the author wrote tells a person more than where the value stands.
-	for _, g := range [...]ground{byLayout, bySpelling, byCompany, byDocument, byKin} {
+	for _, g := range [...]ground{byLayout, bySpelling, byCompany, byNearby, byDocument, byKin} {
 		sums[g] /= 2
 	}
 	if v.rejection == "" {
-		sums[bySpelling], sums[byHabit], sums[byLayout] = 0, 0, sums[byLayout]/2 // they can only lack faults
+		sums[bySpelling], sums[byHabit], sums[byLayout] = 0, 0, sums[byLayout]/3 // they can only lack faults
 	}
 	const noticeable = 0.3
 	best := byType
@@ -103,7 +109,7 @@ func (v *verdict) explain(text string, signs []sign, pulls []float64) {
 	var topPull float64
 	for i, s := range signs {
 		if pull := direction * pulls[i]; s.ground == best && pull > topPull {
-			top, topPull = s, pull
+			top, topPull = *s, pull
 		}
 	}
 	if top.family == ownSite {

@@ -67,10 +67,10 @@ func readsAsListedFile(m *mention) bool {
 }
 
 var (
-	// passwordDump matches the start of a line of dumped Windows passwords, up to either hash.
-	passwordDump = regexp.MustCompile(`:\d+:(?:[0-9a-fA-F]{32}:|NO PASSWORD\**:)?$`)
+	// passwordDump matches what stands before the hash of a password, where tools print or take one.
+	passwordDump = regexp.MustCompile(`(?::\d+:(?:NO PASSWORD\**:)?|\s-(?:hashes|H) +:?|-cts-hmac-sha1-96:|\$DCC2\$\S+#)(?:[0-9a-fA-F]{32}:)?$`)
 	// sectionName matches the name of a part of a program.
-	sectionName = regexp.MustCompile(`(?:^|[\s|,])(?:\.(?:text|[rienps]?data|rsrc|reloc|bss|tls|CRT|gfids|vmp\d|rodata|itext)|UPX\d|header)(?:$|[\s|,:])`)
+	sectionName = regexp.MustCompile(`(?:^|[\s|,])(?:\.(?:text|[rienps]?data|rsrc|reloc|bss|tls|CRT|gfids|vmp\d|rodata|itext|code|ndata|themida|aspack|adata)|UPX\d|CODE|DATA|BSS|header)(?:$|[\s|,:])`)
 )
 
 // digitsType returns what the label of some hexadecimal digits says they are.
@@ -101,6 +101,9 @@ func inSectionTable(text string, m *mention) bool {
 	line := m.sentence.Span
 	if m.group == nil || line.End-line.Start > 2*maxLabelBytes {
 		return false
+	}
+	if key := m.key(); key != nil && len(key.words) > 0 && len(key.words) <= 2 && key.words[len(key.words)-1].stem == "section" && !key.has(supports) {
+		return true
 	}
 	name := sectionName.FindString(text[line.Start:line.End])
 	return name != "" && (!strings.Contains(name, "header") || len(m.sentence.words) == 2)

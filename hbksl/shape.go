@@ -78,6 +78,9 @@ func inReverse(name string) bool {
 	return (among(" com org net io ", first) || len(first) == 2 && strings.HasPrefix(rest, "com.")) && !among(" com org net ", ending(name)) || ending(name) == "android"
 }
 
+// isTemplate reports whether a path has a placeholder or a mask.
+func isTemplate(path string) bool { return strings.ContainsAny(path, "[{*(") }
+
 // inContentSystem reports whether a path lies in the folders of a content
 // management system, where intruders put their files on other people's sites.
 func inContentSystem(path string) bool {

@@ -14,6 +14,9 @@ import (
 type survey struct {
 	*document.Document
 	*ledger
+	reader
+	structure bool // whether to look beyond a value's own sentence
+	title     []token
 	mentions  []mention
 	bare      bool           // the document is a list of values with no prose
 	publisher string         // the site of the document's own address
@@ -26,7 +29,8 @@ type survey struct {
 
 // A company counts the values of a list, a sentence or a document.
 type company struct {
-	values, names, defanged, ranked, addresses, hashes, files, apps, articles int
+	document.Span
+	values, names, defanged, ranked, addresses, hashes, files, apps int
 }
 
 // kin counts the distinct values on one site.
@@ -47,18 +51,18 @@ func (c *company) count(m *mention, e *entry) {
 	add(&c.hashes, m.Type.Hash())
 	add(&c.files, m.Type == ioc.FileName || m.Type == ioc.FilePath)
 	add(&c.apps, m.Type == ioc.Domain && inReverse(m.Value))
-	add(&c.articles, m.Type == ioc.URL && titleWords(pathOf(m.Value, m.Host)) >= 3)
 }
 
 func newSurvey(d *document.Document, structure bool) *survey {
 	r := reader{d.Text, make(map[string]*term, min(len(d.Text)/32, 1024))}
-	s := &survey{Document: d, sites: make(map[string]kin), paths: make(map[string]int)}
+	s := &survey{Document: d, reader: r, structure: structure, sites: make(map[string]kin), paths: make(map[string]int)}
 	s.mentions, s.bare = locate(d, r, structure)
 	for i := range s.mentions {
 		retype(d.Text, s.mentions, i)
 	}
 	s.ledger = newLedger(s.mentions)
-	s.tone = sync.OnceValue(r.tone)
+	s.title = r.plainWords(nil, d.Title[:min(len(d.Title), nearBefore)])
+	s.tone = sync.OnceValue(r.sampleTone)
 	if u, err := url.Parse(d.URL); err == nil && u.Hostname() != "" {
 		if own := sites.Of(strings.ToLower(u.Hostname())); own.Standing != sites.Service {
 			s.publisher = own.Site
@@ -67,8 +71,9 @@ func newSurvey(d *document.Document, structure bool) *survey {
 	for i := range s.mentions {
 		m, before := &s.mentions[i], &s.mentions[max(i-1, 0)]
 		if m.company = before.company; i == 0 || before.sentence != m.sentence && (m.group == nil || m.group != before.group) {
-			m.company = new(company)
+			m.company = &company{Span: spanOf(m.Candidate)}
 		}
+		m.company.End = m.End
 		m.company.count(m, s.index[identity{m.Type, m.Value}])
 		s.hijacks = s.hijacks || m.Type.Network() && (m.sentence.has(hijacked) || m.key().has(hijacked))
 	}
@@ -124,8 +129,8 @@ type tone struct{ words, fillers, hostile int }
 // toneBytes is how much of a text its tone is taken from.
 const toneBytes = 4000
 
-// tone says whether the text is English, and how much it speaks of attacks.
-func (r reader) tone() (t tone) {
+// sampleTone says whether the text is English, and how much it speaks of attacks.
+func (r reader) sampleTone() (t tone) {
 	for _, word := range r.tokens(make([]token, 0, toneBytes/5), r.text[:min(toneBytes, len(r.text))], 0, nil) {
 		t.words++
 		if word.sense&filler != 0 {

@@ -35,6 +35,7 @@ type sample struct {
 	typ       ioc.Type
 	document  int
 	signs     []sign
+	settings  []setting
 	blockable bool // an address whose block hits nobody else
 }
 
@@ -53,9 +54,9 @@ func (t *TrainingSet) Add(d *document.Document, labels []Label) {
 		}
 		signs := slices.Clone(describer.describe(e))
 		for i, s := range signs { // so that the document can be freed
-			signs[i] = sign{feature: feature{s.family, strings.Clone(s.name), s.setting}, weight: s.weight}
+			signs[i] = sign{feature: feature{s.family, strings.Clone(s.name)}, ground: s.ground, weight: s.weight}
 		}
-		t.samples = append(t.samples, sample{l, e.typ, t.documents, signs, e.typ.Network() && e.collateral() == ""})
+		t.samples = append(t.samples, sample{l, e.typ, t.documents, signs, describer.settingsOf(e), e.typ.Network() && e.collateral() == ""})
 	}
 	t.documents++
 }
@@ -68,8 +69,8 @@ var config = mlp.Config{Alpha: 1.7, Iterations: 150}
 
 const (
 	folds = 5
-	// minDocuments must have a feature for it to become an input.
-	minDocuments = 2
+	// minDocuments must have a feature for it to become an input, and minInSetting for it to become one in a setting.
+	minDocuments, minInSetting = 2, 6
 	// safePrecision is the share of true indicators among the addresses that are safe to block.
 	safePrecision = 0.97
 	// minRandom is the fewest random addresses that can calibrate a model.
@@ -99,7 +100,7 @@ func Train(ctx context.Context, t *TrainingSet) (*Model, []Outcome, error) {
 		e := encoder{Model: m}
 		for _, s := range t.samples {
 			if s.Random && inFold(s) {
-				e.encode(s.signs)
+				e.encode(s.signs, s.settings)
 				held, odds = append(held, s), append(odds, logOdds(m.network.Probabilities(e.x)))
 			}
 		}
@@ -132,10 +133,10 @@ func (m *Model) Refit(ctx context.Context, t *TrainingSet) (*Model, error) {
 
 func fit(ctx context.Context, samples []sample, prior *Model) (*Model, error) {
 	config, base := config, cmp.Or(prior, new(Model))
-	m := newModel(nil, slices.Concat(base.features, newFeatures(samples, base)), base.calibration)
-	config.Inputs, config.Prior = len(m.features), base.network
+	m := newModel(nil, slices.Concat(base.inputs, newInputs(samples, base)), base.calibration)
+	config.Inputs, config.Prior = len(m.inputs), base.network
 	x, y, e := make([]mlp.Vector, len(samples)), make([]int, len(samples)), encoder{Model: m}
-	support := make([]int, len(m.features))
+	support := make([]int, len(m.inputs))
 	for i, digit := range base.support {
 		// The more values a weight rests on, the less a few new ones move it.
 		support[i] = 1 << (2 * min(max(digit-'0', 0), 9))
@@ -145,7 +146,7 @@ func fit(ctx context.Context, samples []sample, prior *Model) (*Model, error) {
 		config.Stiffness = append(config.Stiffness, 0.3)
 	}
 	for i, s := range samples {
-		e.encode(s.signs)
+		e.encode(s.signs, s.settings)
 		for _, input := range e.x.Index {
 			support[input]++
 		}
@@ -166,29 +167,34 @@ func fit(ctx context.Context, samples []sample, prior *Model) (*Model, error) {
 	return m, err
 }
 
-// newFeatures returns, in order, those that enough documents show and that base
+// newInputs returns, in order, those that enough documents show and that base
 // lacks. A model that starts from nothing is for everyone, and learns no one's sites.
-func newFeatures(samples []sample, base *Model) []feature {
+func newInputs(samples []sample, base *Model) (inputs []input) {
 	type tally struct{ documents, last int }
-	tallies := make(map[feature]tally)
-	var features []feature
+	tallies := make(map[input]tally)
 	for _, s := range samples {
 		for _, sign := range s.signs {
-			f := sign.feature
-			t := tallies[f]
-			if _, old := base.inputs[f]; old || f.family == ownSite && base.network == nil || t.documents > 0 && t.last == s.document {
+			if sign.family == ownSite && base.network == nil || !utf8.ValidString(sign.name) || strings.Contains(sign.name, inputMark) {
 				continue
 			}
-			tallies[f] = tally{t.documents + 1, s.document}
-			if t.documents+1 == minDocuments && utf8.ValidString(f.name) && !strings.Contains(f.name, featureMark) {
-				features = append(features, f)
+			old := cmp.Or(base.indexes[sign.feature], new([settings]int32))
+			for _, setting := range s.settings {
+				in, needed := input{sign.feature, setting}, minInSetting
+				if setting <= inNote {
+					needed = minDocuments
+				}
+				if t := tallies[in]; old[setting] == 0 && (t.documents == 0 || t.last != s.document) {
+					if tallies[in] = (tally{t.documents + 1, s.document}); t.documents+1 == needed {
+						inputs = append(inputs, in)
+					}
+				}
 			}
 		}
 	}
-	slices.SortFunc(features, func(a, b feature) int {
+	slices.SortFunc(inputs, func(a, b input) int {
 		return cmp.Or(cmp.Compare(a.family, b.family), cmp.Compare(a.name, b.name), cmp.Compare(a.setting, b.setting))
 	})
-	return features
+	return inputs
 }
 
 // calibrate fits Platt's scaling to held-out log-odds, and finds the lowest

@@ -63,6 +63,18 @@ func (r *reader) tokens(dst []token, text string, base int, values []ioc.Candida
 	return dst
 }
 
+// plainWords appends to dst the words of text that are no part of a value or of code.
+func (r *reader) plainWords(dst []token, text string) []token {
+	for word := range strings.FieldsSeq(text) {
+		if word = strings.Trim(word, `.,:;!?()"“”`); word != "" {
+			if end, letters := wordEnd(word, 0); letters && end == len(word) {
+				dst = append(dst, token{term: r.term(word)})
+			}
+		}
+	}
+	return dst
+}
+
 // wordEnd returns the end of the word, or else of the character, at i, and
 // whether there is more to it than digits and punctuation.
 func wordEnd(s string, i int) (end int, letters bool) {
@@ -198,7 +210,7 @@ func leadingWords(words []token) description {
 		d.kind = moreTelling(d.kind, words[j].kind)
 		if labels {
 			d.names = moreExact(d.names, words[j].names)
-			labels = words[j].names != "" || words[j].sense&(namesHash|filler) != 0 || among(" header valu of ", words[j].stem)
+			labels = words[j].names != "" || words[j].sense&(namesHash|filler) != 0 || among(" header pe valu of ", words[j].stem)
 		}
 		open = open && s&(breaks|contacts|hostile) == 0
 	}
@@ -246,6 +258,9 @@ func nounPhrase(tokens []token) meaning {
 		}
 		if words == 1 || m.names != "" {
 			m.names = moreExact(m.names, t.names)
+		}
+		if words == 2 && t.names == "" && (t.kind != "" || among(" logger dumper grabber ", t.stem)) {
+			m.names = "" // as in "password stealer"
 		}
 		m.sense |= s & (hostile | opposes | namesHash | namesHost | provides)
 		m.kind = moreTelling(m.kind, t.kind)

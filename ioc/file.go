@@ -50,6 +50,11 @@ func (sc *scanner) path(i int) int {
 			return 0
 		}
 		kind, root = RegistryKey, word+1
+	case c == '\\': // as the kernel and sandboxes write a key
+		if !strings.EqualFold(s[i+1:word], "registry") || !hasPrefixFold(s[word:], `\machine\`) && !hasPrefixFold(s[word:], `\user\`) {
+			return 0
+		}
+		kind, root = RegistryKey, word
 	case c == '/':
 		if isAlnum(at(s, i-1)) || oneOf(at(s, i-1), "/.<>]}%") || !listed(unixRoots, s[i+1:word]) {
 			return 0
@@ -57,8 +62,10 @@ func (sc *scanner) path(i int) int {
 		sep, root = '/', word
 	case c == '~', c == '$' && s[i:word] == "$HOME":
 		sep, root = '/', word
-	case c == '%' && word > i+2 && at(s, word) == '%':
-		root = word + 1
+	case c == '%' && word > i+2 && placeholderEnd(s, i) > 0:
+		if root = placeholderEnd(s, i); listed(hives, strings.ToLower(s[i+1:word])) {
+			kind = RegistryKey
+		}
 	case isLetter(c) && word == i+1 && at(s, word) == ':':
 		root = word + 1
 	case listed(hives, strings.ToLower(s[i:word])):
@@ -148,9 +155,9 @@ func pathWordEnd(s string, i int) int {
 // placeholderEnd returns the end of a few words in brackets or percent signs
 // that stand for a name, as in "<user SID>", or 0.
 func placeholderEnd(s string, i int) int {
-	pair := strings.IndexByte("<[{%", s[i])
+	pair := strings.IndexByte("<[{%(", s[i])
 	end := skip(s[:min(i+48, len(s))], i+1, func(c byte) bool { return isAlnum(c) || oneOf(c, " -_',") })
-	if pair < 0 || at(s, end) != ">]}%"[pair] || s[end-1] == ' ' || s[i] == '%' && !isLetter(at(s, i+1)) {
+	if pair < 0 || at(s, end) != ">]}%)"[pair] || s[end-1] == ' ' || s[i] == '%' && !isLetter(at(s, i+1)) {
 		return 0
 	}
 	return end + 1

@@ -92,8 +92,14 @@ func (sc *scanner) hash(i, end int) int {
 func (sc *scanner) cve(i int) int {
 	s := sc.text
 	year := dash(s, i+3)
+	if at(s, year) == 's' {
+		year = dash(s, year+1)
+	}
 	yearEnd := skip(s, year, isDigit)
 	number := dash(s, yearEnd)
+	if at(s, number) == '{' {
+		number++
+	}
 	end := skip(s, number, isDigit)
 	if yearEnd-year != 4 || s[year:yearEnd] < "1999" || s[year:yearEnd] > "2099" || end-number < 4 || end-number > 7 {
 		return 0
@@ -109,7 +115,7 @@ func (sc *scanner) cve(i int) int {
 
 // shortCVE matches an id that leaves out "CVE", and perhaps the year, since it
 // follows another: its separator, year and number.
-var shortCVE = regexp.MustCompile(`^( ?/ ?-?|(?:,|,? and|,? or| &) ?-?)(?:((?:19|20)\d\d)-)?(\d{4,7})(?:$|[^\w-])`)
+var shortCVE = regexp.MustCompile(`^( ?[/+] ?-?|(?:,|,? and|,? or| &) ?-?)(?:((?:19|20)\d\d)-)?(\d{4,7})(?:$|[^\w-])`)
 
 // moreCVEs reads the ids that follow one of the given year, which ends at i, as
 // in "CVE-2021-34473/34523".
@@ -122,7 +128,7 @@ func (sc *scanner) moreCVEs(year string, i int) int {
 		}
 		separator, number := m[1], m[3]
 		// After a comma, a plain number may count something or be a year.
-		marked := strings.ContainsAny(separator, "/-") || m[2] != ""
+		marked := strings.ContainsAny(separator, "/+-") || m[2] != ""
 		nearby := strings.HasPrefix(sc.found[len(sc.found)-1].Value[len("CVE-2000-"):], number[:2]) && len(number) > 4
 		if !marked && !nearby && number[0] != '0' {
 			return i

@@ -34,7 +34,7 @@ func Scan(text string) []Candidate {
 			j++
 		}
 		ends := at(s, j) == ' ' || oneOf(at(s, j), ",.") && at(s, j+1) <= ' '
-		if ends && j-i < 32 && (j-i != 3 || s[i]|0x20 != 'c') {
+		if ends && j-i < 32 && !hasPrefixFold(s[i:j], "cve") {
 			i = j + 1
 			continue
 		}
@@ -48,12 +48,13 @@ func Scan(text string) []Candidate {
 type scanner struct {
 	refanged
 	found []Candidate
+	end   int // of the last value
 }
 
 // add records c, which stands at [start, end) of the refanged text.
 func (sc *scanner) add(c Candidate, start, end int) int {
 	c.Start, c.End, c.Defanged = sc.source(start, end)
-	sc.found = append(sc.found, c)
+	sc.found, sc.end = append(sc.found, c), end
 	return end
 }
 
@@ -70,7 +71,10 @@ func (sc *scanner) next(i int) int {
 		if s[i] == '%' && listed(" 2F 2f 3D 3d 20 40 ", s[i+1:min(i+3, len(s))]) {
 			return i + 3 // an encoded separator is no part of the name after it
 		}
-		if oneOf(s[i], `%/~$<[{`) {
+		if sc.escapedBreak(i) {
+			return i + 2
+		}
+		if oneOf(s[i], `%/~$<[{\`) {
 			return max(sc.path(i), i+1)
 		}
 		_, n := utf8.DecodeRuneInString(s[i:])
@@ -99,6 +103,16 @@ func (sc *scanner) next(i int) int {
 		return n
 	}
 	return max(sc.words(i, end), end)
+}
+
+// escapedBreak reports whether a line break is written at i as programs write it,
+// after a colon, a comma or an address. Elsewhere a backslash begins a folder's name.
+func (sc *scanner) escapedBreak(i int) bool {
+	s := sc.text
+	if s[i] != '\\' || !oneOf(at(s, i+1), "nr") || hasExtension(s[i:nameEnd(s[:min(i+256, len(s))], i+1)]) {
+		return false
+	}
+	return oneOf(at(s, i-1), ":,") || i == sc.end || strings.HasSuffix(s[:i], `\r`)
 }
 
 // words reads the values in a run of host-name characters. The last of them

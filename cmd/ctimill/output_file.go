@@ -79,8 +79,8 @@ func checkUnread(inputs []string, file fs.FileInfo) error {
 		}
 		for in := range ctimill.Inputs([]string{name}, ctimill.InputOptions{}) {
 			source := in.Source
-			if in.Row != nil {
-				source = source[:strings.LastIndexByte(source, ':')]
+			if number := strings.LastIndexByte(source, ':'); in.Row != nil && number > 0 && !strings.Contains(source[number:], ".") {
+				source = source[:number]
 			}
 			if input, _ := os.Stat(source); os.SameFile(file, input) {
 				return fmt.Errorf("--output names %s, an input in the folder %s", source, name)

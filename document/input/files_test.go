@@ -46,6 +46,7 @@ func TestFiles(t *testing.T) {
 		{"any field of a row marks it", []string{"a.jsonl", `{"text": "One", "tags": ["tlp:red"]}` + "\n" + `{"text": "Two", "tlp_level": "Amber"}`}, []string{"a.jsonl:1 One red", "a.jsonl:2 Two amber"}},
 		{"an array", []string{"a.json", "[\n" + strings.Replace(rows, "\n", ",\n", 1) + "\n]"}, []string{"a.json:1 First", "a.json:2 Two red"}},
 		{"one row on several lines", []string{"a.json", "{\n\"body\": \"One\",\n\"tlp\": \"red\"\n}"}, []string{"a.json:1 One red"}},
+		{"a text file that is one row", []string{"a.txt", `{"body": "One"}`}, []string{"a.txt One"}},
 		{"an array that is cut short", []string{"a.json", `[{"text": "One"}`}, []string{"a.json:1 One", "a.json: damaged JSON after row 1: EOF"}},
 		{"records without a text", []string{"a.json", `[{"host": "a.example"}, {"host": "b.example"}]`}, []string{"a.json a.json"}},
 	} {

@@ -31,6 +31,7 @@ const (
 	oneDocument layout = iota
 	rowALine           // JSON Lines
 	rowsInArray
+	loneRow    // a text file that is one object
 	rowsInTurn // objects that take several lines each, or just one such
 )
 
@@ -45,12 +46,14 @@ func layoutOf(name string, r io.Reader) layout {
 	head = bytes.TrimSpace(head)
 	inArray, namedLines := bytes.HasPrefix(head, []byte("[")), extension == ".jsonl" || extension == ".ndjson"
 	var raw json.RawMessage
+	more := false
 	if inArray || bytes.HasPrefix(head, []byte("{")) {
 		decoder := json.NewDecoder(io.LimitReader(text, document.MaxTextSize))
 		if inArray {
 			_, _ = decoder.Token() // the bracket that was seen
 		}
 		_ = decoder.Decode(&raw) // what is no JSON is no row
+		more = decoder.More()
 	}
 	var first struct{ Text, Body *string }
 	switch err := json.Unmarshal(raw, &first); {
@@ -60,6 +63,8 @@ func layoutOf(name string, r io.Reader) layout {
 		return oneDocument
 	case inArray:
 		return rowsInArray
+	case extension == ".txt" && !more:
+		return loneRow
 	case bytes.ContainsAny(raw, "\r\n"):
 		return rowsInTurn
 	}
@@ -75,7 +80,11 @@ func (l layout) rows(name string, r io.Reader, side sidecar, yield func(Input) b
 	found := false
 	each := func(number int, data []byte) bool {
 		found = true
-		return yield(Input{Source: fmt.Sprintf("%s:%d", name, number), Row: data, read: func(ctx context.Context) (*document.Document, error) {
+		source := name
+		if l != loneRow {
+			source = fmt.Sprintf("%s:%d", name, number)
+		}
+		return yield(Input{Source: source, Row: data, read: func(ctx context.Context) (*document.Document, error) {
 			return readRow(ctx, data, name, side)
 		}})
 	}
