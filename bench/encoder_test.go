@@ -42,6 +42,8 @@ func speedSentences(b *testing.B, n int) []string {
 	return sentences
 }
 
+const shortSentence = "The loader injects its payload into explorer.exe."
+
 var word = regexp.MustCompile(`\w+|\S`)
 
 // loadEncoder returns a pretrained encoder and its way to cut text into tokens,
@@ -91,7 +93,7 @@ func encoderInput(b *testing.B, kind string, sentences int, tokenize func(string
 	texts := speedSentences(b, sentences)
 	switch kind {
 	case "one":
-		texts = []string{"The loader injects its payload into explorer.exe."}
+		texts = []string{shortSentence}
 	case "512":
 		texts = []string{strings.Join(texts[:50], " "), strings.Join(texts[50:100], " ")}
 	}

@@ -24,6 +24,8 @@ type encoderPeer struct {
 var encoderPeers = []encoderPeer{
 	{"onnxruntime", "ONNX Runtime", "f32", "fused.onnx", false},
 	{"onnxruntime", "ONNX Runtime", "int8", "fused-int8.onnx", false},
+	{"onnxruntime", "ONNX Runtime with streams", "f32", "fused.onnx", true},
+	{"onnxruntime", "ONNX Runtime with streams", "int8", "fused-int8.onnx", true},
 	{"openvino", "OpenVINO", "default", "plain.onnx", false},
 	{"openvino", "OpenVINO with streams", "default", "plain.onnx", true},
 	{"openvino", "OpenVINO", "int8", "nncf-int8.xml", false},
@@ -79,7 +81,7 @@ func (b *bench) compareEncoders(ctx context.Context) error {
 			fmt.Printf("\n%s (%s) did not run: %v\n", peer.name, peer.precision, err)
 			continue
 		}
-		contenders = append(contenders, &contender{name: peer.name, precision: peer.precision, run: w.run})
+		contenders = append(contenders, &contender{name: peer.name, precision: peer.precision, streams: peer.streams, run: w.run})
 	}
 	for _, load := range workloads {
 		if err := b.raceEncoders(contenders, load); err != nil {
@@ -91,9 +93,12 @@ func (b *bench) compareEncoders(ctx context.Context) error {
 
 // raceEncoders prints one table. The first contenders are ours.
 func (b *bench) raceEncoders(contenders []*contender, load workload) error {
+	if load.latency {
+		contenders = slices.DeleteFunc(slices.Clone(contenders), func(c *contender) bool { return c.streams })
+	}
 	for i, c := range contenders {
 		batches := load.batches
-		if i < len(ourPrecisions) && slices.Max(batches) > 1 {
+		if i < len(ourPrecisions) && !load.latency {
 			batches = []int{len(load.seqs)} // we have no padding to fear
 		}
 		if err := c.warmUp(load.seqs, batches...); err != nil {

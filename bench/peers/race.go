@@ -12,6 +12,7 @@ import (
 // A contender is one row of a table.
 type contender struct {
 	name, precision string
+	streams         bool // as in [encoderPeer]
 	run             func(request) (result, error)
 
 	request request // with the batch size that suits it

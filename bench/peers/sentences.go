@@ -64,6 +64,7 @@ type workload struct {
 	about   string
 	seqs    []bert.Sequence
 	batches []int
+	latency bool // each sequence waits for the one before
 }
 
 // workloads returns many sentences, sorted by length to spare the peers most of their
@@ -88,9 +89,9 @@ func (b *bench) workloads(ctx context.Context) ([]workload, error) {
 	short := b.model.Sequence(b.model.Tokenizer().Tokenize("The loader injects its payload into explorer.exe."))
 	slices.SortStableFunc(seqs, byLength)
 	return []workload{
-		{about, seqs, b.batches},
-		{fmt.Sprintf("one sentence of %d tokens at a time", len(short.IDs)), slices.Repeat([]bert.Sequence{short}, repeats), []int{1}},
-		{fmt.Sprintf("%d sequences of %d tokens", longCount, len(long[0].IDs)), long, []int{1, 2}},
+		{about, seqs, b.batches, false},
+		{fmt.Sprintf("one sentence of %d tokens at a time", len(short.IDs)), slices.Repeat([]bert.Sequence{short}, repeats), []int{1}, true},
+		{fmt.Sprintf("%d sequences of %d tokens", longCount, len(long[0].IDs)), long, []int{1, 2}, false},
 	}, nil
 }
 

@@ -84,6 +84,7 @@ def save_int8(folder: Path, out: str) -> None:
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
     quantize_dynamic(fused_graph(folder), out, weight_type=QuantType.QInt8, op_types_to_quantize=["MatMul", "Attention"],
+                     per_channel=True, reduce_range=True,  # seven bits, which cannot saturate without VNNI
                      extra_options={"DefaultTensorType": TensorProto.FLOAT})
 
 

@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -21,9 +22,17 @@ def with_onnxruntime(job: dict) -> None:
 
     ort.disable_telemetry_events()
     options = ort.SessionOptions()
-    options.intra_op_num_threads = job["Threads"]
+    options.intra_op_num_threads = 1 if job["Streams"] else job["Threads"]
     session = ort.InferenceSession(job["Model"], options, providers=["CPUExecutionProvider"])
-    serve(ort.__version__, one_by_one(lambda ids, mask: session.run(None, {"ids": ids, "types": ids * 0, "mask": mask})[0]), np.int32)
+
+    def run(ids, mask):
+        return session.run(None, {"ids": ids, "types": ids * 0, "mask": mask})[0]
+
+    def side_by_side(batches, keep):
+        return [states for states in threads.map(run, *zip(*batches)) if keep]
+
+    with ThreadPoolExecutor(job["Threads"]) as threads:
+        serve(ort.__version__, side_by_side if job["Streams"] else one_by_one(run), np.int32)
 
 
 def with_pytorch(job: dict) -> None:
@@ -49,7 +58,7 @@ def with_openvino(job: dict) -> None:
     run = one_by_one(lambda ids, mask: request.infer([ids, mask], share_inputs=True, share_outputs=True)[0])
 
     def side_by_side(batches, keep):
-        if keep or len(batches[0][0]) == 1:  # one sequence at a time measures latency
+        if keep:
             return run(batches, keep)
         for batch in batches:
             queue.start_async(list(batch), share_inputs=True)
