@@ -120,12 +120,33 @@ func (r *reading) proposeLink(set *claimSet, l *link) {
 			if c := set.propose(source.thing, relation, target.end, l.from.sentence, merit); c != nil {
 				source.describe(c.features, "source")
 				target.describe(c.features, "target")
-				c.features.Set("link by words", l.lexical)
-				c.features.Set("link by tags", l.tagged)
-				c.features.Set("link by both", l.lexical*l.tagged)
-				c.features.Set("link "+string(c.relation), r.strength(l))
+				r.describeLink(c, l, merit)
 			}
 		}
+	}
+}
+
+func (r *reading) describeLink(c *candidateClaim, l *link, merit float64) {
+	f, s, relation := c.features, &r.sentences[l.from.sentence], string(c.relation)
+	for _, prefix := range []string{"link", relation} {
+		f.Set(prefix+" by words", l.lexical)
+		f.Set(prefix+" by tags", l.tagged)
+		f.Set(prefix+" by both", l.lexical*l.tagged)
+		f.Set(prefix+" merit", merit)
+	}
+	f.Set("link in a deed", s.tags.Stance.Deed)
+	f.Set("link in an advice or a denial", s.tags.Stance.Advice+s.tags.Stance.Denial)
+	f.Flag("link in prose", s.prose)
+	if merit < c.merit {
+		return
+	}
+	if l.to.Start < l.from.Start {
+		relation += backwards
+	}
+	f.Flag(relation, true)
+	for name, value := range l.wording {
+		f.Set("wording "+name, nearWord*value)
+		f.Set(relation+" "+name, nearWord*value)
 	}
 }
 
@@ -151,7 +172,10 @@ func (r *reading) proposeTechnique(set *claimSet, t action.Technique) {
 				subject.describe(c.features, "doer")
 				c.features.Flag("technique", true)
 				c.features.Flag("written id", t.Stated)
-				c.features.Set("technique score", t.Score)
+				c.features.Set("technique score", logOdds(t.Score))
+				c.features.Set("technique "+t.ID, nearWord)
+				c.features.Flag("best evidence", i == t.Evidence[0])
+				c.features.Flag("technique in prose", s.prose)
 				c.features.Set("deed", s.tags.Stance.Deed)
 				c.features.Count("evidence", float64(len(t.Evidence)))
 			}
@@ -189,7 +213,7 @@ func (r *reading) proposeInferred(set *claimSet) {
 				infer(subject, Exploits, end{value: m.cve}, []*mention{m})
 				f := set.byKey[claimKey{subject, Exploits, end{value: m.cve}}].features
 				f.Set("CVE in a deed", r.sentences[i].tags.Stance.Deed)
-				f.Set("CVE early", 1/(1+float64(i)/8))
+				f.Set("CVE early", r.earliness(i))
 				r.describeContext(f, []*mention{m})
 			}
 		}
@@ -206,7 +230,10 @@ func (r *reading) describeClaim(c *candidateClaim) {
 	f.Set("merit", c.merit)
 	f.Count("places", 3*float64(c.places))
 	f.Set("source named", c.source.named)
-	f.Set("source involved", c.source.involved)
+	f.Set("source involved", logOdds(c.source.involved))
+	f.Set("sure of the source's kind", c.source.names[0].kinds[c.source.kind.family()])
+	f.Flag("short text", r.prose < shortText)
+	f.Count("involved names", float64(len(r.involved)))
 	f.Flag("source leads", c.source == r.lead(c.source.kind))
 	rivals := 0.0
 	for _, t := range r.involved {
@@ -227,11 +254,14 @@ func (r *reading) describeClaim(c *candidateClaim) {
 		if t.known != nil {
 			target = t.known.ID
 		}
-		f.Set("target involved", t.involved)
+		f.Set(kind+" target involved", t.involved)
+		f.Flag(kind+" of the lead", t == r.lead(t.kind))
+		f.Flag(kind+" from the more named", c.source.weight > t.weight)
 	} else if i := slices.IndexFunc(r.candidateTargets, func(t *candidateTarget) bool { return t.value == target }); i >= 0 {
 		far = r.candidateTargets[i].p
 	}
 	f.Set("far end", far)
+	f.Set(kind+" far end", logOdds(far))
 	f.Set("both ends", far*c.source.involved)
 	if known := c.source.known; known != nil {
 		f.Flag("in the graph", slices.ContainsFunc(r.graph.Tails(known.ID, kg.Uses), func(e *kg.Entity) bool { return e.ID == target }))
@@ -240,7 +270,7 @@ func (r *reading) describeClaim(c *candidateClaim) {
 
 // claimFrom is the probability from which a claim is made. It is high because a
 // false link in a shared graph costs more than a missing one.
-const claimFrom = 0.7
+const claimFrom = 0.8
 
 // chooseClaims returns the claims between entities and to what they use, target
 // and exploit: the stated first, and then the likeliest.

@@ -14,12 +14,12 @@ var format = weights.Format{Name: "entity model", Version: 1}
 
 // A manifest is all of a model but its networks.
 type manifest struct {
-	System programs                   `json:"system_programs"`
-	Judges map[judgement]*judge.Judge `json:"judges"`
+	Lexicon lexicon                    `json:"lexicon"`
+	Judges  map[judgement]*judge.Judge `json:"judges"`
 }
 
-// Save writes the model as a safetensors file. Its metadata "manifest" holds the names
-// of system programs and each judge's features and classes, and each tensor is a
+// Save writes the model as a safetensors file. Its metadata "manifest" holds the
+// names that many reports bear, and each judge's features and classes, and each tensor is a
 // [judge.Judge.Tensor].
 func (m *Model) Save(w io.Writer) error {
 	tensors := map[string]weights.Tensor{}
@@ -30,7 +30,7 @@ func (m *Model) Save(w io.Writer) error {
 		}
 		tensors[string(name)] = tensor
 	}
-	described, err := json.Marshal(manifest{m.system, m.judges})
+	described, err := json.Marshal(manifest{m.lexicon.values, m.judges})
 	if err != nil {
 		return err
 	}
@@ -82,7 +82,7 @@ func parseModel(data []byte) (*Model, error) {
 			return nil, fmt.Errorf("the judge of %s: %w", name, err)
 		}
 	}
-	return &Model{system: described.System, judges: described.Judges, id: format.ID(file)}, nil
+	return &Model{lexicon: described.Lexicon.index(), judges: described.Judges, id: format.ID(file)}, nil
 }
 
 // ID identifies a model that was read from a file.

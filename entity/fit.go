@@ -33,6 +33,13 @@ type step struct {
 }
 
 var steps = []step{
+	{kinds, judge.Recipe{Penalty: 0.7, Groups: 3}, string(Group), 0.5, func(r *reading, t *truth, add func(features, string)) {
+		r.eachName(func(n *name, f features) {
+			if l := t.of(n); l.kind != "" {
+				add(f, string(l.kind))
+			}
+		})
+	}, (*reading).assignKinds},
 	{identities, judge.Recipe{Penalty: 1, Groups: 2}, judge.Yes, 0.5, func(r *reading, t *truth, add func(features, string)) {
 		r.eachNamesake(func(n *name, e *kg.Entity, f features) {
 			if same, ok := t.identities[n.key+"|"+e.ID]; ok {
@@ -40,14 +47,21 @@ var steps = []step{
 			}
 		})
 	}, (*reading).identify},
-	{roles, judge.Recipe{Hidden: 16, Penalty: 4, Groups: 4}, string(Involved), involvedFrom, func(r *reading, t *truth, add func(features, string)) {
+	{aliases, judge.Recipe{Penalty: 1, Groups: 3}, judge.Yes, aliasFrom, func(r *reading, t *truth, add func(features, string)) {
+		for _, p := range r.namePairs() {
+			if same, ok := t.areOne(p); ok {
+				add(p.features, judge.ClassOf(same))
+			}
+		}
+	}, (*reading).joinAliases},
+	{roles, judge.Recipe{Hidden: 8, Penalty: 25, Groups: 4}, string(Involved), involvedFrom, func(r *reading, t *truth, add func(features, string)) {
 		r.eachThing(func(th *thing, f features) {
-			if role := t.roleOf(th, r.system); role != either {
+			if role := t.roleOf(r, th); role != either {
 				add(f, cmp.Or(string(role), judge.No))
 			}
 		})
 	}, (*reading).assignRoles},
-	{targets, judge.Recipe{Hidden: 8, Penalty: 4, Groups: 4}, judge.Yes, targetFrom, func(r *reading, t *truth, add func(features, string)) {
+	{targets, judge.Recipe{Hidden: 6, Penalty: 8, Groups: 4}, judge.Yes, targetFrom, func(r *reading, t *truth, add func(features, string)) {
 		r.eachTarget(func(c *candidateTarget, f features) {
 			if is, ok := t.isTarget(c.value); ok {
 				add(f, judge.ClassOf(is))
@@ -56,7 +70,7 @@ var steps = []step{
 	}, func(r *reading, j *judge.Judge) { r.chooseTargets(j) }},
 	{claims, judge.Recipe{Hidden: 8, Penalty: 2, Groups: 4}, judge.Yes, claimFrom, func(r *reading, t *truth, add func(features, string)) {
 		for _, c := range r.candidateClaims() {
-			if is, ok := t.holds(c, r.system); ok {
+			if is, ok := t.holds(r, c); ok {
 				add(c.features, judge.ClassOf(is))
 			}
 		}
@@ -66,7 +80,7 @@ var steps = []step{
 		for i := range r.Values.Indicators {
 			if in := &r.Values.Indicators[i]; t.owner(in) != 0 {
 				for _, c := range r.indications(o, in) {
-					add(c.features, judge.ClassOf(slices.ContainsFunc(c.owner.names, func(n *name) bool { return t.things[n.key] == t.owner(in) })))
+					add(c.features, judge.ClassOf(slices.ContainsFunc(c.owner.names, func(n *name) bool { return t.of(n).thing == t.owner(in) })))
 				}
 			}
 		}
@@ -74,23 +88,28 @@ var steps = []step{
 }
 
 // Fit makes a model from labelled reports, and from sentences whose spans are
-// mentions and whose relations are links. The two should come from different
-// documents. It needs examples both with and without [Input.Mentions].
+// mentions and whose relations are links. A sentence from one of the reports
+// must have that [Example.Report] as its Doc. Fit needs examples both with and without [Input.Mentions].
 //
 // Later judgements build on earlier ones. So that they learn how far to trust
 // those, each report is taken on by judges that were fitted to other reports.
 // The scores come from the same judges, and do not count a name that was no candidate.
 func Fit(ctx context.Context, g *kg.Graph, examples []Example, sentences []action.Row) (*Model, []judge.Score, error) {
-	m := &Model{system: systemPrograms(examples), judges: map[judgement]*judge.Judge{}}
-	if err := m.fitWording(ctx, sentences); err != nil {
+	common, own := lexiconOf(examples)
+	m := &Model{lexicon: common.index(), judges: map[judgement]*judge.Judge{}}
+	links, samples, err := m.fitWording(ctx, sentences)
+	if err != nil {
 		return nil, nil, err
 	}
-	var scores []judge.Score
+	scores := []judge.Score{links.Score(samples, string(action.Uses), 0.5)}
+	scores[0].Judgement = "links of use"
 	for _, mentions := range []bool{true, false} {
 		var lessons []lesson
 		for _, e := range examples {
 			if e.Input.Mentions == mentions {
-				lessons = append(lessons, lesson{e.Report, m.begin(g, e.Input), newTruth(e.Labels)})
+				r := m.begin(g, e.Input, own[e.Report])
+				r.linkWording = links.Without(e.Report)
+				lessons = append(lessons, lesson{e.Report, r, newTruth(e.Labels)})
 			}
 		}
 		for _, s := range steps {

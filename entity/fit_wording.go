@@ -11,8 +11,9 @@ import (
 	"github.com/ctimill/ctimill/mlp/judge"
 )
 
-// fitWording fits the two judges that read one sentence.
-func (m *Model) fitWording(ctx context.Context, sentences []action.Row) (err error) {
+// fitWording fits the two judges that read one sentence. It returns the panel
+// of the links, since their sentences may be from the labelled reports.
+func (m *Model) fitWording(ctx context.Context, sentences []action.Row) (*judge.Panel, []judge.Sample, error) {
 	var links, places []judge.Sample
 	for _, labelled := range sentences {
 		t, candidates, stands := readRow(labelled)
@@ -36,14 +37,18 @@ func (m *Model) fitWording(ctx context.Context, sentences []action.Row) (err err
 			links = append(links, judge.Sample{Features: f, Class: class, Group: labelled.Doc})
 		})
 	}
-	if m.judges[linkWording], err = (judge.Recipe{Hidden: 24, Penalty: 1.5, Groups: 3}).Fit(ctx, links); err != nil {
-		return fmt.Errorf("entity: fitting the %s: %w", linkWording, err)
+	panel, err := linkRecipe.CrossFit(ctx, links)
+	if err != nil {
+		return nil, nil, fmt.Errorf("entity: fitting the %s: %w", linkWording, err)
 	}
+	m.judges[linkWording] = panel.Judge
 	if m.judges[targetWording], err = (judge.Recipe{Penalty: 1, Groups: 3}).Fit(ctx, places); err != nil {
-		return fmt.Errorf("entity: fitting the %s: %w", targetWording, err)
+		return nil, nil, fmt.Errorf("entity: fitting the %s: %w", targetWording, err)
 	}
-	return nil
+	return panel, links, nil
 }
+
+var linkRecipe = judge.Recipe{Penalty: 0.5, Groups: 3}
 
 // readRow returns a sentence with its labelled names and references, and with
 // the targets and CVEs that a reading would propose. stands gives each of these

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/ctimill/ctimill/internal/segment"
 	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/mlp/judge"
 )
@@ -18,7 +17,6 @@ func (r *reading) identify(j *judge.Judge) {
 			n.known, n.identity = e, p
 		}
 	})
-	r.gatherThings()
 }
 
 // eachNamesake describes each pair of a name and an entity that bears it.
@@ -52,11 +50,7 @@ const maxPlaces = 12
 
 func (r *reading) namesakeFeatures(n *name, e *kg.Entity) features {
 	f, kind, written := features{}, r.kindOf(e), r.spelling(n)
-	catalogue, _, isGalaxy := strings.Cut(e.ID, ":")
-	if !isGalaxy {
-		catalogue = "primary"
-	}
-	isMain := strings.HasPrefix(segment.Fold(e.Name), n.key)
+	catalogue, isMain := catalogueOf(e), n.isMainNameOf(e)
 	f.Flag("kind "+kind, true)
 	f.Flag(catalogue+" "+kind, true)
 	f.Flag(catalogue+" main name "+judge.ClassOf(isMain), true)
@@ -80,6 +74,9 @@ func (r *reading) namesakeFeatures(n *name, e *kg.Entity) features {
 	f.Set("tagged as another", ratio(all-agreeing, all+0.3))
 	f.Flag("not tagged", r.Mentions && all == 0)
 
+	f.Set("judged as this", n.kinds[Type(e.Type).family()])
+	f.Flag("reported", r.tallyOf(n.key).isCommon())
+
 	ransom := false
 	for _, m := range n.mentions[:min(len(n.mentions), maxPlaces)] {
 		s := &r.sentences[m.sentence]
@@ -92,6 +89,14 @@ func (r *reading) namesakeFeatures(n *name, e *kg.Entity) features {
 	f.Flag("kinds disagree", ransom != (kind == "ransomware"))
 	f.Flag("kinds disagree on an alias", ransom != (kind == "ransomware") && !isMain)
 	return f
+}
+
+// catalogueOf tells MISP's galaxies from the catalogues that give ids.
+func catalogueOf(e *kg.Entity) string {
+	if prefix, _, isGalaxy := strings.Cut(e.ID, ":"); isGalaxy {
+		return prefix
+	}
+	return "primary"
 }
 
 // kindOf returns an entity's type, with ransomware apart: its names are mostly

@@ -82,7 +82,7 @@ func (r *reading) indications(o *owners, in *hbksl.Indicator) []indication {
 		f.Set(familyOf(in.Type)+" share", math.Sqrt(ratio(t.weight, o.weight)))
 		f.Set("involved", t.involved)
 		f.Count("rivals", float64(len(o.things)-1))
-		f.Set("early", 1/(1+float64(t.mentions[0].sentence)/8))
+		f.Set("early", r.earliness(t.mentions[0].sentence))
 		f.Flag("in the value", len(t.names[0].key) > 3 && strings.Contains(segment.Fold(in.Value+in.FileName), t.names[0].key))
 		found[rank] = indication{t, f, -1}
 	}

@@ -1,6 +1,10 @@
 package entity
 
-import "github.com/ctimill/ctimill/mlp/judge"
+import (
+	"math"
+
+	"github.com/ctimill/ctimill/mlp/judge"
+)
 
 // features describe one candidate.
 type features = judge.Features
@@ -19,3 +23,7 @@ func ratio[T int | float64](part, whole T) float64 {
 	}
 	return float64(part) / float64(whole)
 }
+
+// logOdds puts a probability on the scale on which a judge adds up evidence,
+// from about -1 to 1.
+func logOdds(p float64) float64 { return math.Log((p+0.01)/(1.01-p)) / 4 }

@@ -1,10 +1,12 @@
 package entity
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/ctimill/ctimill/hbksl"
+	"github.com/ctimill/ctimill/internal/english"
 	"github.com/ctimill/ctimill/internal/segment"
 	"github.com/ctimill/ctimill/kg"
 )
@@ -48,26 +50,42 @@ func bare(name string) string {
 // A truth is [Labels] made ready for look-up.
 type truth struct {
 	*Labels
-	roles      map[string]Role // by folded name
-	things     map[string]int  // the same number for the names of one thing
+	names      map[string]labelledName // by folded name
 	identities map[string]bool
 	claims     map[string]bool
+}
+
+// A labelledName is zero for words that are no name.
+type labelledName struct {
+	role  Role
+	kind  family // empty if it has none, or two
+	thing int    // the same number for the names of one thing
 }
 
 // either is the role of a name that counts neither way.
 const either Role = "either"
 
 func newTruth(l *Labels) *truth {
-	t := &truth{Labels: l, roles: map[string]Role{}, things: map[string]int{}, identities: map[string]bool{}, claims: map[string]bool{}}
+	t := &truth{Labels: l, names: map[string]labelledName{}, identities: map[string]bool{}, claims: map[string]bool{}}
+	number := 0
 	for _, part := range []struct {
 		role   Role
+		kind   family
 		things [][]string
-	}{{either, [][]string{l.Either}}, {Mentioned, slices.Concat(l.OtherActors, l.OtherSoftware)}, {Involved, slices.Concat(l.Campaigns, l.Actors, l.Software)}} {
+	}{
+		{either, "", [][]string{l.Either}},
+		{Mentioned, Group.family(), l.OtherActors}, {Mentioned, software, l.OtherSoftware},
+		{Involved, Campaign.family(), l.Campaigns}, {Involved, Group.family(), l.Actors}, {Involved, software, l.Software},
+	} {
 		for _, names := range part.things {
-			number := len(t.things) + 1
+			number++
 			for _, name := range names {
 				for _, key := range []string{segment.Fold(name), bare(name)} {
-					t.roles[key], t.things[key] = part.role, number
+					labelled := labelledName{part.role, part.kind, number}
+					if earlier := t.names[key]; earlier.role == part.role && earlier.kind != part.kind {
+						labelled.kind = ""
+					}
+					t.names[key] = labelled
 				}
 			}
 		}
@@ -86,11 +104,14 @@ func newTruth(l *Labels) *truth {
 	return t
 }
 
+// of returns the label of a name, with or without the noun that says what it is.
+func (t *truth) of(n *name) labelledName { return cmp.Or(t.names[n.key], t.names[n.bare]) }
+
 // roleOf returns the role of a thing by the best of its names, or "" if it is no name.
-func (t *truth) roleOf(th *thing, system programs) Role {
+func (t *truth) roleOf(r *reading, th *thing) Role {
 	for _, role := range []Role{Involved, Mentioned, either} {
-		if i := slices.IndexFunc(th.names, func(n *name) bool { return t.roles[n.key] == role }); i >= 0 {
-			if role == either && system.has(th.names[i]) {
+		if i := slices.IndexFunc(th.names, func(n *name) bool { return t.of(n).role == role }); i >= 0 {
+			if role == either && r.tallyOf(th.names[i].key).isSystem() {
 				return ""
 			}
 			return role
@@ -99,29 +120,20 @@ func (t *truth) roleOf(th *thing, system programs) Role {
 	return ""
 }
 
-// programs are the folded names of programs that come with an operating system.
-type programs map[string]bool
-
-// systemPrograms returns the names that more reports label so than as the attacker's software.
-func systemPrograms(examples []Example) programs {
-	votes, system := map[string]int{}, programs{}
-	for _, e := range examples {
-		for _, name := range e.Labels.System {
-			votes[strings.TrimSuffix(segment.Fold(name), "exe")]++
-		}
-		for _, name := range slices.Concat(e.Labels.Software...) {
-			votes[segment.Fold(name)]--
-		}
+// areOne reports whether two names are one thing's. Labels need not list the
+// spellings of a name, so words that hold one, or are its telling start, count as it.
+func (t *truth) areOne(p *namePair) (same, labelled bool) {
+	short, long := t.of(p.short), t.of(p.long)
+	switch {
+	case short.role == either || long.role == either, short.role == "" && long.role == "":
+		return false, false
+	case long.role == "":
+		return p.isPart(), true
+	case short.role == "":
+		return strings.HasPrefix(p.long.key, p.short.key) && !english.Has(p.short.key), true
 	}
-	for key, n := range votes {
-		if n > 0 {
-			system[key] = true
-		}
-	}
-	return system
+	return short.thing == long.thing, true
 }
-
-func (p programs) has(n *name) bool { return p[strings.TrimSuffix(n.key, "exe")] }
 
 func (t *truth) isTarget(value string) (is, labelled bool) {
 	is = slices.Contains(t.Sectors, value) || slices.Contains(t.Countries, value)
@@ -138,7 +150,7 @@ func (t *truth) owner(in *hbksl.Indicator) int {
 	}
 	for value, name := range t.Indicates {
 		if plain(value) == plain(in.Value) {
-			return t.things[segment.Fold(name)]
+			return t.names[segment.Fold(name)].thing
 		}
 	}
 	return 0
@@ -146,7 +158,7 @@ func (t *truth) owner(in *hbksl.Indicator) int {
 
 // holds reports whether a claim is true, by its own label or, if it is only
 // inferred from the report's subject, by those of its ends.
-func (t *truth) holds(c *candidateClaim, system programs) (is, labelled bool) {
+func (t *truth) holds(r *reading, c *candidateClaim) (is, labelled bool) {
 	targets := []string{segment.Fold(c.target.value)}
 	if c.target.thing != nil {
 		for _, n := range c.target.thing.names {
@@ -169,10 +181,10 @@ func (t *truth) holds(c *candidateClaim, system programs) (is, labelled bool) {
 	case Exploits:
 		is, labelled = slices.Contains(t.Exploited, c.target.value), t.Exploited != nil
 	default:
-		role := t.roleOf(c.target.thing, system)
+		role := t.roleOf(r, c.target.thing)
 		is, labelled = role == Involved, role != either
 	}
-	source := t.roleOf(c.source, system)
+	source := t.roleOf(r, c.source)
 	if labelled && !is || source != Involved {
 		return false, labelled && source != either
 	}

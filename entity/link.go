@@ -17,6 +17,7 @@ type link struct {
 	kind            action.LinkType
 	from, to        *mention
 	lexical, tagged float64
+	wording         features // nil if its ends are too far apart
 }
 
 // strength joins the two probabilities.
@@ -67,20 +68,27 @@ func (m *mention) canAct() bool { return m.label.IsName() || isReference(m.label
 
 // findLinks gathers the links of each sentence.
 func (r *reading) findLinks(j *judge.Judge) {
+	wordings := map[[2]*mention]features{}
 	for i := range r.sentences {
 		s := &r.sentences[i]
 		start := len(r.links)
+		clear(wordings)
 		linkOf := func(kind action.LinkType, from, to *mention) *link {
 			for _, l := range r.links[start:] {
 				if l.kind == kind && l.from == from && l.to == to {
 					return l
 				}
 			}
-			r.links = append(r.links, &link{kind: kind, from: from, to: to})
+			pair := [2]*mention{from, to}
+			if to.Start < from.Start {
+				pair = [2]*mention{to, from}
+			}
+			r.links = append(r.links, &link{kind: kind, from: from, to: to, wording: wordings[pair]})
 			return r.links[len(r.links)-1]
 		}
 		r.eachPair(s, func(a, b *mention, f features) {
 			v := j.Decide(f)
+			wordings[[2]*mention{a, b}] = f
 			for k, class := range v.Classes {
 				if p := v.Probabilities[k]; class != judge.No && p >= weakestLink {
 					kind, backward := strings.CutSuffix(class, backwards)

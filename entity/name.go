@@ -7,18 +7,22 @@ import (
 	"github.com/ctimill/ctimill/action"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/internal/english"
+	"github.com/ctimill/ctimill/internal/segment"
 	"github.com/ctimill/ctimill/kg"
 )
 
 // A name is a run of words that may be a name, with all its places.
 type name struct {
-	key      string
+	key      string // folded
+	bare     string // and without a noun that says what it is
 	mentions []*mention
 	votes    map[Type]float64   // the tagger's probabilities, summed over its places
 	found    map[*kg.Entity]int // how often the graph's own matching took it for each entity
 	sure     bool               // the tagger or the graph was sure of it somewhere
 	lower    bool               // it was proposed in lower case somewhere
 	ordinary int                // its places in lower case that were passed over
+
+	kinds map[family]float64 // the probability of each, if it is a name
 
 	namesakes []*kg.Entity // the graph's entities of this name
 	known     *kg.Entity   // the one that is meant, if any
@@ -29,9 +33,10 @@ type name struct {
 // maxNames bounds the work on a text that is a catalogue. Further names are not seen.
 const maxNames = 5000
 
-// findNames gathers what the tagger or the graph takes for a name anywhere, and
-// then finds each in the whole text, since a table or a heading names without context.
-func (t *text) findNames(g *kg.Graph) []*name {
+// findNames gathers what the tagger, the graph or the lexicon takes for a name
+// anywhere, and then finds each in the whole text, since a table or a heading names without context.
+func (r *reading) findNames() []*name {
+	t, g := r.text, r.graph
 	var (
 		names []*name
 		index phrases[*name]
@@ -47,7 +52,7 @@ func (t *text) findNames(g *kg.Graph) []*name {
 			if len(key) < 2 || len(names) == maxNames {
 				return nil, nil
 			}
-			n = &name{key: key, votes: map[Type]float64{}, found: map[*kg.Entity]int{}}
+			n = &name{key: key, bare: bare(t.slice(m.Span)), votes: map[Type]float64{}, found: map[*kg.Entity]int{}}
 			names = append(names, n)
 			index.add(key, n)
 		}
@@ -82,6 +87,13 @@ func (t *text) findNames(g *kg.Graph) []*name {
 		}
 	}
 
+	r.lexicon.find(t, func(m *mention, _ tally) {
+		known := r.tallyOf(t.keyOf(m))
+		if isWord := t.isLower(m) && t.isEnglish(m); known.isCommon() && !known.isSystem() && !isWord {
+			propose(m.Span)
+		}
+	})
+
 	index.find(t, func(m *mention, n *name) {
 		if !n.lower && t.isLower(m) && t.isEnglish(m) {
 			n.ordinary++
@@ -101,9 +113,6 @@ func (t *text) findNames(g *kg.Graph) []*name {
 	names = slices.DeleteFunc(names, func(n *name) bool { return len(n.mentions) == 0 })
 	for _, n := range names {
 		n.namesakes = slices.DeleteFunc(g.Named(t.slice(n.mentions[0].Span)), func(e *kg.Entity) bool { return !e.Type.IsNamed() })
-		for _, m := range n.mentions {
-			m.label = action.MentionLabel(n.likelyType())
-		}
 	}
 	return names
 }
@@ -134,51 +143,8 @@ func (t *text) isEnglish(m *mention) bool {
 	return !slices.ContainsFunc(t.words[m.first:m.end], func(w word) bool { return !english.Has(w.key) })
 }
 
-var types = []Type{Group, Campaign, Malware, Tool}
-
-// typeVotes adds the graph's opinion of a name to the tagger's.
-func (n *name) typeVotes(votes map[Type]float64) {
-	for _, t := range types {
-		votes[t] += n.votes[t]
-	}
-	for _, e := range n.namesakes {
-		votes[Type(e.Type)] += 0.5 * ratio(n.found[e], len(n.mentions))
-	}
-	if n.known != nil {
-		votes[Type(n.known.Type)] += n.identity
-	}
-}
-
-func (n *name) likelyType() Type {
-	votes := map[Type]float64{}
-	n.typeVotes(votes)
-	return winner(votes)
-}
-
-// winner returns the type with most votes. Malware and tools stand together
-// against groups and campaigns.
-func winner(votes map[Type]float64) Type {
-	software := votes[Malware] + votes[Tool]
-	switch {
-	case votes[Campaign] > max(software, votes[Group]):
-		return Campaign
-	case votes[Group] > software:
-		return Group
-	case votes[Tool] > votes[Malware]:
-		return Tool
-	}
-	return Malware
-}
-
-func (t Type) isSoftware() bool { return t == Malware || t == Tool }
-
-// family names the types that are rivals for one part in a report.
-func (t Type) family() string {
-	if t.isSoftware() {
-		return "software"
-	}
-	return string(t)
-}
+// isMainNameOf reports whether a name is an entity's own, and not an alias.
+func (n *name) isMainNameOf(e *kg.Entity) bool { return strings.HasPrefix(segment.Fold(e.Name), n.key) }
 
 // spelling returns the way in which the text most often writes a name.
 func (t *text) spelling(n *name) string {

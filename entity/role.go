@@ -6,12 +6,13 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
+	"github.com/ctimill/ctimill/action"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/internal/segment"
 	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/mlp/judge"
-	"github.com/ctimill/ctimill/tfidf"
 )
 
 // assignRoles decides of each thing whether it is an entity, and an involved one.
@@ -45,6 +46,9 @@ func (r *reading) assignRoles(j *judge.Judge) {
 // involvedFrom is the probability from which an entity is taken as involved.
 const involvedFrom = 0.45
 
+// shortText is the number of sentences of prose below which a text is a note and no report.
+const shortText = 8
+
 // A cast is what the things of one family have in common.
 type cast struct {
 	lead   *thing // the most mentioned
@@ -54,7 +58,7 @@ type cast struct {
 
 // eachThing describes each thing by its own places and beside its rivals.
 func (r *reading) eachThing(describe func(*thing, features)) {
-	casts, rank := map[string]cast{}, map[*thing]int{}
+	casts, rank := map[family]cast{}, map[*thing]int{}
 	for _, t := range r.things {
 		c := casts[t.kind.family()]
 		if rank[t] = c.size; c.lead == nil {
@@ -79,9 +83,9 @@ func (r *reading) eachThing(describe func(*thing, features)) {
 			}
 		}
 	}
-	title := segment.Fold(r.Document.Title)
+	title, deeds := segment.Fold(r.Document.Title), r.shareOfDeeds()
 	for _, t := range r.things {
-		f, c, family := linked[t], casts[t.kind.family()], t.kind.family()
+		f, c, family := linked[t], casts[t.kind.family()], string(t.kind.family())
 		if f == nil {
 			f = features{}
 		}
@@ -90,12 +94,16 @@ func (r *reading) eachThing(describe func(*thing, features)) {
 		f.Set("share", ratio(t.weight, c.weight))
 		f.Set(family+" beside the lead", math.Sqrt(ratio(t.weight, c.lead.weight)))
 		f.Count("rivals", float64(c.size-1))
-		f.Count("sentences", float64(len(r.sentences))/10)
-		f.Flag("short text", len(r.sentences) < 8)
+		f.Count("rivals for each sentence", 20*ratio(c.size-1, r.prose+10))
+		f.Count("sentences", float64(r.prose)/6)
+		f.Flag("short text", r.prose < shortText)
 		f.Flag("in the title", slices.ContainsFunc(t.names, func(n *name) bool { return len(n.key) > 2 && strings.Contains(title, n.key) }))
+		f.Set("deeds in the report", deeds)
+		f.Count("indicators", min(30, float64(len(r.Values.Indicators))))
+		f.Set("weight of the lead "+family, math.Log1p(c.lead.weight)/3)
 		f.Count("aliases", float64(len(t.names)-1))
 		r.describeKnowledge(f, t, casts)
-		r.describeSpelling(f, t)
+		r.describeSpelling(f, t.names[0])
 		r.describePlaces(f, t, isLead)
 		r.describeTags(f, t.mentions)
 		r.describeContext(f, t.mentions)
@@ -103,14 +111,28 @@ func (r *reading) eachThing(describe func(*thing, features)) {
 	}
 }
 
-func (r *reading) describeKnowledge(f features, t *thing, casts map[string]cast) {
+// shareOfDeeds tells an account of an attack from an essay or a survey.
+func (t *text) shareOfDeeds() float64 {
+	var deeds, prose float64
+	for i := range t.sentences {
+		if s := &t.sentences[i]; s.prose {
+			deeds, prose = deeds+s.tags.Stance.Deed, prose+1
+		}
+	}
+	return ratio(deeds, prose)
+}
+
+func (r *reading) describeKnowledge(f features, t *thing, casts map[family]cast) {
 	n, matched := t.names[0], 0
 	for _, e := range n.namesakes {
 		matched += n.found[e]
 	}
 	f.Set("matched", min(1, ratio(matched, len(n.mentions))))
 	f.Flag("has a namesake", len(n.namesakes) > 0)
-	f.Flag("system program", slices.ContainsFunc(t.names, r.system.has))
+	for _, n := range t.names {
+		r.tallyOf(n.key).describe(f)
+	}
+	f.Set("sure of the kind", n.kinds[t.kind.family()])
 	if t.known == nil {
 		return
 	}
@@ -120,13 +142,12 @@ func (r *reading) describeKnowledge(f features, t *thing, casts map[string]cast)
 	f.Count("users", float64(len(users)))
 	for family, c := range casts {
 		if lead := c.lead.known; lead != nil {
-			f.Flag("known with the leading "+family, slices.Contains(users, lead) || slices.Contains(r.graph.Heads(lead.ID, kg.Uses), t.known))
+			f.Flag("known with the leading "+string(family), slices.Contains(users, lead) || slices.Contains(r.graph.Heads(lead.ID, kg.Uses), t.known))
 		}
 	}
 }
 
-func (r *reading) describeSpelling(f features, t *thing) {
-	n := t.names[0]
+func (r *reading) describeSpelling(f features, n *name) {
 	written, first := r.spelling(n), n.mentions[0]
 	f.Flag("name "+n.key, true)
 	f.Set("ends in "+n.key[max(0, len(n.key)-3):], nearWord)
@@ -151,7 +172,7 @@ func (r *reading) describePlaces(f features, t *thing, isLead func(*mention) boo
 	var companions, involved float64
 	for _, m := range t.mentions {
 		s := &r.sentences[m.sentence]
-		tenths[10*m.sentence/len(r.sentences)] = true
+		tenths[int(10*r.progress(m.sentence))] = true
 		tally("in prose", s.prose)
 		tally("in a heading", s.isHeading())
 		tally("in a cell", s.node != nil && s.node.Tag == document.Cell)
@@ -161,7 +182,15 @@ func (r *reading) describePlaces(f features, t *thing, isLead func(*mention) boo
 		tally("after a dot or a slash", strings.ContainsAny(r.gap(m.first), "./\\_") && !strings.ContainsAny(r.gap(m.first), " \n"))
 		tally("quoted", strings.ContainsAny(r.gap(m.first), "\"“‘'"))
 		tally("opens a sentence", s.prose && m.first-s.first <= 1)
-		tally("acts", s.isSubject(m))
+		tally("acts", slices.ContainsFunc(s.tags.Actions, func(a action.Action) bool { return overlap(s.place(a.Subject), m.Span) }))
+		tally("is acted on", slices.ContainsFunc(s.tags.Actions, func(a action.Action) bool { return overlap(s.place(a.Object), m.Span) }))
+		tally("in a sentence with a technique", len(s.tags.Techniques) > 0)
+		tally("in the first lines", m.sentence < 2)
+		tally("in brackets", strings.Contains(r.gap(m.first), "("))
+		tally("in a link", strings.Contains(r.gap(m.first), "[") || strings.Contains(r.gap(m.end), "]"))
+		tally("in a row with a hash", !s.prose && slices.ContainsFunc(r.words[max(s.first, m.first-12):min(s.end, m.end+12)], func(w word) bool { return w.key == "<hash>" }))
+		tally("after a capital", m.first > s.first+1 && r.gap(m.first) == " " && r.isCapitalised(m.first-1))
+		tally("before a capital", m.end < s.end && r.gap(m.end) == " " && r.isCapitalised(m.end))
 		others := slices.DeleteFunc(slices.Clone(s.mentions[:min(len(s.mentions), maxLinkMentions)]), func(o *mention) bool { return o.name == nil || o.name.thing == t })
 		tally("with the lead", slices.ContainsFunc(others, isLead))
 		tally("with another name", len(others) > 0)
@@ -179,78 +208,7 @@ func (r *reading) describePlaces(f features, t *thing, isLead func(*mention) boo
 	f.Set("spread", float64(len(tenths))/10)
 }
 
-// isSubject reports whether a mention is the subject of one of the sentence's actions.
-func (s *sentence) isSubject(m *mention) bool {
-	for _, a := range s.tags.Actions {
-		if overlap(s.place(a.Subject), m.Span) {
-			return true
-		}
-	}
-	return false
-}
-
-// describeTags sums up where some mentions stand, and what the tagger made of them.
-func (t *text) describeTags(f features, mentions []*mention) {
-	var tagged, involved, deed float64
-	for _, m := range mentions {
-		stance := t.sentences[m.sentence].tags.Stance
-		tagged, involved, deed = tagged+m.tagged, involved+m.tagged*m.involved, deed+stance.Deed
-		f.Set("most tagged", m.tagged)
-		f.Set("most involved", m.tagged*m.involved)
-		f.Set("most mentioned", m.tagged*(1-m.involved))
-		f.Set("most of a deed", stance.Deed)
-		f.Set("most of an advice", stance.Advice)
-	}
-	f.Flag("once", len(mentions) == 1)
-	f.Count("mentions", float64(len(mentions)))
-	f.Set("first at", ratio(mentions[0].sentence, len(t.sentences)))
-	f.Set("early", 1/(1+float64(mentions[0].sentence)/8))
-	f.Set("last at", ratio(mentions[len(mentions)-1].sentence, len(t.sentences)))
-	f.Set("deeds", deed/float64(len(mentions)))
-	f.Set("tagged", t.meanTagged(mentions))
-	f.Count("tagged often", tagged)
-	f.Count("involved often", involved)
-	f.Set("involved", ratio(involved, tagged+0.1))
-}
-
-// describeContext adds the words around some mentions.
-func (t *text) describeContext(f features, mentions []*mention) {
-	mentions = slices.Clone(mentions)
-	slices.SortStableFunc(mentions, func(a, b *mention) int { return int(10*b.tagged) - int(10*a.tagged) })
-	mentions = mentions[:min(len(mentions), maxPlaces)]
-	thinning := math.Pow(float64(len(mentions)), -0.25)
-	for _, m := range mentions {
-		s := &t.sentences[m.sentence]
-		f.Set("after "+t.stem(s, m.first-1), nearWord*thinning)
-		f.Set("before "+t.stem(s, m.end), nearWord*thinning)
-		for i := max(s.first, m.first-25); i < min(s.end, m.end+15); i++ {
-			switch {
-			case m.first-4 <= i && i < m.first:
-				f.Set("soon after "+t.stem(s, i), 2*farWord*thinning)
-				fallthrough
-			case i < m.first || i >= m.end:
-				if !tfidf.IsStopWord(t.words[i].key) {
-					f.Set("with "+t.stem(s, i), farWord*thinning)
-				}
-			}
-		}
-		// A list's items lean on the line that introduces them.
-		if lead := t.introduction(m.sentence); lead != nil {
-			for i := max(lead.first, lead.end-15); i < lead.end; i++ {
-				f.Set("under "+t.stem(lead, i), farWord*thinning)
-			}
-		}
-	}
-}
-
-// introduction returns the prose or the heading that stands before a sentence
-// that is none, or nil.
-func (t *text) introduction(i int) *sentence {
-	const reach = 25 // sentences
-	for k := i; !t.sentences[i].prose && k > max(0, i-reach); k-- {
-		if s := &t.sentences[k-1]; s.prose || s.isHeading() {
-			return s
-		}
-	}
-	return nil
+func (t *text) isCapitalised(word int) bool {
+	first, _ := utf8.DecodeRuneInString(t.Document.Text[t.words[word].start:])
+	return unicode.IsUpper(first)
 }

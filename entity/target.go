@@ -26,11 +26,13 @@ func (t *text) findTargets() (targets []*candidateTarget) {
 		terms []term
 	}
 	var places []place
+	hasCapitals := strings.ContainsFunc(t.Document.Text, unicode.IsUpper)
 	gazetteer().terms.find(t, func(m *mention, terms []term) {
 		written := t.slice(m.Span)
-		isMiswritten := terms[0].kind == Country && t.isLower(m) || terms[0].abbreviation && strings.ContainsFunc(strings.TrimSuffix(written, "s"), unicode.IsLower)
+		lacksCapital := terms[0].kind == Country && t.isLower(m) && hasCapitals
+		isNoAbbreviation := terms[0].abbreviation && strings.ContainsFunc(strings.TrimSuffix(written, "s"), unicode.IsLower)
 		switch last := len(places) - 1; {
-		case isMiswritten:
+		case lacksCapital, isNoAbbreviation:
 		case last >= 0 && places[last].first == m.first:
 			places[last] = place{m, terms} // "Guinea-Bissau"
 		case last < 0 || places[last].end <= m.first: // not the "Korea" of "North Korea"
@@ -79,7 +81,7 @@ func (r *reading) eachTarget(describe func(*candidateTarget, features)) {
 			}
 		}
 	}
-	most := map[TargetType]int{}
+	most, deeds := map[TargetType]int{}, r.shareOfDeeds()
 	for _, c := range r.candidateTargets {
 		most[c.kind] = max(most[c.kind], len(c.mentions))
 	}
@@ -91,7 +93,10 @@ func (r *reading) eachTarget(describe func(*candidateTarget, features)) {
 		f.Flag(string(c.kind), true)
 		f.Set("value "+c.value, nearWord)
 		f.Set(string(c.kind)+" beside the most named", ratio(len(c.mentions), most[c.kind]))
-		f.Count("sentences", float64(len(r.sentences))/10)
+		f.Count("sentences", float64(r.prose)/6)
+		f.Set("deeds in the report", deeds)
+		f.Count("involved names", float64(len(r.involved)))
+		f.Flag("no involved name", len(r.involved) == 0)
 		for _, m := range c.mentions {
 			r.describeTargetPlace(f, m)
 		}
@@ -104,6 +109,10 @@ func (r *reading) eachTarget(describe func(*candidateTarget, features)) {
 func (r *reading) describeTargetPlace(f features, m *mention) {
 	s := &r.sentences[m.sentence]
 	f.Set("worded as a target", m.worded)
+	f.Set("worded and tagged as a target", m.worded*m.tagged*m.involved)
+	f.Set(string(m.label)+" tagged as a target", m.tagged*m.involved)
+	f.Set("a target in a deed", m.tagged*s.tags.Stance.Deed)
+	f.Set("an early target", m.tagged*r.earliness(m.sentence))
 	f.Flag("in the title", m.sentence == 0 || r.Document.Title != "" && r.slice(s.Span) == r.Document.Title)
 	f.Flag("in prose", s.prose)
 	listed := 0
@@ -118,6 +127,7 @@ func (r *reading) describeTargetPlace(f features, m *mention) {
 				f.Flag("with the "+string(other.name.thing.role), true)
 			case other.target != nil && other.target != m.target:
 				f.Set("beside a tagged target", other.tagged*other.involved)
+				f.Set("beside a worded target", other.worded)
 				if other.label == m.label {
 					listed++
 				}

@@ -33,16 +33,18 @@ type text struct {
 	sentences []sentence
 	words     []word
 	values    []value // in order
+	prose     int     // sentences
 }
 
 type sentence struct {
 	document.Span
-	tags       *action.Sentence // never nil
-	node       *document.Node   // nil in a labelled sentence
-	heading    int              // the index of the heading of its section, or -1
-	first, end int              // its words
-	prose      bool
-	mentions   []*mention // in order
+	tags        *action.Sentence // never nil
+	node        *document.Node   // nil in a labelled sentence
+	heading     int              // the index of the heading of its section, or -1
+	first, end  int              // its words
+	prose       bool
+	proseBefore int        // its place in the report, which no list of values moves
+	mentions    []*mention // in order
 }
 
 // A word is a run of letters and digits, or a whole address, hash or CVE.
@@ -113,6 +115,12 @@ func newText(in Input) *text {
 		s.prose = plain >= 3 && 3*plain >= s.end-s.first
 	}
 	t.placeInTree()
+	for i := range t.sentences {
+		s := &t.sentences[i]
+		if s.proseBefore = t.prose; s.prose {
+			t.prose++
+		}
+	}
 	return t
 }
 
@@ -230,6 +238,16 @@ func (s *sentence) place(r action.Range) document.Span {
 }
 
 func (s *sentence) isHeading() bool { return s.node != nil && s.node.Tag == document.Heading }
+
+// earliness is 1 at the start of the text, and falls with the prose before a sentence.
+func (t *text) earliness(sentence int) float64 {
+	return 1 / (1 + float64(t.sentences[sentence].proseBefore)/6)
+}
+
+// progress is the share of the text's prose that comes before a sentence.
+func (t *text) progress(sentence int) float64 {
+	return ratio(t.sentences[sentence].proseBefore, t.prose+1)
+}
 
 // quote returns a sentence as evidence.
 func (t *text) quote(sentence int) document.Passage {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/ctimill/ctimill/action"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/mlp/judge"
@@ -23,47 +22,8 @@ type thing struct {
 	id              string
 }
 
-// sameThing is the strength from which an alias link joins two names.
-const sameThing = 0.5
-
-// gatherThings joins the names that the text gives as aliases. It also joins
-// those that are one to the graph, unless the text sets them side by side as
-// two: the author's attribution goes before the catalogue's.
-func (r *reading) gatherThings() {
-	var sets partition[*name]
-	aliased := map[[2]*name]bool{}
-	for _, l := range r.links {
-		a, b := l.from.name, l.to.name
-		if l.kind != action.Alias || a == nil || b == nil {
-			continue
-		}
-		aliased[[2]*name{a, b}], aliased[[2]*name{b, a}] = true, true
-		if r.strength(l) >= sameThing && a.sure && b.sure {
-			sets.join(a, b)
-		}
-	}
-	bearers := map[*kg.Entity][]*name{}
-	for _, n := range r.names {
-		if n.known == nil {
-			continue
-		}
-		for _, other := range bearers[n.known] {
-			if aliased[[2]*name{n, other}] || !r.areLinked(n, other) {
-				sets.join(n, other)
-			}
-		}
-		bearers[n.known] = append(bearers[n.known], n)
-	}
-	for i := range r.sentences { // "Sandcat Group" is "Sandcat"
-		for _, m := range r.sentences[i].mentions {
-			if m.name != nil && m.end-m.first > 1 && kg.IsKindNoun(r.words[m.end-1].key) {
-				if short := r.byKey[m.name.key[:len(m.name.key)-len(r.words[m.end-1].key)]]; short != nil {
-					sets.join(short, m.name)
-				}
-			}
-		}
-	}
-
+// gatherThings makes a thing of each set of names.
+func (r *reading) gatherThings(sets *partition[*name]) {
 	things := map[*name]*thing{}
 	for _, n := range r.names {
 		root := sets.find(n)
@@ -82,36 +42,14 @@ func (r *reading) gatherThings() {
 	})
 }
 
-// areLinked reports whether the text speaks of two names as two things: a
-// sentence of prose holds both, and not next to each other.
-func (r *reading) areLinked(a, b *name) bool {
-	const apart = 4 // words
-	together := 0
-	for _, m := range a.mentions {
-		s := &r.sentences[m.sentence]
-		for _, other := range s.mentions {
-			if other.name != b {
-				continue
-			}
-			if !s.prose || max(other.first-m.end, m.first-other.end) < apart {
-				return false
-			}
-			together++
-		}
-	}
-	return together > 0
-}
-
 // complete derives a thing's fields from its names.
 func (r *reading) complete(t *thing) {
 	slices.SortStableFunc(t.names, func(a, b *name) int { return len(b.mentions) - len(a.mentions) })
-	votes := map[Type]float64{}
 	for _, n := range t.names {
-		n.typeVotes(votes)
 		t.mentions = append(t.mentions, n.mentions...)
 	}
 	slices.SortStableFunc(t.mentions, func(a, b *mention) int { return cmp.Or(a.Start-b.Start, b.End-a.End) })
-	t.kind = winner(votes)
+	t.kind = typeOf(t.names...)
 	for _, n := range t.names {
 		if t.known == nil && n.known != nil && Type(n.known.Type).family() == t.kind.family() {
 			t.known, t.kind = n.known, Type(n.known.Type)

@@ -38,7 +38,7 @@ model is lexical, finds no actions, and takes seconds.`,
   ctimill train --out tram --closed tram2/train.jsonl.gz --dev-closed tram2/dev.jsonl.gz
   ctimill train --out words --encoder none --dev dev.jsonl train.jsonl`,
 	}
-	cmd.AddCommand(trainAdviceCommand(), trainArticlesCommand(), trainIndicatorsCommand())
+	cmd.AddCommand(trainAdviceCommand(), trainArticlesCommand(), trainEntitiesCommand(), trainIndicatorsCommand())
 	flags, cfg := cmd.Flags(), action.TrainConfig{Settings: action.DefaultSettings()}
 	out := flags.String("out", "", "`folder` for the model and its checkpoint")
 	closed := flags.StringArray("closed", nil, "training `file` labelled from a fixed list of techniques")
