@@ -33,7 +33,7 @@ type step struct {
 }
 
 var steps = []step{
-	{kinds, judge.Recipe{Penalty: 0.7, Groups: 3}, string(Group), 0.5, func(r *reading, t *truth, add func(features, string)) {
+	{kinds, judge.Recipe{Penalty: 0.7, Groups: 5}, string(Group), 0.5, func(r *reading, t *truth, add func(features, string)) {
 		r.eachName(func(n *name, f features) {
 			if l := t.of(n); l.kind != "" {
 				add(f, string(l.kind))
@@ -54,28 +54,28 @@ var steps = []step{
 			}
 		}
 	}, (*reading).joinAliases},
-	{roles, judge.Recipe{Hidden: 8, Penalty: 25, Groups: 4}, string(Involved), involvedFrom, func(r *reading, t *truth, add func(features, string)) {
+	{roles, judge.Recipe{Penalty: 3.5, Groups: 5}, string(Involved), involvedFrom, func(r *reading, t *truth, add func(features, string)) {
 		r.eachThing(func(th *thing, f features) {
 			if role := t.roleOf(r, th); role != either {
 				add(f, cmp.Or(string(role), judge.No))
 			}
 		})
 	}, (*reading).assignRoles},
-	{targets, judge.Recipe{Hidden: 6, Penalty: 8, Groups: 4}, judge.Yes, targetFrom, func(r *reading, t *truth, add func(features, string)) {
+	{targets, judge.Recipe{Hidden: 6, Penalty: 12, Groups: 5}, judge.Yes, targetFrom, func(r *reading, t *truth, add func(features, string)) {
 		r.eachTarget(func(c *candidateTarget, f features) {
 			if is, ok := t.isTarget(c.value); ok {
 				add(f, judge.ClassOf(is))
 			}
 		})
 	}, func(r *reading, j *judge.Judge) { r.chooseTargets(j) }},
-	{claims, judge.Recipe{Hidden: 8, Penalty: 2, Groups: 4}, judge.Yes, claimFrom, func(r *reading, t *truth, add func(features, string)) {
+	{claims, judge.Recipe{Penalty: 2.5, Groups: 4}, judge.Yes, claimFrom, func(r *reading, t *truth, add func(features, string)) {
 		for _, c := range r.candidateClaims() {
 			if is, ok := t.holds(r, c); ok {
 				add(c.features, judge.ClassOf(is))
 			}
 		}
 	}, func(*reading, *judge.Judge) {}},
-	{indications, judge.Recipe{Hidden: 8, Penalty: 3, Groups: 3}, judge.Yes, ownerFrom, func(r *reading, t *truth, add func(features, string)) {
+	{indications, judge.Recipe{Hidden: 8, Penalty: 6, Groups: 3}, judge.Yes, ownerFrom, func(r *reading, t *truth, add func(features, string)) {
 		o := r.owners()
 		for i := range r.Values.Indicators {
 			if in := &r.Values.Indicators[i]; t.owner(in) != 0 {

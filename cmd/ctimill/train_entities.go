@@ -44,6 +44,7 @@ The technique model must not have been trained on those reports.`,
 		if config.Graph, err = models.graph.load(); err != nil {
 			return err
 		}
+		config.Entities = new(entity.Model) // tagging does without it
 		var rows []action.Row
 		for _, path := range *sentences {
 			set, err := action.ReadDataset(path, config.Graph)
