@@ -15,6 +15,7 @@ import (
 
 	"github.com/ctimill/ctimill/internal/neo4jtest"
 	"github.com/ctimill/ctimill/internal/testenv"
+	"github.com/ctimill/ctimill/weights/hub"
 )
 
 var (
@@ -23,9 +24,10 @@ var (
 	usage       = regexp.MustCompile(`Usage:(\n  .*)+`)
 	shellWord   = regexp.MustCompile(`'[^']*'|(?:"[^"]*"|[^\s"])+`)
 
-	needsNeo4j = regexp.MustCompile(`^sync|--neo4j`)
-	needsData  = regexp.MustCompile(`^dataset (tram2|annoctr|malwaretextdb)`)
-	endless    = regexp.MustCompile(`^serve|--watch`)
+	needsNeo4j   = regexp.MustCompile(`^sync|--neo4j`)
+	needsData    = regexp.MustCompile(`^dataset (tram2|annoctr|malwaretextdb)`)
+	needsEncoder = regexp.MustCompile(`^train entities|--entities`)
+	endless      = regexp.MustCompile(`^serve|--watch`)
 )
 
 // commandsOf returns the arguments of each call of ctimill in a page's code.
@@ -54,7 +56,16 @@ func commandsOf(page string) (calls [][]string) {
 // order, on small stand-ins for the files, servers and encoders that it names.
 func TestCommandsInTheDocs(t *testing.T) {
 	t.Run("alone", func(t *testing.T) {
-		runDocumented(t, func(line string) bool { return !needsNeo4j.MatchString(line) && !needsData.MatchString(line) }, nil)
+		runDocumented(t, func(line string) bool {
+			return !needsNeo4j.MatchString(line) && !needsData.MatchString(line) && !needsEncoder.MatchString(line)
+		}, nil)
+	})
+	t.Run("with the encoder", func(t *testing.T) {
+		encoder := testenv.Encoder(t, hub.Default)
+		runDocumented(t, needsEncoder.MatchString, func(env *testscript.Env) error {
+			env.Setenv("ENCODER", encoder)
+			return layBriefs(env.WorkDir)
+		})
 	})
 	t.Run("with Neo4j", func(t *testing.T) {
 		runDocumented(t, needsNeo4j.MatchString, func(env *testscript.Env) error {

@@ -43,7 +43,8 @@ var replaced = []struct {
 	{regexp.MustCompile(`^(full|newer)\.kg$`), "site.kg"},
 	{regexp.MustCompile(`^results/models/.*`), "my-model"},
 	{regexp.MustCompile(`.*(train|dev|test\*?|advice|written)\.jsonl(\.gz)?$`), "train.jsonl"},
-	{regexp.MustCompile(`^dataset/labels/sentences.*`), "sentences/labels.jsonl"},
+	{regexp.MustCompile(`^dataset/labels/(sentences|links).*`), "sentences/labels.jsonl"},
+	{regexp.MustCompile(`^dataset/labels/.*briefs.*`), "briefs.jsonl"},
 	{regexp.MustCompile(`^documents\.jsonl$`), "sentences/documents.jsonl"},
 	{regexp.MustCompile(`^(article/labels\.tsv)$`), "labels.csv"},
 	{regexp.MustCompile(`^(ARTICLES|articles/|new/)$`), "labelled"},
@@ -56,7 +57,8 @@ var added = []struct {
 	command, unless *regexp.Regexp
 	arguments       string
 }{
-	{regexp.MustCompile(`^(tag|embed|eval|train)\b`), regexp.MustCompile(`^\w+ (advice|articles|indicators)|--encoder`), "--encoder ./tiny"},
+	{regexp.MustCompile(`^(tag|embed|eval|train)\b`), regexp.MustCompile(`^\w+ (advice|articles|entities|indicators)|--encoder`), "--encoder ./tiny"},
+	{needsEncoder, nil, "--encoder $ENCODER"},
 	{regexp.MustCompile(`^eval articles.*--repeats`), nil, "--folds 2 --repeats 1"},
 	{regexp.MustCompile(`^collect`), nil, "--delay 1ms"},
 	{regexp.MustCompile(`^serve`), nil, "--listen 127.0.0.1:0"},
@@ -143,4 +145,20 @@ func layStandIns(env *testscript.Env) error {
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(in(name)), 0o777), os.WriteFile(in(name), []byte(content), 0o666))
 	}
 	return err
+}
+
+// layBriefs writes the least that an entity model can be fitted to.
+func layBriefs(dir string) error {
+	briefs, err := os.ReadFile("../../dataset/labels/written-briefs.jsonl")
+	if err != nil {
+		return err
+	}
+	var sentences []byte
+	for i := range 24 {
+		briefs = fmt.Appendf(briefs, `{"text": "Emotet (also known as Geodo) downloads QakBot. The Emotet loader has the MD5 %[1]s.", `+
+			`"software": [["Emotet", "Geodo"], ["QakBot"]], "indicates": {"%[1]s": "Emotet"}}`+"\n", fmt.Sprintf("%x", sha256.Sum256([]byte{byte(i)}))[:32])
+		sentences = fmt.Appendf(sentences, `{"doc": "%d", "text": "Turla attacks Chile from Peru.", "relations": [{"type": "targets", "from": 0, "to": 1}], `+
+			`"spans": [{"start": 0, "end": 5, "label": "group"}, {"start": 14, "end": 19, "label": "country", "role": "involved"}]}`+"\n", i)
+	}
+	return errors.Join(os.WriteFile(filepath.Join(dir, "briefs.jsonl"), briefs, 0o666), os.WriteFile(filepath.Join(dir, "train.jsonl"), sentences, 0o666))
 }

@@ -24,7 +24,7 @@ how well each does on reports that it was not fitted to.
 
 BRIEFS are JSON Lines, a labelled report a row, as docs/briefs.md describes them.
 The technique model must not have been trained on those reports.`,
-		Example: `  ctimill train entities --out mine.safetensors --sentences train.jsonl briefs.jsonl`,
+		Example: `  ctimill train entities --out entities.safetensors --sentences train.jsonl briefs.jsonl`,
 		Args:    cobra.MinimumNArgs(1),
 	}
 	out := cmd.Flags().String("out", "", "write the model to this `file`")
@@ -44,7 +44,6 @@ The technique model must not have been trained on those reports.`,
 		if config.Graph, err = models.graph.load(); err != nil {
 			return err
 		}
-		config.Entities = new(entity.Model) // tagging does without it
 		var rows []action.Row
 		for _, path := range *sentences {
 			set, err := action.ReadDataset(path, config.Graph)
