@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/ctimill/ctimill/bert"
+	"github.com/ctimill/ctimill/internal/testenv"
 )
 
 var saveTo = flag.String("save", "", "keep the saved classifiers in this `folder`, for testdata/make_logits.py")
@@ -72,7 +73,7 @@ func TestLogitsEqualTransformers(t *testing.T) {
 		}
 	}
 	for _, name := range []string{"bert-base-NER", "ms-marco-MiniLM-L6-v2", "distilbert-base-uncased-finetuned-sst-2-english"} {
-		ifPulled(t, name, compare)
+		testenv.IfPulled(t, name, compare)
 	}
 }
 

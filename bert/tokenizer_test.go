@@ -20,15 +20,6 @@ import (
 // architectures have a tiny checkpoint each.
 var architectures = []string{"bert", "distilbert", "roberta", "mpnet", "modernbert"}
 
-// ifPulled runs test on a large checkpoint whose architecture the tiny ones cover, if
-// it is in the folder of encoders.
-func ifPulled(t *testing.T, name string, test func(t *testing.T, dir string)) {
-	dir := filepath.Join(os.Getenv("CTIMILL_ENCODERS"), name)
-	if _, err := os.Stat(dir); err == nil {
-		t.Run(name, func(t *testing.T) { test(t, dir) })
-	}
-}
-
 // eachGoldenEncoder runs test on every encoder that has golden files. It is
 // given the encoder's folder, and the files' path without the extension.
 func eachGoldenEncoder(t *testing.T, test func(t *testing.T, dir, golden string)) {
@@ -42,7 +33,7 @@ func eachGoldenEncoder(t *testing.T, test func(t *testing.T, dir, golden string)
 		t.Run(path.Base(id), func(t *testing.T) { test(t, testenv.Encoder(t, id), "testdata/golden/"+path.Base(id)) })
 	}
 	for _, name := range []string{"all-mpnet-base-v2", "ModernBERT-base"} {
-		ifPulled(t, name, func(t *testing.T, dir string) { test(t, dir, "testdata/golden/"+name) })
+		testenv.IfPulled(t, name, func(t *testing.T, dir string) { test(t, dir, "testdata/golden/"+name) })
 	}
 }
 

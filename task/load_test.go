@@ -23,11 +23,7 @@ func TestLogitsAreThoseOfTransformers(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, c := range cases {
-		t.Run(c.Model, func(t *testing.T) {
-			dir := "testdata/" + c.Model
-			if strings.Contains(c.Model, "/") {
-				dir = testenv.Encoder(t, c.Model)
-			}
+		compare := func(t *testing.T, dir string) {
 			model := load(t, dir)
 			for i, texts := range c.Inputs {
 				e := encode(t, model, task.Input{Text: texts[0], Pair: strings.Join(texts[1:], "")})
@@ -47,7 +43,12 @@ func TestLogitsAreThoseOfTransformers(t *testing.T) {
 					}
 				}
 			}
-		})
+		}
+		if _, name, public := strings.Cut(c.Model, "/"); public {
+			testenv.IfPulled(t, name, compare)
+		} else {
+			t.Run(c.Model, func(t *testing.T) { compare(t, "testdata/"+c.Model) })
+		}
 	}
 }
 

@@ -46,6 +46,15 @@ func Encoder(tb testing.TB, id string) string {
 	return dir
 }
 
+// IfPulled runs test on a large model whose architecture the tiny ones cover, if
+// it is in the folder of encoders. CI does not pull these.
+func IfPulled(t *testing.T, name string, test func(t *testing.T, dir string)) {
+	dir := filepath.Join(os.Getenv("CTIMILL_ENCODERS"), name)
+	if _, err := os.Stat(dir); err == nil {
+		t.Run(name, func(t *testing.T) { test(t, dir) })
+	}
+}
+
 // Python returns a Python interpreter that has the packages of
 // .ci/requirements.txt.
 func Python(tb testing.TB) string {
