@@ -100,11 +100,19 @@ func encoderInput(b *testing.B, kind string, sentences int, tokenize func(string
 	return sentenceTrees(texts, tokenize, kind == "knowledge")
 }
 
+// precisions returns those that differ on this machine.
+func precisions() []bert.Precision {
+	if tensor.FastBFloat16() {
+		return []bert.Precision{bert.Float32, bert.BFloat16, bert.Int8}
+	}
+	return []bert.Precision{bert.Float32, bert.Int8}
+}
+
 // BenchmarkEncoder counts the sentences' own tokens, so knowledge shows as a cost. Beside
 // many sentences, it takes one short one, and two sequences of 512 tokens.
 func BenchmarkEncoder(b *testing.B) {
 	for _, e := range encoders {
-		for _, precision := range []bert.Precision{bert.Float32, bert.BFloat16, bert.Int8} {
+		for _, precision := range precisions() {
 			for _, input := range []string{"plain", "knowledge", "one", "512"} {
 				b.Run(fmt.Sprintf("%s/%s/%s", e.name, precision, input), func(b *testing.B) {
 					m, tokenize := loadEncoder(b, e.name, e.config)
@@ -129,11 +137,18 @@ func BenchmarkEncoder(b *testing.B) {
 
 // BenchmarkTrainingStep trains MiniLM on batches of 32 sentences.
 func BenchmarkTrainingStep(b *testing.B) {
-	for _, rank := range []int{16, 0} {
-		b.Run(map[int]string{16: "LoRA", 0: "full"}[rank], func(b *testing.B) {
+	for _, method := range []struct {
+		name   string
+		config bert.TrainConfig
+	}{
+		{"LoRA", bert.TrainConfig{Rank: 16, Dropout: 0.1}},
+		{"LoRA-int8", bert.TrainConfig{Rank: 16, Dropout: 0.1, Precision: bert.Int8}},
+		{"full", bert.TrainConfig{Dropout: 0.1}},
+	} {
+		b.Run(method.name, func(b *testing.B) {
 			m, tokenize := loadEncoder(b, encoders[0].name, encoders[0].config)
 			seqs, tokens, _ := sentenceTrees(speedSentences(b, 32), tokenize, false)
-			trainer, err := bert.NewTrainer(m, bert.TrainConfig{Rank: rank, Dropout: 0.1})
+			trainer, err := bert.NewTrainer(m, method.config)
 			if err != nil {
 				b.Fatal(err)
 			}
