@@ -51,9 +51,15 @@ func AddRows(sum []float32, x Matrix) {
 
 // addRow sets dst = a + b, and returns its sum.
 func (w *worker) addRow(dst, a, b []float32) float32 {
-	w.p.c, w.p.a, w.p.b, w.p.n = dst, a, b, len(a)
-	w.pick(w.addSum, addSumGo)(&w.p)
-	return w.p.x
+	whole := len(a) &^ (w.lanes - 1)
+	w.p.c, w.p.a, w.p.b, w.p.n = dst, a, b, whole
+	w.addSum(&w.p)
+	sum := w.p.x
+	for i := whole; i < len(a); i++ {
+		dst[i] = a[i] + b[i]
+		sum += dst[i]
+	}
+	return sum
 }
 
 // MulAdd sets dst = a·b + c, element by element. c may be empty, and dst may be any of them.
