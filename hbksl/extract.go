@@ -27,6 +27,7 @@ type Options struct {
 // length of the text, and is safe for concurrent use.
 func Extract(d *document.Document, opts Options) Result {
 	s := newSurvey(d, !opts.NoKeySentences)
+	defer s.release()
 	tieFileNames(s.mentions, s.ledger)
 	j := newJudge(s, cmp.Or(opts.Model, Builtin()))
 	// URLs come first, since what one holds counts only as far as the URL does.

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ctimill/ctimill/ioc"
 	"github.com/ctimill/ctimill/mlp"
 	"github.com/ctimill/ctimill/weights"
 )
@@ -20,11 +21,17 @@ import (
 // A Model tells indicators from other values. It is safe for concurrent use.
 type Model struct {
 	network *mlp.Network
-	inputs  []input                      // of the network
-	indexes map[feature]*[settings]int32 // of each feature's inputs, from 1
+	inputs  []input // of the network
+	indexes map[feature]*index
 	// support has a digit for each: the power of four that the number of values reaches which it was fitted to.
 	support string
 	calibration
+}
+
+// An index finds the inputs of one feature.
+type index struct {
+	inputs   [settings]int32 // from 1
+	emphasis float64
 }
 
 // An input is a feature in a setting.
@@ -34,11 +41,12 @@ type input struct {
 }
 
 // A calibration turns the network's log-odds into a probability, and says from
-// which probability a value is safe to block.
+// which probability an address, and a hash, is safe to block.
 type calibration struct {
 	Slope     float64 `json:"slope"`
 	Intercept float64 `json:"intercept"`
 	Safe      float64 `json:"safe"`
+	SafeHash  float64 `json:"safe_hash"`
 }
 
 // classes are the network's outputs. The first is an indicator.
@@ -62,12 +70,12 @@ var builtin = sync.OnceValue(func() *Model {
 })
 
 func newModel(network *mlp.Network, inputs []input, c calibration) *Model {
-	m := &Model{network: network, inputs: inputs, indexes: make(map[feature]*[settings]int32, len(inputs)/2), calibration: c}
+	m := &Model{network: network, inputs: inputs, indexes: make(map[feature]*index, len(inputs)/2), calibration: c}
 	for i, in := range inputs {
 		if m.indexes[in.feature] == nil {
-			m.indexes[in.feature] = new([settings]int32)
+			m.indexes[in.feature] = &index{emphasis: cmp.Or(emphasis[in.family], 1)}
 		}
-		m.indexes[in.feature][in.setting] = int32(i + 1)
+		m.indexes[in.feature].inputs[in.setting] = int32(i + 1)
 	}
 	return m
 }
@@ -142,7 +150,7 @@ func (m *Model) ID() string {
 	return fmt.Sprintf("%x", sha256.Sum256(file))[:12]
 }
 
-// SafeFrom returns the probability from which the model calls a value safe to block.
+// SafeFrom returns the probability from which the model calls an address safe to block.
 func (m *Model) SafeFrom() float64 { return m.Safe }
 
 // An encoder turns signs into the inputs of a model.
@@ -163,13 +171,12 @@ func (e *encoder) encode(signs []sign, holding []setting) {
 	}
 	e.x.Index, e.x.Value, e.signs = e.x.Index[:0], e.x.Value[:0], e.signs[:0]
 	for i, s := range signs {
-		indexes := e.indexes[s.feature]
-		if indexes == nil {
+		index := e.indexes[s.feature]
+		if index == nil {
 			continue
 		}
-		weight := s.weight * cmp.Or(emphasis[s.family], 1)
 		for _, setting := range holding {
-			input, value := int(indexes[setting])-1, weight
+			input, value := int(index.inputs[setting])-1, s.weight*index.emphasis
 			if setting > ofHash || setting != always && !s.ground.verbal() {
 				value *= settingEmphasis
 			}
@@ -193,6 +200,13 @@ func logOdds(p []float64) float64 {
 
 func (c calibration) probability(logOdds float64) float64 {
 	return math.Round(1000/(1+math.Exp(-c.Slope*logOdds-c.Intercept))) / 1000
+}
+
+func (c calibration) safeFrom(t ioc.Type) float64 {
+	if t.Hash() {
+		return c.SafeHash
+	}
+	return c.Safe
 }
 
 // A judge applies a model to the values of one document.
@@ -234,7 +248,7 @@ func (j *judge) handling(e *entry, v verdict) (Handling, string) {
 	if caution := e.collateral(); caution != "" {
 		return Review, caution
 	}
-	if v.confidence < j.Safe {
+	if v.confidence < j.safeFrom(e.typ) {
 		return Review, "not certain enough to block unread"
 	}
 	return Block, ""

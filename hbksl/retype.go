@@ -75,7 +75,9 @@ var (
 
 // digitsType returns what the label of some hexadecimal digits says they are.
 func digitsType(text string, m *mention) ioc.Type {
-	if passwordDump.MatchString(textBefore(text, m, 60)) || inSectionTable(text, m) {
+	before := textBefore(text, m, 60)
+	mayBeDump := strings.HasSuffix(before, ":") || strings.HasSuffix(before, "#") || strings.Contains(before, " -") // quicker to tell
+	if mayBeDump && passwordDump.MatchString(before) || inSectionTable(text, m) {
 		return otherDigits
 	}
 	t := m.near.names
@@ -104,6 +106,9 @@ func inSectionTable(text string, m *mention) bool {
 	}
 	if key := m.key(); key != nil && len(key.words) > 0 && len(key.words) <= 2 && key.words[len(key.words)-1].stem == "section" && !key.has(supports) {
 		return true
+	}
+	if len(m.sentence.words) == 1 {
+		return false // the hash is all of its line
 	}
 	name := sectionName.FindString(text[line.Start:line.End])
 	return name != "" && (!strings.Contains(name, "header") || len(m.sentence.words) == 2)

@@ -54,7 +54,7 @@ func (c *company) count(m *mention, e *entry) {
 }
 
 func newSurvey(d *document.Document, structure bool) *survey {
-	r := reader{d.Text, make(map[string]*term, min(len(d.Text)/32, 1024))}
+	r := newReader(d.Text)
 	s := &survey{Document: d, reader: r, structure: structure, sites: make(map[string]kin), paths: make(map[string]int)}
 	s.mentions, s.bare = locate(d, r, structure)
 	for i := range s.mentions {

@@ -71,7 +71,7 @@ const (
 	folds = 5
 	// minDocuments must have a feature for it to become an input, and minInSetting for it to become one in a setting.
 	minDocuments, minInSetting = 2, 6
-	// safePrecision is the share of true indicators among the addresses that are safe to block.
+	// safePrecision is the share of true indicators among the addresses, and among the hashes, that are safe to block.
 	safePrecision = 0.97
 	// minRandom is the fewest random addresses that can calibrate a model.
 	minRandom = 200
@@ -177,7 +177,7 @@ func newInputs(samples []sample, base *Model) (inputs []input) {
 			if sign.family == ownSite && base.network == nil || !utf8.ValidString(sign.name) || strings.Contains(sign.name, inputMark) {
 				continue
 			}
-			old := cmp.Or(base.indexes[sign.feature], new([settings]int32))
+			old := cmp.Or(base.indexes[sign.feature], new(index)).inputs
 			for _, setting := range s.settings {
 				in, needed := input{sign.feature, setting}, minInSetting
 				if setting <= inNote {
@@ -198,16 +198,18 @@ func newInputs(samples []sample, base *Model) (inputs []input) {
 }
 
 // calibrate fits Platt's scaling to held-out log-odds, and finds the lowest
-// probability from which addresses are right often enough.
+// probability from which addresses, and hashes, are right often enough.
 func calibrate(ctx context.Context, held []sample, odds []float64) (calibration, error) {
 	x, y := make([]mlp.Vector, len(held)), make([]int, len(held))
-	var addresses []int
+	var addresses, hashes []int
 	for i, s := range held {
 		if x[i].Value = odds[i : i+1]; s.Rejection == "" {
 			y[i] = 1
 		}
 		if s.blockable {
 			addresses = append(addresses, i)
+		} else if s.typ.Hash() {
+			hashes = append(hashes, i)
 		}
 	}
 	if len(addresses) < minRandom {
@@ -219,16 +221,23 @@ func calibrate(ctx context.Context, held []sample, odds []float64) (calibration,
 	}
 	_, slope := line.Explain(mlp.Vector{Value: []float64{1}}, 1)
 	atZero := line.Probabilities(mlp.Vector{})
-	c := calibration{Slope: slope[0], Intercept: logOdds([]float64{atZero[1], atZero[0], 0, 0}), Safe: 1}
-	slices.SortStableFunc(addresses, func(a, b int) int { return cmp.Compare(odds[b], odds[a]) })
-	right := 0
-	for n, i := range addresses {
-		right += y[i]
-		p := c.probability(odds[i])
-		lastOfTie := n+1 == len(addresses) || c.probability(odds[addresses[n+1]]) < p
-		if lastOfTie && p >= keepFrom && float64(right) >= safePrecision*float64(n+1) {
-			c.Safe = p
+	c := calibration{Slope: slope[0], Intercept: logOdds([]float64{atZero[1], atZero[0], 0, 0})}
+	threshold := func(values []int) float64 {
+		slices.SortStableFunc(values, func(a, b int) int { return cmp.Compare(odds[b], odds[a]) })
+		lowest, right := 1.0, 0
+		for n, i := range values {
+			right += y[i]
+			p := c.probability(odds[i])
+			lastOfTie := n+1 == len(values) || c.probability(odds[values[n+1]]) < p
+			if lastOfTie && p >= keepFrom && float64(right) >= safePrecision*float64(n+1) {
+				lowest = p
+			}
 		}
+		return lowest
+	}
+	c.Safe = threshold(addresses)
+	if c.SafeHash = c.Safe; len(hashes) >= minRandom {
+		c.SafeHash = threshold(hashes)
 	}
 	return c, nil
 }

@@ -2,6 +2,7 @@ package hbksl
 
 import (
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -36,6 +37,23 @@ func (c *cue) has(s sense) bool { return c != nil && c.sense&s != 0 }
 type reader struct {
 	text  string
 	terms map[string]*term // by the word as written
+}
+
+// spareTerms holds those of readers that are done, since stemming is slow and reports share most words.
+var spareTerms = sync.Pool{New: func() any { return make(map[string]*term) }}
+
+const maxSpareTerms = 50_000
+
+func newReader(text string) reader {
+	terms, _ := spareTerms.Get().(map[string]*term)
+	return reader{text, terms}
+}
+
+// release ends the use of the reader.
+func (r *reader) release() {
+	if len(r.terms) < maxSpareTerms {
+		spareTerms.Put(r.terms)
+	}
 }
 
 // maxWord is a length in bytes that no keyword reaches.
@@ -118,6 +136,7 @@ func (r *reader) term(word string) *term {
 	}
 	t, ok := r.terms[word]
 	if !ok {
+		word = strings.Clone(word) // the terms outlast the text
 		t = lookUp(strings.ToLower(word))
 		if word == "GET" || word == "POST" {
 			t.meaning = meaning{sense: contacts}
