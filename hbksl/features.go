@@ -82,6 +82,7 @@ type describer struct {
 const (
 	maxMentions = 4
 	maxWords    = 40
+	longList    = 8 // values, from which a list speaks for itself
 	nearWords   = 5 // on each side
 )
 
@@ -103,7 +104,7 @@ func (d *describer) describe(e *entry) []sign {
 		}
 	}
 	d.ground, d.mention = byNearby, nil
-	if d.structure && len(d.Text) >= maxNote {
+	if d.structure && len(d.Text) >= maxNote && mentions[0].company.values < longList {
 		d.addWords("nearby", d.nearby(mentions[0].company))
 		d.addWords("title", d.title)
 	}

@@ -109,7 +109,9 @@ func (d *describer) name(e *entry, role string) {
 	if e.reserved() {
 		// Made-up reports use these names for real ones.
 		d.addIf(d.unmarked(e), "address", "reserved")
-		suffix = "com"
+		d.add("suffix", "com")
+		d.addIf(standsIn(label), "name", "placeholder")
+		return
 	}
 	d.add("suffix", suffix)
 	d.addIf(host != e.host, "name", "www")

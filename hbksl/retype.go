@@ -107,8 +107,8 @@ func inSectionTable(text string, m *mention) bool {
 	if key := m.key(); key != nil && len(key.words) > 0 && len(key.words) <= 2 && key.words[len(key.words)-1].stem == "section" && !key.has(supports) {
 		return true
 	}
-	if len(m.sentence.words) == 1 {
-		return false // the hash is all of its line
+	if n := len(m.sentence.words); n == 1 || n > 12 {
+		return false // the hash alone, or more than a row of numbers
 	}
 	name := sectionName.FindString(text[line.Start:line.End])
 	return name != "" && (!strings.Contains(name, "header") || len(m.sentence.words) == 2)
