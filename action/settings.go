@@ -35,7 +35,7 @@ type Settings struct {
 	Knowledge *kg.TreeOptions `json:"knowledge,omitempty"`
 }
 
-// DefaultSettings returns the settings of the built-in model.
+// DefaultSettings returns settings that suit the built-in model's data.
 func DefaultSettings() Settings {
 	return Settings{
 		Seed: 1, Epochs: 5, Patience: 2, Batch: 16,

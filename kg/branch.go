@@ -103,9 +103,7 @@ func (g *Graph) branches(text string, tokens []Range, opts TreeOptions) []Branch
 		if anchor.Start == anchor.End || seen[m.Entity] || m.Entity == nil || g.nodes[m.Entity.ID] == nil {
 			continue
 		}
-		if seen[m.Entity] = true; opts.Types != nil && !slices.Contains(opts.Types, m.Entity.Type) {
-			continue
-		}
+		seen[m.Entity] = true
 		// The head counts as it is written, or an alias would share no term.
 		head := tfidf.Terms(text[m.Start:m.End])
 		turn := 0

@@ -38,8 +38,6 @@ type TreeOptions struct {
 	PerMention int `json:"per_mention,omitempty"`
 	// Without lists the relations that give no branches.
 	Without []string `json:"without,omitempty"`
-	// Types, unless nil, are the only types of entity that get branches.
-	Types []Type `json:"types,omitempty"`
 	// Symmetric chooses K-BERT's visibility (equation 1 of the paper): a branch
 	// sees its entity, and not the whole sentence (equation 8).
 	Symmetric bool `json:"symmetric,omitempty"`

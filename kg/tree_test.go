@@ -99,7 +99,6 @@ func TestPruning(t *testing.T) {
 	equal(t, "the most relevant", kept(kg.TreeOptions{Budget: 3}), []string{"uses LSASS Memory"})
 	equal(t, "unranked", kept(kg.TreeOptions{Budget: 3, Unranked: true, Threshold: 1}), []string{"is a tool"})
 	equal(t, "without a relation", kept(kg.TreeOptions{Without: []string{kg.Uses}}), []string{"is a tool"})
-	equal(t, "only groups", kept(kg.TreeOptions{Types: []kg.Type{kg.Group}}), nil)
 	equal(t, "one a mention", kept(kg.TreeOptions{PerMention: 1}), []string{"uses LSASS Memory"})
 	equal(t, "a full encoder", kept(kg.TreeOptions{MaxLength: 8}), nil)
 

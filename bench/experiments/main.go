@@ -37,7 +37,7 @@ func run() error {
 	flag.StringVar(&l.base, "base", "google-bert/bert-base-uncased", "folder or hub id of the paper's encoder")
 	flag.Float64Var(&l.share, "share", 1, "share of each report's rows to use, for a trial")
 	seeds := flag.Int("seeds", 3, "seeds of each compared variant")
-	epochs := flag.Int("epochs", 2, "epochs of each run; half as many for the paper's encoder")
+	epochs := flag.Int("epochs", 2, "epochs of each run; half as many for the paper's encoder and for names")
 	only := flag.String("only", "", "do only the runs whose name matches this `regexp`")
 	list := flag.Bool("list", false, "print the names of the runs, in order")
 	flag.Parse()
@@ -72,7 +72,7 @@ func run() error {
 			case *list:
 				fmt.Println(name)
 			case l.data != "":
-				if err := l.doNames(ctx, v, seed, *epochs); err != nil {
+				if err := l.doNames(ctx, v, seed, (*epochs+1)/2); err != nil {
 					return fmt.Errorf("%s: %w", name, err)
 				}
 			}

@@ -18,15 +18,11 @@ import (
 	"github.com/ctimill/ctimill/weights/hub"
 )
 
-// nameVariants ask the paper's question about names. The last hangs nothing but
-// its type on each group, campaign and program.
+// nameVariants ask the paper's question about names.
 var nameVariants = []variant{
 	{plain, "plain BERT", nil},
 	{full, "K-CTIAA", func(*kg.TreeOptions) {}},
 	{wrong, "wrong entities", func(*kg.TreeOptions) {}},
-	{onlyTypes, "only the type of each name", func(o *kg.TreeOptions) {
-		o.Unranked, o.PerMention, o.Types = true, 1, []kg.Type{kg.Group, kg.Campaign, kg.Malware, kg.Tool}
-	}},
 }
 
 // A nameResult is one run on names. Its counts are by report, of exact spans with
