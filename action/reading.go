@@ -245,7 +245,7 @@ func (r *reading) setStance(calibrations map[Method]stance.Calibration) {
 // sentence returns the candidates with their context. Advice and denials are no
 // evidence, and a heading or a cell is only as far as it tells of a deed. A cell
 // may also list a technique by its title. Plain text marks neither, so there a
-// few words that are no prose count as a cell.
+// few words that are no prose, and no clause, count as a cell.
 func (r *reading) sentence(kind Kind) link.Sentence {
 	const fewWords = 3
 	asserted := 1 - r.stance.Advice - r.stance.Denial
@@ -258,7 +258,7 @@ func (r *reading) sentence(kind Kind) link.Sentence {
 		s.Asserted, s.Listed = r.stance.Deed, r.stance.Deed
 	case kind == Cell && r.stance != Stances{}:
 		s.Asserted = r.stance.Deed
-	case kind == Prose && len(strings.Fields(r.text.String)) <= fewWords:
+	case kind == Prose && len(r.clauses) == 0 && len(strings.Fields(r.text.String)) <= fewWords:
 		s.Asserted -= r.stance.NotProse
 	}
 	return s
