@@ -127,7 +127,7 @@ func (r *reading) proposeParts(set *pairSet, n *name) {
 			f.Flag("part", true)
 			f.Flag("part at the "+side.name+" of words "+judge.ClassOf(atWord[cut]), true)
 			f.Flag("rest "+side.rest, true)
-			f.Flag("rest says the kind", kg.IsKindNoun(side.rest))
+			f.Flag("rest says the kind", kg.KindOfNoun(side.rest) != "")
 			f.Flag("rest is a word", english.Has(side.rest))
 			f.Flag("rest is a number", strings.Trim(side.rest, "v0123456789") == "")
 			f.Flag("rest is a name", r.byKey[side.rest] != nil)

@@ -35,6 +35,7 @@ type candidateClaim struct {
 	sentence int     // its best evidence
 	merit    float64 // of that evidence; 0 if the claim is only inferred
 	places   int
+	denials  int // of those places
 	p        float64
 }
 
@@ -89,6 +90,9 @@ const (
 )
 
 func (c *candidateClaim) isLikely() bool {
+	if isDenied := c.denials > 0 && c.denials == c.places; isDenied {
+		return false
+	}
 	return c.p >= claimFrom || c.target.thing != nil && c.p >= entityClaimFrom
 }
 

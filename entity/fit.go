@@ -133,12 +133,7 @@ type lesson struct {
 // crossFit returns the judge of all lessons. It takes each past the step with a
 // judge that has not seen it.
 func (s step) crossFit(ctx context.Context, lessons []lesson) (*judge.Judge, judge.Score, error) {
-	var samples []judge.Sample
-	for _, l := range lessons {
-		s.label(l.reading, l.truth, func(f features, class string) {
-			samples = append(samples, judge.Sample{Features: f, Class: class, Group: l.report})
-		})
-	}
+	samples := s.samplesOf(lessons)
 	panel, err := s.CrossFit(ctx, samples)
 	if err != nil {
 		return nil, judge.Score{}, err
@@ -147,4 +142,21 @@ func (s step) crossFit(ctx context.Context, lessons []lesson) (*judge.Judge, jud
 		s.apply(l.reading, panel.Without(l.report))
 	}
 	return panel.Judge, panel.Score(samples, s.positive, s.from), nil
+}
+
+// samplesOf returns the labelled candidates. Those of a report that has very many
+// are thinned out evenly, so that one catalogue does not outweigh many reports.
+func (s step) samplesOf(lessons []lesson) (samples []judge.Sample) {
+	const most = 60
+	for _, l := range lessons {
+		var own []judge.Sample
+		s.label(l.reading, l.truth, func(f features, class string) {
+			own = append(own, judge.Sample{Features: f, Class: class, Group: l.report})
+		})
+		kept := min(len(own), most)
+		for i := range kept {
+			samples = append(samples, own[i*len(own)/kept])
+		}
+	}
+	return samples
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/ctimill/ctimill/action"
+	"github.com/ctimill/ctimill/kg"
 	"github.com/ctimill/ctimill/mlp/judge"
 )
 
@@ -113,6 +114,7 @@ func (r *reading) eachName(describe func(*name, features)) {
 		f.Flag("first word "+r.words[first.first].key, first.end-first.first > 1)
 		f.Flag("last word "+r.words[first.end-1].key, first.end-first.first > 1)
 		r.describeNeighbours(f, n.mentions)
+		r.describeKindNouns(f, n.mentions)
 		r.describeContext(f, n.mentions)
 		describe(n, f)
 	}
@@ -131,5 +133,30 @@ func (t *text) describeNeighbours(f features, mentions []*mention) {
 	}
 	for neighbour, n := range counts {
 		f.Set(neighbour, math.Pow(ratio(n, len(mentions)), 0.4))
+	}
+}
+
+// describeKindNouns adds what the nearest noun such as "group" or "stealer" says,
+// as in "a stealer called X" and "the X, Y and Z ransomware".
+func (t *text) describeKindNouns(f features, mentions []*mention) {
+	const reach = 6 // words
+	mentions = mentions[:min(len(mentions), 4*maxPlaces)]
+	counts := map[string]int{}
+	for _, m := range mentions {
+		s := &t.sentences[m.sentence]
+		for _, side := range []struct {
+			name       string
+			from, step int
+		}{{"before", m.first - 1, -1}, {"after", m.end, 1}} {
+			for away, i := 0, side.from; away < reach && s.first <= i && i < s.end; away, i = away+1, i+side.step {
+				if kind := kg.KindOfNoun(t.words[i].key); kind != "" {
+					counts[string(Type(kind).family())+" noun "+side.name+" "+strconv.Itoa((away+1)/2)]++
+					break
+				}
+			}
+		}
+	}
+	for noun, n := range counts {
+		f.Set(noun, math.Sqrt(ratio(n, len(mentions))))
 	}
 }

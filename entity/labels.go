@@ -41,7 +41,7 @@ type Labels struct {
 
 // bare folds a name, without the noun that may say what it is.
 func bare(name string) string {
-	if i := strings.LastIndexByte(name, ' '); i > 0 && kg.IsKindNoun(strings.ToLower(name[i+1:])) {
+	if i := strings.LastIndexByte(name, ' '); i > 0 && kg.KindOfNoun(strings.ToLower(name[i+1:])) != "" {
 		name = name[:i]
 	}
 	return segment.Fold(name)

@@ -222,3 +222,12 @@ func (t *text) pairFeatures(s *sentence, a, b *mention, between []*mention) feat
 	}
 	return f
 }
+
+// isDenied reports whether the tagger takes a link's sentence for a denial, or the
+// verb of its far end for negated.
+func (r *reading) isDenied(l *link) bool {
+	s := &r.sentences[l.from.sentence]
+	return s.tags.Stance.Likeliest() == action.Denial || slices.ContainsFunc(s.tags.Actions, func(a action.Action) bool {
+		return a.Negated && overlap(s.place(a.Object), l.to.Span)
+	})
+}

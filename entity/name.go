@@ -34,7 +34,8 @@ type name struct {
 const maxNames = 5000
 
 // findNames gathers what the tagger, the graph or the lexicon takes for a name
-// anywhere, and then finds each in the whole text, since a table or a heading names without context.
+// anywhere, and what stands in a list with one. Then it finds each in the whole
+// text, since a table or a heading names without context.
 func (r *reading) findNames() []*name {
 	t, g := r.text, r.graph
 	var (
@@ -43,13 +44,16 @@ func (r *reading) findNames() []*name {
 	)
 	propose := func(span document.Span) (*name, *mention) {
 		m := t.mentionAt(span)
+		if m != nil && m.end-m.first > 1 && t.words[m.first].key == "the" {
+			m = t.mentionAt(t.cover(m.first+1, m.end))
+		}
 		if m == nil || m.End-m.Start > maxNameBytes || slices.ContainsFunc(t.words[m.first:m.end], word.isValue) {
 			return nil, nil
 		}
 		key := t.keyOf(m)
 		n := index.values[key]
 		if n == nil {
-			if len(key) < 2 || len(names) == maxNames {
+			if len(key) < 2 || kg.KindOfNoun(key) != "" || len(names) == maxNames {
 				return nil, nil
 			}
 			n = &name{key: key, bare: bare(t.slice(m.Span)), votes: map[Type]float64{}, found: map[*kg.Entity]int{}}
@@ -60,6 +64,7 @@ func (r *reading) findNames() []*name {
 		return n, m
 	}
 
+	var sure []*mention
 	tagged := map[document.Span]action.Mention{}
 	for i := range t.sentences {
 		s := &t.sentences[i]
@@ -71,6 +76,9 @@ func (r *reading) findNames() []*name {
 				n.votes[Type(found.Label)] += found.Probability
 				found.Probability = min(1, found.Probability+tagged[m.Span].Probability)
 				n.sure, tagged[m.Span] = n.sure || found.Probability >= 0.5, found
+				if found.Probability >= 0.5 {
+					sure = append(sure, m)
+				}
 			}
 		}
 	}
@@ -80,9 +88,9 @@ func (r *reading) findNames() []*name {
 			if !found.Entity.Type.IsNamed() {
 				continue
 			}
-			if n, _ := propose(document.Span{Start: start + found.Start, End: start + found.End}); n != nil {
+			if n, m := propose(document.Span{Start: start + found.Start, End: start + found.End}); n != nil {
 				n.found[found.Entity]++
-				n.sure = true
+				n.sure, sure = true, append(sure, m)
 			}
 		}
 	}
@@ -93,6 +101,13 @@ func (r *reading) findNames() []*name {
 			propose(m.Span)
 		}
 	})
+
+	for _, m := range sure {
+		t.eachListed(m, func(item *mention) bool {
+			n, _ := propose(item.Span)
+			return n != nil
+		})
+	}
 
 	index.find(t, func(m *mention, n *name) {
 		if !n.lower && t.isLower(m) && t.isEnglish(m) {
@@ -112,7 +127,11 @@ func (r *reading) findNames() []*name {
 	}
 	names = slices.DeleteFunc(names, func(n *name) bool { return len(n.mentions) == 0 })
 	for _, n := range names {
-		n.namesakes = slices.DeleteFunc(g.Named(t.slice(n.mentions[0].Span)), func(e *kg.Entity) bool { return !e.Type.IsNamed() })
+		written := t.slice(n.mentions[0].Span)
+		if n.namesakes = g.Named(written); n.namesakes == nil {
+			n.namesakes = g.Named("the " + written)
+		}
+		n.namesakes = slices.DeleteFunc(n.namesakes, func(e *kg.Entity) bool { return !e.Type.IsNamed() })
 	}
 	return names
 }
@@ -141,6 +160,17 @@ func (t *text) isLower(m *mention) bool {
 // isEnglish reports whether each word of a mention is an ordinary one.
 func (t *text) isEnglish(m *mention) bool {
 	return !slices.ContainsFunc(t.words[m.first:m.end], func(w word) bool { return !english.Has(w.key) })
+}
+
+// use counts the places of a name, each by how surely the name is just these words.
+func (n *name) use() (places float64) {
+	for _, m := range n.mentions {
+		places += 0.2 + m.tagged
+	}
+	for _, e := range n.namesakes {
+		places += 0.5 * float64(n.found[e])
+	}
+	return places
 }
 
 // isMainNameOf reports whether a name is an entity's own, and not an alias.

@@ -47,6 +47,9 @@ func (r *reading) proposeLink(set *claimSet, l *link) {
 				source.describe(c.features, "source")
 				target.describe(c.features, "target")
 				r.describeLink(c, l, merit)
+				if r.isDenied(l) {
+					c.denials++
+				}
 			}
 		}
 	}

@@ -29,10 +29,13 @@ func (r *reading) assignRoles(j *judge.Judge) {
 			t.role = Mentioned
 		}
 	}
-	// Of two readings of the same words, the likelier stands.
+	// Of two readings of the same words, the longer or else the likelier stands.
 	beaten := func(m *mention) bool {
 		return len(r.sentences[m.sentence].within(m.Span, func(other *mention) bool {
-			return other.name != nil && other.name.thing.role != "" && other.name.thing.named > m.name.thing.named
+			if other.name == nil || other.name.thing == m.name.thing || other.name.thing.role == "" {
+				return false
+			}
+			return other.end-other.first > m.end-m.first || other.name.thing.named > m.name.thing.named
 		})) > 0
 	}
 	for _, t := range r.things {
@@ -40,6 +43,7 @@ func (r *reading) assignRoles(j *judge.Judge) {
 			t.role = ""
 		}
 	}
+	r.joinTwins()
 	r.listInvolved()
 }
 
@@ -102,6 +106,13 @@ func (r *reading) eachThing(describe func(*thing, features)) {
 		f.Count("indicators", min(30, float64(len(r.Values.Indicators))))
 		f.Set("weight of the lead "+family, math.Log1p(c.lead.weight)/3)
 		f.Count("aliases", float64(len(t.names)-1))
+		r.eachSibling(t, func(m *mention) {
+			f.Flag("in a list of names", true)
+			f.Set("listed with a tagged name", m.tagged)
+			f.Flag("listed with a known name", m.name.known != nil)
+			f.Flag("has a namesake, like its list", m.name.known != nil && len(t.names[0].namesakes) > 0)
+		})
+		r.describeKindNouns(f, t.mentions)
 		r.describeKnowledge(f, t, casts)
 		r.describeSpelling(f, t.names[0])
 		r.describePlaces(f, t, isLead)
@@ -185,6 +196,7 @@ func (r *reading) describePlaces(f features, t *thing, isLead func(*mention) boo
 		tally("acts", slices.ContainsFunc(s.tags.Actions, func(a action.Action) bool { return overlap(s.place(a.Subject), m.Span) }))
 		tally("is acted on", slices.ContainsFunc(s.tags.Actions, func(a action.Action) bool { return overlap(s.place(a.Object), m.Span) }))
 		tally("in a sentence with a technique", len(s.tags.Techniques) > 0)
+		tally("denied", s.tags.Stance.Likeliest() == action.Denial)
 		tally("in the first lines", m.sentence < 2)
 		tally("in brackets", strings.Contains(r.gap(m.first), "("))
 		tally("in a link", strings.Contains(r.gap(m.first), "[") || strings.Contains(r.gap(m.end), "]"))

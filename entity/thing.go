@@ -3,6 +3,7 @@ package entity
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/kg"
@@ -42,9 +43,33 @@ func (r *reading) gatherThings(sets *partition[*name]) {
 	})
 }
 
+// joinTwins makes one thing of those that are one entity of the graph and have one
+// role. With two roles they stay apart, since the author does not equate them.
+func (r *reading) joinTwins() {
+	type twin struct {
+		known *kg.Entity
+		role  Role
+	}
+	first := map[twin]*thing{}
+	r.things = slices.DeleteFunc(r.things, func(t *thing) bool {
+		kept := first[twin{t.known, t.role}]
+		if t.known == nil || t.role == "" || kept == nil {
+			first[twin{t.known, t.role}] = t
+			return false
+		}
+		for _, n := range t.names {
+			n.thing = kept
+		}
+		kept.names = append(kept.names, t.names...)
+		r.complete(kept)
+		return true
+	})
+}
+
 // complete derives a thing's fields from its names.
 func (r *reading) complete(t *thing) {
-	slices.SortStableFunc(t.names, func(a, b *name) int { return len(b.mentions) - len(a.mentions) })
+	slices.SortStableFunc(t.names, func(a, b *name) int { return cmp.Compare(b.use(), a.use()) })
+	t.mentions, t.known = nil, nil
 	for _, n := range t.names {
 		t.mentions = append(t.mentions, n.mentions...)
 	}
@@ -86,8 +111,13 @@ func (r *reading) entities() []Entity {
 			if t.known != nil && !byID[t.known.ID] {
 				e.ID, e.KnownAs, e.Aliases = t.known.ID, t.known.Name, slices.Clone(t.known.Aliases)
 			}
-			for _, n := range t.names[1:] {
-				e.OtherNames = append(e.OtherNames, r.spelling(n))
+			for i, n := range t.names {
+				isSpelling := func(earlier *name) bool {
+					return strings.Contains(n.key, earlier.key) || strings.Contains(earlier.key, n.key)
+				}
+				if i > 0 && !slices.ContainsFunc(t.names[:i], isSpelling) {
+					e.OtherNames = append(e.OtherNames, r.spelling(n))
+				}
 			}
 			e.Confidence = judge.Rounded(t.involved)
 			if role == Mentioned {

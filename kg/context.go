@@ -83,7 +83,7 @@ func (f *finder) judgeCommon(m match) verdict {
 // judgeProper judges the name of a group, a campaign or software.
 func (f *finder) judgeProper(m match) verdict {
 	switch {
-	case len(m.key) < 2 || !strings.ContainsFunc(m.key, unicode.IsLetter) || IsKindNoun(m.key):
+	case len(m.key) < 2 || !strings.ContainsFunc(m.key, unicode.IsLetter) || KindOfNoun(m.key) != "":
 		return rejected
 	case m.node.Type == Tool && m.rank < rankGalaxyName && f.isCommand(m):
 		return accepted
@@ -216,7 +216,7 @@ func (f *finder) capitalised(m match) bool {
 	}
 	for i := m.first; i <= m.last; i++ {
 		word := f.word(i)
-		if r, _ := utf8.DecodeRuneInString(word); unicode.IsLower(r) && (i == m.first || i < m.last && !tfidf.IsStopWord(word) || i == m.last && !IsKindNoun(word)) {
+		if r, _ := utf8.DecodeRuneInString(word); unicode.IsLower(r) && (i == m.first || i < m.last && !tfidf.IsStopWord(word) || i == m.last && KindOfNoun(word) == "") {
 			return false
 		}
 	}
@@ -301,10 +301,15 @@ func beside(gap string) bool {
 	return gap == " " || gap == "\u00a0"
 }
 
-// IsKindNoun reports whether a word in lower case only says what kind of thing a
-// name stands for, as "group" and "backdoor" do.
-func IsKindNoun(word string) bool {
-	return slices.Contains(groupNouns, word) || slices.Contains(toolNouns, word)
+// KindOfNoun returns the type that a word in lower case gives to a name beside
+// it, as "group" and "backdoor" do. For other words it is empty.
+func KindOfNoun(word string) Type {
+	for _, t := range []Type{Group, Campaign, Malware, Tool} {
+		if slices.Contains(nounsOf(t), word) {
+			return t
+		}
+	}
+	return ""
 }
 
 func isUpper(word string) bool { return word == strings.ToUpper(word) && word != strings.ToLower(word) }
