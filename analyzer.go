@@ -41,6 +41,9 @@ type Analyzer struct {
 // encoder and the default one cannot be had, the analyzer works with the lexical
 // model, and [Analyzer.Fallback] says why.
 func NewAnalyzer(ctx context.Context, c Config) (*Analyzer, error) {
+	if c.Entities == nil {
+		go builtin.Entities() // it is decoded while the encoder loads
+	}
 	parts, unavailable, err := c.load(ctx)
 	if err != nil {
 		return nil, err
