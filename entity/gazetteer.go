@@ -59,6 +59,12 @@ func (g *targetList) read(kind TargetType, list string) {
 	}
 }
 
+// isCountry reports whether folded words are a country's name.
+func isCountry(key string) bool {
+	terms := gazetteer().terms.values[key]
+	return terms != nil && terms[0].kind == Country && !terms[0].adjective && !terms[0].abbreviation
+}
+
 // LookupTarget returns the target, without evidence, that a person means by a
 // country's code or English name, or by a word for a sector.
 func LookupTarget(name string) (Target, bool) {

@@ -53,7 +53,8 @@ func (r *reading) findNames() []*name {
 		key := t.keyOf(m)
 		n := index.values[key]
 		if n == nil {
-			if len(key) < 2 || kg.KindOfNoun(key) != "" || len(names) == maxNames {
+			isNoName := len(key) < 2 || kg.KindOfNoun(key) != "" || isCountry(key)
+			if isNoName || len(names) == maxNames {
 				return nil, nil
 			}
 			n = &name{key: key, bare: bare(t.slice(m.Span)), votes: map[Type]float64{}, found: map[*kg.Entity]int{}}
