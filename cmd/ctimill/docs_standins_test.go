@@ -135,11 +135,11 @@ func layStandIns(env *testscript.Env) error {
 		files["labels.csv"] += fmt.Sprintf("%s,%t\n", name, i%2 == 0)
 		files["labelled.jsonl"] += fmt.Sprintf(`{"text": %q, "threat": %t, "site": "%d"}`+"\n", text, i%2 == 0, i/10)
 	}
-	for i := range 13 {
+	for i := range 30 {
 		files["judged.jsonl"] += fmt.Sprintf(`{"technique": "T1059.%03d", "works": ["M1038"], "fails": ["D3-FE"]}
 {"text": "It exploits CVE-2030-1111 and not CVE-2030-2222.", "exploited": ["CVE-2030-1111"], "mentioned": ["CVE-2030-2222"], "read": true}
 {"sentence": "Disable macros on all hosts.", "recommends": true}
-`, i+1)
+`, i%13+1)
 	}
 	for name, content := range files {
 		err = errors.Join(err, os.MkdirAll(filepath.Dir(in(name)), 0o777), os.WriteFile(in(name), []byte(content), 0o666))

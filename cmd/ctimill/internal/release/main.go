@@ -90,7 +90,7 @@ func commonFiles(ctx context.Context, encoder, scratch string) (files, error) {
 	home := "models/" + path.Base(hub.Default)
 	all := files{home + "/NOTICE": []byte("This folder holds " + hub.Default + ", unchanged.\nIt is under the Apache License 2.0: see ../../LICENSE.\n")}
 	return all, errors.Join(
-		all.addMatches(home, model.Dir, "*"),
+		all.addMatches(home, model.Dir, "*", "*/*"),
 		all.addMatches(".", ".", "LICENSE", "NOTICE", "*.md", "docs/*.*", "examples/*.*"))
 }
 
