@@ -83,7 +83,7 @@ func (v *jsonValue) flat() string {
 	return strings.Join(parts, ", ")
 }
 
-var opensJSON = pattern(`^\s*(\[\s*)?\{\s*"|^\s*\[\s*"`)
+var opensJSON = pattern(`^\s*(\[\s*\{|\{|\[)\s*"`)
 
 var beforeJSON = pattern("^\\s*(```json\\n)?(//.*\\n\\s*)*")
 

@@ -21,6 +21,7 @@ import (
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/ioc"
+	"github.com/ctimill/ctimill/ioc/rules"
 )
 
 var now = time.Date(2026, 6, 1, 0, 0, 0, 0, time.UTC)
@@ -69,7 +70,7 @@ func sample(word string, age int, tlp document.TLP) *ctimill.Report {
 		},
 		Watch:        []advice.Watch{{Log: advice.Log{Source: "WinEventLog:Sysmon", Events: []string{"3"}}, Techniques: []string{"T1071.001"}, Share: 1}},
 		Fingerprints: []hbksl.Indicator{{Type: ioc.ImportHash, Value: sampleHash[32:], Confidence: 0.9, Evidence: whole}},
-		Rules:        []hbksl.Rule{{Language: hbksl.YARA, Name: word, Passage: document.Passage{Text: "rule a {\n\t// " + word + "\n\tcondition: true\n}"}}},
+		Rules:        []hbksl.Rule{{Language: rules.YARA, Name: word, Passage: document.Passage{Text: "rule a {\n\t// " + word + "\n\tcondition: true\n}"}}},
 		Provenance:   ctimill.Provenance{Method: "lexical", Knowledge: map[string]string{"attack-enterprise": "19.1"}},
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/internal/terminal"
 	"github.com/ctimill/ctimill/ioc"
+	"github.com/ctimill/ctimill/ioc/rules"
 	"github.com/ctimill/ctimill/stix"
 )
 
@@ -105,10 +106,10 @@ func mispTypeOf(t ioc.Type, value string) mispType {
 	return cmp.Or(mispTypes[t], mispType{"Other", "other"})
 }
 
-var mispRuleTypes = map[hbksl.Language]mispType{
-	hbksl.YARA:  {"Payload installation", "yara"},
-	hbksl.Sigma: {"Payload installation", "sigma"},
-	hbksl.Snort: {"Network activity", "snort"},
+var mispRuleTypes = map[rules.Language]mispType{
+	rules.YARA:  {"Payload installation", "yara"},
+	rules.Sigma: {"Payload installation", "sigma"},
+	rules.Snort: {"Network activity", "snort"},
 }
 
 func newEvent(origin string, date, changed time.Time) *mispEvent {
@@ -194,9 +195,9 @@ func (e *mispEvents) event(r *ctimill.Report) *mispEvent {
 		}
 	}
 	keys := r.Keys(origin(r))
-	rules := map[string]hbksl.Rule{}
+	ruleOf := map[string]hbksl.Rule{}
 	for i, rule := range r.Rules {
-		if rules[string(keys.Rules[i])] = rule; len(rule.Text) > mispMaxValue {
+		if ruleOf[string(keys.Rules[i])] = rule; len(rule.Text) > mispMaxValue {
 			e.tooLong++
 		}
 	}
@@ -205,7 +206,7 @@ func (e *mispEvents) event(r *ctimill.Report) *mispEvent {
 	event.attributes = func(yield func(mispAttribute) bool) {
 		// What is deleted comes first, since MISP refuses a value that the event still has.
 		for _, w := range gone {
-			if _, back := rules[w.Key]; !back && !yield(event.deleted(w.Key, w.Type, w.Value)) {
+			if _, back := ruleOf[w.Key]; !back && !yield(event.deleted(w.Key, w.Type, w.Value)) {
 				return
 			}
 		}

@@ -27,9 +27,9 @@ type Options struct {
 // length of the text, and is safe for concurrent use.
 func Extract(d *document.Document, opts Options) Result {
 	s := newSurvey(d, !opts.NoKeySentences)
-	defer s.release()
 	tieFileNames(s.mentions, s.ledger)
 	j := newJudge(s, cmp.Or(opts.Model, Builtin()))
+	defer j.release()
 	// URLs come first, since what one holds counts only as far as the URL does.
 	ofURLs := make(map[string]verdict)
 	for _, e := range s.entries {
@@ -73,7 +73,7 @@ func Extract(d *document.Document, opts Options) Result {
 // cut short or a template says nothing against its host.
 func surest(urls []*mention, verdicts map[string]verdict) (confidence float64) {
 	for _, m := range urls {
-		if confidence = max(confidence, verdicts[m.Value].confidence); isTemplate(pathOf(m.Value, m.Host)) {
+		if confidence = max(confidence, verdicts[m.Value].confidence); isTemplate(ioc.PathOf(m.Value, m.Host)) {
 			return 1
 		}
 	}

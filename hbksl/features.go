@@ -292,7 +292,7 @@ func (d *describer) spelling(e *entry, m *mention) {
 	label, _, halved := strings.Cut(written, ".]")
 	d.addIf(halved && english.Has(label), "written", "a word before half a bracket")
 	d.addIf(m.Type == ioc.URL && len(written) > len(m.Value)+maxDefanging, "written", "rewritten by a gateway")
-	if mark := textBefore(d.Text, m, 8); len(mark) < 8 && strings.TrimSpace(mark) != "" && strings.Trim(mark, "[]0123456789 ") == "" {
+	if mark := m.Before(d.Text, 8); len(mark) < 8 && strings.TrimSpace(mark) != "" && strings.Trim(mark, "[]0123456789 ") == "" {
 		d.add("written", "footnote")
 	}
 	if e.known.Site != "" && m.Type != ioc.URL && strings.ToLower(written) != written {

@@ -63,7 +63,7 @@ func (d *describer) value(e *entry) {
 func (d *describer) address(e *entry, addresses netip.Prefix) {
 	d.ground = byRange
 	addr := addresses.Addr()
-	d.addIf(private(addr), "address", "private")
+	d.addIf(sites.Private(addr), "address", "private")
 	d.addIf(sites.InSharedRange(addresses), "address", "shared")
 	d.addIf(e.reserved() && d.unmarked(e), "address", "reserved")
 	if !addr.Is4() {
@@ -105,7 +105,7 @@ func (d *describer) name(e *entry, role string) {
 	}
 	d.ground = byName
 	d.add(ownSite, site)
-	d.addIf(institutional(e.host), "name", "institution")
+	d.addIf(sites.Institutional(e.host), "name", "institution")
 	if e.reserved() {
 		// Made-up reports use these names for real ones.
 		d.addIf(d.unmarked(e), "address", "reserved")
@@ -146,7 +146,7 @@ func (d *describer) name(e *entry, role string) {
 
 // url describes a URL's path, as a feature of the URL or of its host.
 func (d *describer) url(family, url, host string) {
-	rest := pathOf(url, host)
+	rest := ioc.PathOf(url, host)
 	p, query, _ := strings.Cut(strings.ToLower(rest[:min(len(rest), 200)]), "?")
 	if scheme, _, ok := strings.Cut(url, "://"); ok && len(scheme) < 8 {
 		d.add(family, scheme+":")

@@ -25,6 +25,14 @@ type identity struct {
 	value string
 }
 
+func newEntry(typ ioc.Type, value, host string) *entry {
+	e := &entry{identity: identity{typ, value}, host: host}
+	if ioc.HostType(host) == ioc.Domain {
+		e.known = sites.Of(host)
+	}
+	return e
+}
+
 // first returns the first mention of the value, or else of a URL that holds it.
 func (e *entry) first() *mention {
 	if len(e.mentions) > 0 {
@@ -43,7 +51,7 @@ func (e *entry) all() []*mention {
 
 // whole reports whether the value stands for all of its host.
 func (e *entry) whole() bool {
-	return e.typ != ioc.Email && (e.typ != ioc.URL || pathOf(e.value, e.host) == "")
+	return e.typ != ioc.Email && (e.typ != ioc.URL || ioc.PathOf(e.value, e.host) == "")
 }
 
 func (e *entry) places() []document.Span {
@@ -71,11 +79,11 @@ func newLedger(mentions []mention) *ledger {
 		if m.Type != ioc.URL {
 			continue
 		}
-		host := l.entry(hostType(m.Host), m.Host, m.Host)
+		host := l.entry(ioc.HostType(m.Host), m.Host, m.Host)
 		host.inURLs = append(host.inURLs, m)
 		// A link to a sample may be the only place where the author gives its hash.
 		if among(" virustotal.com abuse.ch hybrid-analysis.com malshare.com ", e.known.Site) && !strings.Contains(m.Value, "/url/") {
-			for _, c := range ioc.Scan(strings.NewReplacer("/", " ", "=", " ").Replace(pathOf(m.Value, m.Host))) {
+			for _, c := range ioc.Scan(strings.NewReplacer("/", " ", "=", " ").Replace(ioc.PathOf(m.Value, m.Host))) {
 				if c.Type.Hash() {
 					sample := l.entry(c.Type, c.Value, "")
 					sample.inURLs = append(sample.inURLs, m)
@@ -89,21 +97,8 @@ func newLedger(mentions []mention) *ledger {
 func (l *ledger) entry(typ ioc.Type, value, host string) *entry {
 	e := l.index[identity{typ, value}]
 	if e == nil {
-		e = &entry{identity: identity{typ, value}, host: host}
-		if host != "" && !isIP(host) {
-			e.known = sites.Of(host)
-		}
+		e = newEntry(typ, value, host)
 		l.index[e.identity], l.entries = e, append(l.entries, e)
 	}
 	return e
-}
-
-func hostType(host string) ioc.Type {
-	switch {
-	case !isIP(host):
-		return ioc.Domain
-	case strings.Contains(host, ":"):
-		return ioc.IPv6
-	}
-	return ioc.IPv4
 }

@@ -22,7 +22,7 @@ import (
 type Model struct {
 	network *mlp.Network
 	inputs  []input // of the network
-	indexes map[feature]*index
+	indexes map[feature]index
 	// support has a digit for each: the power of four that the number of values reaches which it was fitted to.
 	support string
 	calibration
@@ -70,12 +70,11 @@ var builtin = sync.OnceValue(func() *Model {
 })
 
 func newModel(network *mlp.Network, inputs []input, c calibration) *Model {
-	m := &Model{network: network, inputs: inputs, indexes: make(map[feature]*index, len(inputs)/2), calibration: c}
+	m := &Model{network: network, inputs: inputs, indexes: make(map[feature]index, len(inputs)/2), calibration: c}
 	for i, in := range inputs {
-		if m.indexes[in.feature] == nil {
-			m.indexes[in.feature] = &index{emphasis: cmp.Or(emphasis[in.family], 1)}
-		}
-		m.indexes[in.feature].inputs[in.setting] = int32(i + 1)
+		index := m.indexes[in.feature]
+		index.inputs[in.setting], index.emphasis = int32(i+1), cmp.Or(emphasis[in.family], 1)
+		m.indexes[in.feature] = index
 	}
 	return m
 }
@@ -158,21 +157,21 @@ type encoder struct {
 	*Model
 	x     mlp.Vector
 	signs []*sign // the one behind each component of x
-	place []int   // in x of each input, from 1
+	place []int32 // in x of each input, from 1
 }
 
 // encode sets x, with the greatest weight of each feature that the model has.
 func (e *encoder) encode(signs []sign, holding []setting) {
-	if e.place == nil {
-		e.place = make([]int, len(e.inputs))
-	}
 	for _, input := range e.x.Index {
 		e.place[input] = 0
 	}
+	if len(e.place) < len(e.inputs) {
+		e.place = make([]int32, len(e.inputs))
+	}
 	e.x.Index, e.x.Value, e.signs = e.x.Index[:0], e.x.Value[:0], e.signs[:0]
 	for i, s := range signs {
-		index := e.indexes[s.feature]
-		if index == nil {
+		index, known := e.indexes[s.feature]
+		if !known {
 			continue
 		}
 		for _, setting := range holding {
@@ -184,7 +183,7 @@ func (e *encoder) encode(signs []sign, holding []setting) {
 				continue
 			} else if k := e.place[input] - 1; k < 0 {
 				e.x.Index, e.x.Value, e.signs = append(e.x.Index, input), append(e.x.Value, value), append(e.signs, &signs[i])
-				e.place[input] = len(e.signs)
+				e.place[input] = int32(len(e.signs))
 			} else if value > e.x.Value[k] {
 				e.x.Value[k], e.signs[k] = value, &signs[i]
 			}
@@ -213,11 +212,23 @@ func (c calibration) safeFrom(t ioc.Type) float64 {
 type judge struct {
 	*Model
 	describer describer
-	encoder   encoder
+	encoder   *encoder
 }
 
+// spareEncoders keeps their tables, which have a place for each input, from one document to the next.
+var spareEncoders = sync.Pool{New: func() any { return new(encoder) }}
+
 func newJudge(s *survey, m *Model) *judge {
-	return &judge{m, describer{survey: s}, encoder{Model: m}}
+	e, _ := spareEncoders.Get().(*encoder)
+	e.Model = m
+	return &judge{m, describer{survey: s}, e}
+}
+
+// release ends the use of the judge and of its survey.
+func (j *judge) release() {
+	j.describer.release()
+	j.encoder.signs = nil // they would keep the document
+	spareEncoders.Put(j.encoder)
 }
 
 func (j *judge) judge(e *entry) verdict {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/ioc"
+	"github.com/ctimill/ctimill/ioc/rules"
 )
 
 // A Result holds the verdict on every value of a document, in order of first
@@ -72,7 +73,8 @@ func (in Indicator) SafeToBlock() bool {
 	if in.Handling != "" {
 		return in.Handling == Block
 	}
-	return (in.Type.Network() || in.Type.Hash()) && in.Confidence >= rankedSure && collateral(in.Type, in.Value) == ""
+	e := newEntry(in.Type, in.Value, ioc.HostOf(in.Type, in.Value))
+	return (in.Type.Network() || in.Type.Hash()) && in.Confidence >= rankedSure && e.collateral() == ""
 }
 
 // Rejection says what a rejected value is. It is empty in a stored report whose
@@ -88,22 +90,12 @@ const (
 
 // A Rule is a detection rule that a report prints.
 type Rule struct {
-	Language Language `json:"language"`
-	Name     string   `json:"name"` // YARA's identifier, Sigma's title or Snort's message
+	Language rules.Language `json:"language"`
+	Name     string         `json:"name"` // YARA's identifier, Sigma's title or Snort's message
 	// Passage is the whole rule, and its place in the document. Its text leaves out
 	// running headers, and has straight quotation marks and the imports it needs.
 	document.Passage
 }
-
-// Language is that of a [Rule], by its name as a pattern type of STIX 2.1.
-type Language string
-
-// The languages. Snort stands for Suricata too.
-const (
-	YARA  Language = "yara"
-	Sigma Language = "sigma"
-	Snort Language = "snort"
-)
 
 // Kind is the part that an indicator plays, such as "phishing", "backdoor" or
 // "c2".

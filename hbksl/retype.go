@@ -66,18 +66,12 @@ func readsAsListedFile(m *mention) bool {
 		among(" app ax bot cat cc inc ml mm pm run sc target tf ", ending(m.Value)) && m.group.hosts < 2
 }
 
-var (
-	// passwordDump matches what stands before the hash of a password, where tools print or take one.
-	passwordDump = regexp.MustCompile(`(?::\d+:(?:NO PASSWORD\**:)?|\s-(?:hashes|H) +:?|-cts-hmac-sha1-96:|\$DCC2\$\S+#)(?:[0-9a-fA-F]{32}:)?$`)
-	// sectionName matches the name of a part of a program.
-	sectionName = regexp.MustCompile(`(?:^|[\s|,])(?:\.(?:text|[rienps]?data|rsrc|reloc|bss|tls|CRT|gfids|vmp\d|rodata|itext|code|ndata|themida|aspack|adata)|UPX\d|CODE|DATA|BSS|header)(?:$|[\s|,:])`)
-)
+// sectionName matches the name of a part of a program.
+var sectionName = regexp.MustCompile(`(?:^|[\s|,])(?:\.(?:text|[rienps]?data|rsrc|reloc|bss|tls|CRT|gfids|vmp\d|rodata|itext|code|ndata|themida|aspack|adata)|UPX\d|CODE|DATA|BSS|header)(?:$|[\s|,:])`)
 
 // digitsType returns what the label of some hexadecimal digits says they are.
 func digitsType(text string, m *mention) ioc.Type {
-	before := textBefore(text, m, 60)
-	mayBeDump := strings.HasSuffix(before, ":") || strings.HasSuffix(before, "#") || strings.Contains(before, " -") // quicker to tell
-	if mayBeDump && passwordDump.MatchString(before) || inSectionTable(text, m) {
+	if m.InPasswordDump(text) || inSectionTable(text, m) {
 		return otherDigits
 	}
 	t := m.near.names

@@ -2,93 +2,34 @@ package hbksl
 
 import (
 	"cmp"
-	"iter"
-	"regexp"
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/ioc/rules"
 )
 
-// maxRule is the most bytes in one detection rule.
-const maxRule = 64 << 10
-
-// findRules returns the whole detection rules that a document prints, each once.
-func findRules(d *document.Document) []Rule {
-	var rules []Rule
+// findRules returns the detection rules that a document prints, each once.
+func findRules(d *document.Document) (found []Rule) {
 	seen := make(map[string]bool)
-	for _, language := range [...]struct {
-		name    Language
-		keyword string
-		head    func(text string, keyword int) int
-		read    func(text string) (name string, length int)
-	}{{YARA, "rule ", yaraStart, readYARA}, {Snort, "> ", snortStart, readSnort}, {Sigma, "title:", sigmaStart, readSigma}} {
-		var starts []int
-		for at := range occurrences(d.Text, language.keyword) {
-			if start := language.head(d.Text, at); start >= 0 && (len(starts) == 0 || start > starts[len(starts)-1]) {
-				starts = append(starts, start)
-			}
-		}
-		for i, start := range starts {
-			end := min(start+maxRule, len(d.Text))
-			if i+1 < len(starts) {
-				end = min(end, starts[i+1])
-			}
-			name, length := language.read(d.Text[start:end])
-			if length == 0 {
-				continue
-			}
-			rule := Rule{language.name, name, d.Passage(document.Span{Start: start, End: start + length})}
-			if rule.Text = asTyped(d, rule); !seen[rule.Text] {
-				seen[rule.Text], rules = true, append(rules, rule)
-			}
+	for _, r := range rules.Find(d.Text) {
+		p := d.Passage(document.Span{Start: r.Start, End: r.End})
+		if p.Text = r.Language.AsTyped(withoutMargins(d, p.Span)); !seen[p.Text] {
+			seen[p.Text], found = true, append(found, Rule{r.Language, r.Name, p})
 		}
 	}
-	slices.SortStableFunc(rules, func(a, b Rule) int { return cmp.Compare(a.Start, b.Start) })
-	return rules
+	return found
 }
 
-func occurrences(text, word string) iter.Seq[int] {
-	return func(yield func(int) bool) {
-		for at := 0; ; at += len(word) {
-			n := strings.Index(text[at:], word)
-			if at += n; n < 0 || !yield(at) {
-				return
-			}
-		}
-	}
-}
-
-var (
-	straightQuotes = strings.NewReplacer("“", `"`, "”", `"`, "″", `"`)
-	yaraModule     = regexp.MustCompile(`\b(pe|elf|math|hash|dotnet|macho|magic|cuckoo|time)\.[a-zA-Z]`)
-)
-
-// asTyped returns a rule without what typesetting did to it: running headers,
-// curly quotation marks and wrapped lines. A YARA rule gets the imports it needs.
-func asTyped(d *document.Document, r Rule) string {
+// withoutMargins returns the text of s without running headers and footers.
+func withoutMargins(d *document.Document, s document.Span) string {
 	var b strings.Builder
-	from := r.Start
-	for _, margin := range marginsIn(d.Root, r.Span) {
+	from := s.Start
+	for _, margin := range marginsIn(d.Root, s) {
 		b.WriteString(d.Text[from:max(from, margin.Start)])
-		from = min(margin.End+1, r.End)
+		from = min(margin.End+1, s.End)
 	}
-	text := b.String() + d.Text[from:r.End]
-	switch r.Language {
-	case Snort:
-		return strings.NewReplacer("\\\n", " ", "\n", " ").Replace(straightQuotes.Replace(text))
-	case YARA:
-		imports := ""
-		for _, module := range yaraModule.FindAllStringSubmatch(text[max(strings.LastIndex(text, "condition"), 0):], -1) {
-			if line := `import "` + module[1] + "\"\n"; !strings.Contains(imports, line) {
-				imports += line
-			}
-		}
-		return imports + straightQuotes.Replace(text)
-	}
-	return text
+	return b.String() + d.Text[from:s.End]
 }
 
 // marginsIn returns the running headers and footers below n that lie within s.
@@ -104,94 +45,4 @@ func marginsIn(n *document.Node, s document.Span) (margins []document.Span) {
 		margins = append(margins, marginsIn(child, s)...)
 	}
 	return margins
-}
-
-var (
-	yaraHead = regexp.MustCompile(`^(?:(?:private|global) )*rule +([A-Za-z_]\w*)(?:\s*:[\w ]*)?\s*\{`)
-	// yaraCondition matches the last section, in which braces stand only in strings.
-	yaraCondition = regexp.MustCompile(`\bcondition\s*:(?:"[^"\n]*"|[^{}])+\}`)
-)
-
-func yaraStart(text string, at int) int {
-	if at > 0 && !strings.Contains(" \t\n}`", text[at-1:at]) {
-		return -1
-	}
-	if head := text[at:min(at+300, len(text))]; !strings.Contains(head, "{") || !yaraHead.MatchString(head) {
-		return -1
-	}
-	for _, modifier := range [...]string{"global ", "private ", "global "} {
-		at = len(strings.TrimSuffix(text[:at], modifier))
-	}
-	return at
-}
-
-func readYARA(text string) (string, int) {
-	head, condition := yaraHead.FindStringSubmatch(text), yaraCondition.FindStringIndex(text)
-	if head == nil || condition == nil {
-		return "", 0
-	}
-	return head[1], condition[1]
-}
-
-var (
-	snortHead = regexp.MustCompile(`\b(?:alert|drop|reject|block) +[a-z][\w-]+\s+(?:\[[^\]]*\]|\S+)\s+(?:\[[^\]]*\]|\S+)\s+[-<]$`)
-	// snortRule matches from the arrow to the bracket that closes the options.
-	snortRule    = regexp.MustCompile(`^[^(]{1,1000}\((?:"(?:\\.|[^"\\])*"|[^"])*?(?:;|\b(?:sid|rev): ?\d+)\s*\)`)
-	snortMessage = regexp.MustCompile(`msg\s*:\s*["“”]((?:\\.|[^"“”\\])*)`)
-)
-
-func snortStart(text string, at int) int {
-	from := max(at-300, 0)
-	if at == 0 || text[at-1] != '-' && text[at-1] != '<' {
-		return -1
-	}
-	head := text[from:at]
-	action := max(strings.LastIndex(head, "alert "), strings.LastIndex(head, "drop "), strings.LastIndex(head, "reject "), strings.LastIndex(head, "block "))
-	if action < 0 {
-		return -1
-	}
-	if m := snortHead.FindStringIndex(head[action:]); m != nil {
-		return from + action + m[0]
-	}
-	return -1
-}
-
-func readSnort(text string) (string, int) {
-	rule := snortRule.FindString(text)
-	message := snortMessage.FindStringSubmatch(rule)
-	if message == nil {
-		return "", 0
-	}
-	return strings.Join(strings.Fields(message[1]), " "), len(rule)
-}
-
-func sigmaStart(text string, at int) int {
-	indent := len(strings.TrimRight(text[max(at-16, 0):at], " ")) + max(at-16, 0)
-	if indent > 0 && text[indent-1] != '\n' {
-		return -1
-	}
-	return indent
-}
-
-var sigmaKey = regexp.MustCompile(`^[a-z_]+:(?: |\n)|^- `)
-
-// readSigma reads the lines that are indented or begin with a key, if
-// they are a rule. One that has lost its indentation is none.
-func readSigma(text string) (string, int) {
-	margin, length := text[:len(text)-len(strings.TrimLeft(text, " "))], 0
-	for line := range strings.Lines(text) {
-		if rest, ok := strings.CutPrefix(line, margin); line != "\n" && (!ok || !strings.HasPrefix(rest, " ") && !sigmaKey.MatchString(rest)) {
-			break
-		}
-		length += len(line)
-	}
-	text = strings.TrimRight(text[:length], " \n")
-	var rule struct {
-		Title     string
-		Detection struct{ Condition yaml.Node }
-	}
-	if !strings.Contains(text, "logsource:") || yaml.Unmarshal([]byte(text), &rule) != nil || rule.Detection.Condition.IsZero() {
-		return "", 0
-	}
-	return rule.Title, len(text)
 }

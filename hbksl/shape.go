@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/ctimill/ctimill/internal/english"
+	"github.com/ctimill/ctimill/ioc"
 )
 
 // among reports whether word is in list, whose words each stand between two spaces.
@@ -14,35 +15,17 @@ func among(list, word string) bool {
 
 func ending(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 
-// isIP reports whether a candidate's host is an IP address.
-func isIP(host string) bool {
-	return host != "" && (strings.Contains(host, ":") || strings.Trim(ending(host), "0123456789") == "")
-}
-
-// pathOf returns what follows the host and port of a URL, without a lone slash.
-func pathOf(url, host string) string {
-	_, rest, _ := strings.Cut(url, host)
-	if i := strings.IndexAny(rest, "/?#"); i >= 0 && rest[i:] != "/" {
-		return rest[i:]
-	}
-	return ""
-}
+func isIP(host string) bool { return ioc.HostType(host).IP() }
 
 // addresses returns the range that the value is, or that of its host's one IP address.
 func (e *entry) addresses() (netip.Prefix, bool) {
 	if e.host == "" {
-		return parseRange(e.value)
+		return ioc.ParseRange(e.value)
 	}
 	if !isIP(e.host) {
 		return netip.Prefix{}, false
 	}
-	return parseRange(e.host)
-}
-
-// textBefore returns up to n bytes of the line before a mention.
-func textBefore(text string, m *mention, n int) string {
-	before := text[max(m.Start-n, 0):m.Start]
-	return before[strings.LastIndexByte(before, '\n')+1:]
+	return ioc.ParseRange(e.host)
 }
 
 func notLetter(r rune) bool { return r < 'a' || r > 'z' }
@@ -63,13 +46,6 @@ func titleWords(path string) (most int) {
 		most = max(most, n)
 	}
 	return most
-}
-
-// institutional reports whether a host is a government's or a university's.
-func institutional(host string) bool {
-	last := ending(host)
-	return among(" gov edu mil int ", last) ||
-		len(last) == 2 && among(" gov gob gouv go edu ac mil ", ending(strings.TrimSuffix(host, "."+last)))
 }
 
 // inReverse reports whether a name begins as domains end, like that of an app or a package.

@@ -88,7 +88,7 @@ func newSurvey(d *document.Document, structure bool) *survey {
 func (s *survey) count(e *entry) {
 	s.all.count(e.first(), e)
 	if e.typ == ioc.URL {
-		s.paths[pathOf(e.value, e.host)]++
+		s.paths[ioc.PathOf(e.value, e.host)]++
 	}
 	if e.typ == ioc.Domain || e.typ == ioc.URL {
 		k, own := s.sites[e.site()], e.kin()

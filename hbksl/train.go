@@ -177,7 +177,7 @@ func newInputs(samples []sample, base *Model) (inputs []input) {
 			if sign.family == ownSite && base.network == nil || !utf8.ValidString(sign.name) || strings.Contains(sign.name, inputMark) {
 				continue
 			}
-			old := cmp.Or(base.indexes[sign.feature], new(index)).inputs
+			old := base.indexes[sign.feature].inputs
 			for _, setting := range s.settings {
 				in, needed := input{sign.feature, setting}, minInSetting
 				if setting <= inNote {

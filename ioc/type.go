@@ -36,7 +36,7 @@ const (
 )
 
 // The types that only their label in a report tells from a hash or a word.
-// [Scan] never gives them.
+// [Scan] never gives them; [Mutexes] finds the last.
 const (
 	ImportHash Type = "imphash" // of the functions that a Windows program imports
 	JA3        Type = "ja3"     // of a TLS client
@@ -61,6 +61,9 @@ func ParseType(name string) (Type, error) {
 func (t Type) Network() bool {
 	return t == Domain || t == URL || t == IPv4 || t == IPv6 || t == CIDR || t == Email
 }
+
+// IP reports whether values of the type are single IP addresses.
+func (t Type) IP() bool { return t == IPv4 || t == IPv6 }
 
 // Hash reports whether values of the type are hashes of files.
 func (t Type) Hash() bool { return t == MD5 || t == SHA1 || t == SHA256 || t == SHA512 }

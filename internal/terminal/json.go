@@ -1,7 +1,6 @@
 package terminal
 
 import (
-	"bytes"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -24,10 +23,9 @@ func EscapeJSON(out io.Writer) io.Writer { return escapeControls{out} }
 type escapeControls struct{ io.Writer }
 
 func (w escapeControls) Write(p []byte) (int, error) {
-	obeyed := func(r rune) bool { return r >= 0x7f && (r <= 0x9f || unicode.Is(unicode.Bidi_Control, r)) }
 	var escaped []byte
 	rest := p
-	for i := bytes.IndexFunc(rest, obeyed); i >= 0; i = bytes.IndexFunc(rest, obeyed) {
+	for i := indexObeyed(rest); i >= 0; i = indexObeyed(rest) {
 		r, size := utf8.DecodeRune(rest[i:])
 		escaped = fmt.Appendf(append(escaped, rest[:i]...), `\u%04x`, r)
 		rest = rest[i+size:]
@@ -39,4 +37,17 @@ func (w escapeControls) Write(p []byte) (int, error) {
 		return 0, err
 	}
 	return len(p), nil
+}
+
+// indexObeyed returns the offset of the first control that JSON leaves unescaped, or -1.
+func indexObeyed(p []byte) int {
+	for i, c := range p {
+		if c < 0x7f || !utf8.RuneStart(c) {
+			continue
+		}
+		if r, _ := utf8.DecodeRune(p[i:]); r <= 0x9f || unicode.Is(unicode.Bidi_Control, r) {
+			return i
+		}
+	}
+	return -1
 }

@@ -1,4 +1,4 @@
-package hbksl
+package valuelist
 
 import (
 	"encoding/json"
@@ -21,7 +21,7 @@ var mispTypes = map[string][]ioc.Type{
 	"vulnerability": {ioc.CVE}, "regkey": {ioc.RegistryKey}, "filename": {ioc.FilePath},
 }
 
-func (l *list) parseMISP(data []byte) error {
+func (l *List) parseMISP(data []byte) error {
 	var misp struct {
 		Name, Type string
 		List       []string
@@ -33,9 +33,7 @@ func (l *list) parseMISP(data []byte) error {
 	if misp.List == nil {
 		return errors.New(`not a MISP warning list: it has no "list"`)
 	}
-	if misp.Name != "" {
-		l.name = misp.Name
-	}
+	l.Name = misp.Name
 	if len(misp.Attributes) > 0 {
 		l.types = make(map[ioc.Type]bool)
 	}
@@ -56,7 +54,7 @@ func (l *list) parseMISP(data []byte) error {
 	return nil
 }
 
-func (l *list) addMISP(listType, entry string) error {
+func (l *List) addMISP(listType, entry string) error {
 	lower := strings.ToLower(entry)
 	switch listType {
 	case "string", "":

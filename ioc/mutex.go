@@ -1,33 +1,12 @@
-package hbksl
+package ioc
 
 import (
-	"cmp"
+	"iter"
 	"regexp"
-	"slices"
 	"strings"
 
-	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/internal/english"
-	"github.com/ctimill/ctimill/ioc"
 )
-
-// candidates returns the values that the scanner finds and, in place of those
-// that they overlap, the names that the document labels as mutexes.
-func candidates(d *document.Document) []ioc.Candidate {
-	found, names := ioc.Scan(d.Text), mutexes(d)
-	if len(names) == 0 {
-		return found
-	}
-	all := append(names, found...)
-	slices.SortStableFunc(all, func(a, b ioc.Candidate) int { return cmp.Compare(a.Start, b.Start) })
-	apart := all[:0]
-	for _, c := range all {
-		if len(apart) == 0 || apart[len(apart)-1].End <= c.Start {
-			apart = append(apart, c)
-		}
-	}
-	return apart
-}
 
 const maxMutex = 100
 
@@ -38,17 +17,24 @@ var (
 	quotedMutex = regexp.MustCompile("^[\"“‘'`]([^\"”’'`\n\t]{3,100}?)[.,]?[\"”’'`]")
 )
 
-// mutexes returns the names that follow the word "mutex", on its line or one
-// each on the lines below, and those in a column that it heads.
-func mutexes(d *document.Document) []ioc.Candidate {
-	var names []ioc.Candidate
-	text, labelled := d.Text, false
+// A Cell is the start of a table's cell in a text, with its column's header.
+type Cell struct {
+	Start  int
+	Header string
+}
+
+// Mutexes returns the names that follow the word "mutex" in text, on its line or
+// one each on the lines below, and those in the cells that it heads. They are in
+// no order, and may overlap each other and what [Scan] finds.
+func Mutexes(text string, cells iter.Seq[Cell]) []Candidate {
+	var names []Candidate
+	labelled := false
 	add := func(at int) (next int) {
 		name, start, end := mutexAt(text, at)
 		if name == "" {
 			return 0
 		}
-		names = append(names, ioc.Candidate{Type: ioc.Mutex, Value: name, Start: start, End: start + len(name)})
+		names = append(names, Candidate{Type: Mutex, Value: name, Start: start, End: start + len(name)})
 		return end
 	}
 	for _, word := range [...]string{"utex", "UTEX"} {
@@ -60,7 +46,7 @@ func mutexes(d *document.Document) []ioc.Candidate {
 			start := at + n - 1
 			at += n + len(word)
 			label := mutexLabel.FindString(text[start:min(start+maxMutex, len(text))])
-			if label == "" || start > 0 && !strings.Contains(" \t\n(", text[start-1:start]) {
+			if label == "" || start > 0 && !oneOf(text[start-1], " \t\n(") {
 				continue
 			}
 			labelled = true
@@ -71,10 +57,10 @@ func mutexes(d *document.Document) []ioc.Candidate {
 			}
 		}
 	}
-	if labelled {
-		for n := range d.Root.All() {
-			if n.Tag == document.Cell && n.Header != "" && mutexLabel.FindString(n.Header) == n.Header {
-				add(n.Start)
+	if labelled && cells != nil {
+		for cell := range cells {
+			if cell.Header != "" && mutexLabel.FindString(cell.Header) == cell.Header {
+				add(cell.Start)
 			}
 		}
 	}
@@ -95,9 +81,9 @@ func mutexAt(text string, at int) (name string, start, end int) {
 		return "", 0, 0
 	}
 	coined := strings.ContainsAny(name, `\_{0123456789`) || strings.ToLower(name[1:]) != name[1:]
-	other := ioc.Scan(name)
+	other := Scan(name)
 	if !coined || strings.ContainsAny(name, `[<%(“”"`) || strings.HasPrefix(strings.ToLower(name), "sha") && len(name) < 8 ||
-		len(other) > 0 && (other[0].Type != ioc.MD5 || opensLine) && other[0].End-other[0].Start == len(name) {
+		len(other) > 0 && (other[0].Type != MD5 || opensLine) && other[0].End-other[0].Start == len(name) {
 		return "", 0, 0
 	}
 	return name, at, at + n
