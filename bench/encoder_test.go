@@ -74,7 +74,7 @@ func loadEncoder(b *testing.B, name string, config bert.Config) (*bert.Model, fu
 // sentenceTrees returns the sentences as sequences, with the count of their own
 // tokens and of all.
 func sentenceTrees(sentences []string, tokenize func(string) []bert.Token, knowledge bool) (seqs []bert.Sequence, own, all int) {
-	var opts kg.TreeOptions
+	opts := kg.TreeOptions{Threshold: kg.DefaultThreshold, Budget: 32}
 	if !knowledge {
 		opts.Budget = -1
 	}
