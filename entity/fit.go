@@ -75,12 +75,14 @@ var steps = []step{
 			}
 		}
 	}, func(*reading, *judge.Judge) {}},
-	{indications, judge.Recipe{Hidden: 8, Penalty: 6, Groups: 3}, judge.Yes, ownerFrom, func(r *reading, t *truth, add func(features, string)) {
+	{indications, judge.Recipe{Penalty: 1, Groups: 3}, judge.Yes, ownerFrom, func(r *reading, t *truth, add func(features, string)) {
 		o := r.owners()
 		for i := range r.Values.Indicators {
-			if in := &r.Values.Indicators[i]; t.owner(in) != 0 {
+			in := &r.Values.Indicators[i]
+			if owner, labelled := t.owner(in); labelled {
+				isOwner := func(n *name) bool { return owner != 0 && t.of(n).thing == owner }
 				for _, c := range r.indications(o, in) {
-					add(c.features, judge.ClassOf(slices.ContainsFunc(c.owner.names, func(n *name) bool { return t.of(n).thing == t.owner(in) })))
+					add(c.features, judge.ClassOf(slices.ContainsFunc(c.owner.names, isOwner)))
 				}
 			}
 		}

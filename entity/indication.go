@@ -30,9 +30,10 @@ type indication struct {
 
 // owners are the involved software of a report, with their mentions in order.
 type owners struct {
-	things   []*thing
-	mentions []*mention
-	weight   float64
+	things    []*thing
+	mentions  []*mention
+	weight    float64
+	mentioned float64 // the weight of the software that is only mentioned
 	// runs give, for each sentence, the first of the lines without prose that it
 	// is among, and the end of them.
 	runs [][2]int
@@ -46,6 +47,11 @@ func (r *reading) owners() *owners {
 	for _, t := range r.involved {
 		if t.kind.isSoftware() && len(o.things) < maxOwners {
 			o.things, o.mentions, o.weight = append(o.things, t), append(o.mentions, t.mentions...), o.weight+t.weight
+		}
+	}
+	for _, t := range r.things {
+		if t.kind.isSoftware() && t.role == Mentioned {
+			o.mentioned += t.weight
 		}
 	}
 	slices.SortStableFunc(o.mentions, func(a, b *mention) int { return a.Start - b.Start })
@@ -80,7 +86,18 @@ func (r *reading) indications(o *owners, in *hbksl.Indicator) []indication {
 		f.Flag("leads", rank == 0)
 		f.Set("share", ratio(t.weight, o.weight))
 		f.Set(familyOf(in.Type)+" share", math.Sqrt(ratio(t.weight, o.weight)))
-		f.Set("involved", t.involved)
+		f.Set("involved", logOdds(t.involved))
+		f.Set("an indicator", logOdds(in.Confidence))
+		f.Flag(string(in.Type), true)
+		f.Flag("kind "+string(in.Kind), true)
+		f.Flag(familyOf(in.Type)+" in a report on a group", r.lead(Group) != nil || r.lead(Campaign) != nil)
+		f.Flag("in the title", t.mentions[0].sentence == 0)
+		f.Flag("alone", len(o.things) == 1)
+		f.Flag("known", t.known != nil)
+		f.Set("mentions", math.Log1p(t.weight)/4)
+		f.Set("mentions for each sentence", min(1, 3*ratio(t.weight, float64(r.prose+5))))
+		f.Set("indicators", math.Log1p(float64(min(len(r.Values.Indicators), 300)))/5)
+		f.Set("share of all software", ratio(t.weight, o.weight+o.mentioned))
 		f.Count("rivals", float64(len(o.things)-1))
 		f.Set("early", r.earliness(t.mentions[0].sentence))
 		f.Flag("in the value", len(t.names[0].key) > 3 && strings.Contains(segment.Fold(in.Value+in.FileName), t.names[0].key))
@@ -105,6 +122,18 @@ func (r *reading) describeIndicatorPlace(o *owners, place document.Span, at int,
 	s, run := &r.sentences[at], o.runs[at]
 	next := firstAfter(o.mentions, place.Start)
 	header := r.headerAt(s, place)
+	isStranger := func(m *mention) bool {
+		return m.name != nil && m.name.thing.kind.isSoftware() && m.name.thing.role != Involved
+	}
+	hasStranger := func(sentence int) bool {
+		return sentence >= 0 && slices.ContainsFunc(r.sentences[sentence].mentions, isStranger)
+	}
+	shared := features{}
+	shared.Flag("a stranger in its sentence", hasStranger(at))
+	shared.Flag("a stranger before it", hasStranger(at-1) || hasStranger(run[0]-1))
+	shared.Flag("a stranger in its heading", hasStranger(s.heading))
+	shared.Set("words in its row", min(1, float64(s.end-s.first-1)/8))
+	shared.Set("place", r.progress(at))
 	for k := range found {
 		c := &found[k]
 		f, own := c.features, c.owner.mentions
@@ -141,6 +170,9 @@ func (r *reading) describeIndicatorPlace(o *owners, place document.Span, at int,
 		near := o.mentions[max(0, next-reach):next]
 		f.Set("share of the passage", ratio(len(slices.DeleteFunc(slices.Clone(near), func(m *mention) bool { return m.name.thing != c.owner })), len(near)))
 		f.Flag("in prose", s.prose)
+		for name, value := range shared {
+			f.Set(name, value)
+		}
 	}
 }
 
@@ -170,7 +202,7 @@ func likeliestOwner(j *judge.Judge, found []indication) (best indication, p floa
 }
 
 // ownerFrom is the probability from which an indicator is given to a piece of software.
-const ownerFrom = 0.45
+const ownerFrom = 0.55
 
 // chooseIndications says of each address and hash whose it is: the software's
 // that the report gives it to, or else the one group's or campaign's.
@@ -189,12 +221,12 @@ func (r *reading) chooseIndications(j *judge.Judge) (claims []Claim) {
 		}
 		best, p := likeliestOwner(j, r.indications(o, in))
 		if p < ownerFrom && actor != nil {
-			best, p = indication{owner: actor, sentence: -1}, actor.involved*ratio(actor.weight, actors)
+			best, p = indication{owner: actor, sentence: -1}, in.Confidence*actor.involved*ratio(actor.weight, actors)
 		}
 		if p < ownerFrom {
 			continue
 		}
-		c := Claim{Source: in.Value, Relation: Indicates, Target: best.owner.id, Inferred: best.sentence < 0, Confidence: judge.Rounded(p * in.Confidence)}
+		c := Claim{Source: in.Value, Relation: Indicates, Target: best.owner.id, Inferred: best.sentence < 0, Confidence: judge.Rounded(p)}
 		if c.Evidence = r.Document.Passage(in.Places[0]); !c.Inferred {
 			c.Evidence = r.quoteAround(best.sentence, in.Places[0])
 		}

@@ -28,7 +28,8 @@ type Labels struct {
 	EitherSectors   []string `json:"either_sectors,omitempty"`
 	EitherCountries []string `json:"either_countries,omitempty"`
 
-	// Indicates gives some of the addresses and hashes the name of their software.
+	// Indicates gives some of the addresses and hashes the name of their software,
+	// or "" if the report gives them to none.
 	Indicates map[string]string `json:"indicates,omitempty"`
 	// Exploited are the CVEs that the activity exploits. If nil they are not labelled.
 	Exploited []string `json:"exploited,omitzero"`
@@ -140,8 +141,9 @@ func (t *truth) isTarget(value string) (is, labelled bool) {
 	return is, is || !slices.Contains(t.EitherSectors, value) && !slices.Contains(t.EitherCountries, value)
 }
 
-// owner returns the number of the thing that an indicator is labelled with, or 0.
-func (t *truth) owner(in *hbksl.Indicator) int {
+// owner returns the number of the thing that an indicator is labelled with, or 0
+// if it is no software's.
+func (t *truth) owner(in *hbksl.Indicator) (thing int, labelled bool) {
 	plain := func(value string) string {
 		if _, rest, ok := strings.Cut(value, "://"); ok {
 			value = rest
@@ -150,10 +152,10 @@ func (t *truth) owner(in *hbksl.Indicator) int {
 	}
 	for value, name := range t.Indicates {
 		if plain(value) == plain(in.Value) {
-			return t.names[segment.Fold(name)].thing
+			return t.names[segment.Fold(name)].thing, true
 		}
 	}
-	return 0
+	return 0, false
 }
 
 // holds reports whether a claim is true, by its own label or, if it is only
