@@ -75,7 +75,7 @@ var steps = []step{
 			}
 		}
 	}, func(*reading, *judge.Judge) {}},
-	{indications, judge.Recipe{Penalty: 1, Groups: 3}, judge.Yes, ownerFrom, func(r *reading, t *truth, add func(features, string)) {
+	{indications, judge.Recipe{Hidden: 8, Penalty: 20, Groups: 3}, judge.Yes, ownerFrom, func(r *reading, t *truth, add func(features, string)) {
 		o := r.owners()
 		for i := range r.Values.Indicators {
 			in := &r.Values.Indicators[i]

@@ -202,7 +202,7 @@ func likeliestOwner(j *judge.Judge, found []indication) (best indication, p floa
 }
 
 // ownerFrom is the probability from which an indicator is given to a piece of software.
-const ownerFrom = 0.55
+const ownerFrom = 0.45
 
 // chooseIndications says of each address and hash whose it is: the software's
 // that the report gives it to, or else the one group's or campaign's.
