@@ -61,7 +61,8 @@ type Report struct {
 	Pages    []document.Span `json:"pages,omitempty"`
 }
 
-// The parts of a report's brief, which package entity describes.
+// Entity and the types beside it are the parts of a report's brief, which
+// package entity describes.
 type (
 	Entity     = entity.Entity     // a group, campaign, malware or tool that the report names
 	EntityType = entity.Type       // what an Entity is

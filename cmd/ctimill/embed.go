@@ -62,7 +62,10 @@ func embedLines(ctx context.Context, model *bert.Model, r io.Reader, w io.Writer
 	}
 	in, out := plaintext.Lines(text, maxEmbedLine), bufio.NewWriter(w)
 	lines := func(yield func(string) bool) {
-		for in.Scan() && yield(in.Text()) {
+		for in.Scan() {
+			if !yield(in.Text()) {
+				return
+			}
 		}
 	}
 	for batch := range batches(ctx, lines, embedBatch) {
