@@ -17,7 +17,6 @@ type link struct {
 	kind            action.LinkType
 	from, to        *mention
 	lexical, tagged float64
-	wording         features // nil if its ends are too far apart
 }
 
 // strength joins the two probabilities.
@@ -34,6 +33,9 @@ const (
 	maxLinkMentions = 24 // of one sentence
 	weakestLink     = 0.1
 )
+
+// maxLinks bounds the work on a text that is no report. Later sentences give no links.
+const maxLinks = 50_000
 
 // placeOthers adds the references and the CVEs to each sentence's mentions of
 // names and targets, and puts them all in order.
@@ -68,27 +70,20 @@ func (m *mention) canAct() bool { return m.label.IsName() || isReference(m.label
 
 // findLinks gathers the links of each sentence.
 func (r *reading) findLinks(j *judge.Judge) {
-	wordings := map[[2]*mention]features{}
-	for i := range r.sentences {
+	for i := 0; i < len(r.sentences) && len(r.links) < maxLinks; i++ {
 		s := &r.sentences[i]
 		start := len(r.links)
-		clear(wordings)
 		linkOf := func(kind action.LinkType, from, to *mention) *link {
 			for _, l := range r.links[start:] {
 				if l.kind == kind && l.from == from && l.to == to {
 					return l
 				}
 			}
-			pair := [2]*mention{from, to}
-			if to.Start < from.Start {
-				pair = [2]*mention{to, from}
-			}
-			r.links = append(r.links, &link{kind: kind, from: from, to: to, wording: wordings[pair]})
+			r.links = append(r.links, &link{kind: kind, from: from, to: to})
 			return r.links[len(r.links)-1]
 		}
 		r.eachPair(s, func(a, b *mention, f features) {
 			v := j.Decide(f)
-			wordings[[2]*mention{a, b}] = f
 			for k, class := range v.Classes {
 				if p := v.Probabilities[k]; class != judge.No && p >= weakestLink {
 					kind, backward := strings.CutSuffix(class, backwards)
@@ -140,11 +135,27 @@ func (t *text) eachPair(s *sentence, describe func(a, b *mention, f features)) {
 	mentions := s.mentions[:min(len(s.mentions), maxLinkMentions)]
 	for i, a := range mentions {
 		for k, b := range mentions[i+1:] {
-			if b.first >= a.end && b.first-a.end <= maxLinkWords && (a.canAct() || b.canAct()) {
+			if mayBeLinked(a, b) {
 				describe(a, b, t.pairFeatures(s, a, b, mentions[i+1:i+1+k]))
 			}
 		}
 	}
+}
+
+func mayBeLinked(a, b *mention) bool {
+	return b.first >= a.end && b.first-a.end <= maxLinkWords && (a.canAct() || b.canAct())
+}
+
+// wordingOf describes a link's ends as eachPair does, or is nil if they are too far apart.
+func (t *text) wordingOf(l *link) features {
+	s := &t.sentences[l.from.sentence]
+	mentions := s.mentions[:min(len(s.mentions), maxLinkMentions)]
+	from, to := slices.Index(mentions, l.from), slices.Index(mentions, l.to)
+	a, b := min(from, to), max(from, to)
+	if a < 0 || !mayBeLinked(mentions[a], mentions[b]) {
+		return nil
+	}
+	return t.pairFeatures(s, mentions[a], mentions[b], mentions[a+1:b])
 }
 
 // partOf names what a mention is to a link's wording, which is the same for a

@@ -73,7 +73,7 @@ func (r *reading) describeLink(c *candidateClaim, l *link, merit float64) {
 		relation += backwards
 	}
 	f.Flag(relation, true)
-	for name, value := range l.wording {
+	for name, value := range r.wordingOf(l) {
 		f.Set("wording "+name, nearWord*value)
 		f.Set(relation+" "+name, nearWord*value)
 	}
