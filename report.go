@@ -61,16 +61,21 @@ type Report struct {
 	Pages    []document.Span `json:"pages,omitempty"`
 }
 
-// Entity and the types beside it are the parts of a report's brief, which
-// package entity describes.
 type (
-	Entity     = entity.Entity     // a group, campaign, malware or tool that the report names
-	EntityType = entity.Type       // what an Entity is
-	Role       = entity.Role       // what part an Entity has
-	Target     = entity.Target     // a targeted sector or country
-	TargetType = entity.TargetType // what a Target is
-	Claim      = entity.Claim      // a link between two findings
-	Relation   = entity.Relation   // what a Claim claims
+	// An Entity is a group, campaign, malware or tool that the report names.
+	Entity = entity.Entity
+	// EntityType says what an [Entity] is.
+	EntityType = entity.Type
+	// Role says what part an [Entity] has.
+	Role = entity.Role
+	// A Target is a targeted sector or country.
+	Target = entity.Target
+	// TargetType says what a [Target] is.
+	TargetType = entity.TargetType
+	// A Claim is a link between two findings.
+	Claim = entity.Claim
+	// Relation says what a [Claim] claims.
+	Relation = entity.Relation
 )
 
 // The types of entity and of target, the roles and the relations.

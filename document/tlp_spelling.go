@@ -131,6 +131,9 @@ func cutColour(s string) (tlp TLP, after string) {
 			if rest, ok := cutWord(rest, "strict", "strikt", "estricto"); ok && !strings.HasPrefix(rest, "ly") {
 				return TLPAmberStrict, rest
 			}
+			if rest, isShortened := strings.CutPrefix(after, "+"); isShortened { // "AMBER+S"
+				return TLPAmberStrict, rest
+			}
 		}
 		name, next := s[:len(s)-len(after)], firstRune(after)
 		if !isLatinLetter(next) || unicode.IsUpper(next) && !strings.Contains(name, " ") && opensWord(name, after) {

@@ -26,7 +26,7 @@ var spellings = map[TLP][]string{
 		"TLP:CLEAR\nPublic reporting exists.\nTLP:GREEN\nOur sector\nTLP:RED\nThe victim organisation is X.",
 		"TLP:CLEAR\nPublic reporting exists.\nTLP:GREEN\nOur sector\nTLP:RED\nA named team shared its logs.",
 		"This report has TLP:CLEAR, TLP:GREEN, TLP:AMBER and TLP:RED parts."},
-	TLPAmberStrict: {"TLP:AMBER+STRICT", "TLP : AMBER + STRICT", "TLP:AMBER (STRICT)", "TLP_AMBER_STRICT", "TLP:Amber–Strict", "TLP:AMBER:STRICT", "tlpAmberStrict"},
+	TLPAmberStrict: {"TLP:AMBER+STRICT", "TLP : AMBER + STRICT", "TLP:AMBER (STRICT)", "TLP_AMBER_STRICT", "TLP:Amber–Strict", "TLP:AMBER:STRICT", "tlpAmberStrict", "TLP:AMBER+S", "TLP:AMBER+"},
 	TLPAmber:       {"TLP:AMBER", "These indicators are TLP:AMBER.", "TLP Classification: Amber", "TLP:AMBER, strictly so", "We send you a TLP:AMBER version today."},
 	TLPGreen:       {"Marked TLP:GREEN", "Metadata:\ntlp: green"},
 	TLPClear:       {"TLP: WHITE", "tlp:clear", "TLP:WHITE\nAsk us for a TLP-GREEN version of it.", "TLP:CLEAR\nTLP:RED means that it is secret."},
