@@ -183,7 +183,7 @@ func chooseThreshold(steps []step, wanted int) (threshold float32, f1 float64) {
 	var thresholds []float32
 	var curve []float64
 	for i, s := range steps {
-		total.Hits, total.Predicted = total.Hits+s.Hits, total.Predicted+s.Predicted
+		total.Add(s.Counts)
 		next := s.value - 1
 		if i+1 < len(steps) {
 			next = steps[i+1].value

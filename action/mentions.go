@@ -21,7 +21,7 @@ func (n *network) mentions(e *task.Encoding, text general.Text) ([]Mention, []Li
 		}
 	}
 	spans = slices.DeleteFunc(spans, func(s task.Span) bool {
-		isValue := slices.ContainsFunc(values, func(v Range) bool { return v.Start < s.End && s.Start < v.End })
+		isValue := slices.ContainsFunc(values, placeOf(s).Overlaps)
 		return s.Probability < doubtful || isValue
 	})
 	for i := 0; i < len(cves) && n.links != nil; i++ {

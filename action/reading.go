@@ -264,8 +264,4 @@ func (r *reading) sentence(kind Kind) link.Sentence {
 	return s
 }
 
-type parts func(i int)
-
-func (f parts) Run(i int) { f(i) }
-
-func inParallel(n int, f func(i int)) { tensor.Parallel(n, parts(f)) }
+func inParallel(n int, f tensor.TaskFunc) { tensor.Parallel(n, f) }

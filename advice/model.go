@@ -35,17 +35,15 @@ func (m *Model) probability(j judgement, f judge.Features) float64 {
 var format = weights.Format{Name: "advice model", Version: 1}
 
 // Save writes the model as a safetensors file. Its metadata "judges" holds each
-// judge's features, and each tensor is a [judge.Judge.Tensor].
+// judge's features, and the tensors are [judge.Tensors].
 func (m *Model) Save(w io.Writer) error {
 	described, err := json.Marshal(m.judges)
 	if err != nil {
 		return err
 	}
-	tensors := make(map[string]weights.Tensor)
-	for name, j := range m.judges {
-		if tensors[string(name)], err = j.Tensor(); err != nil {
-			return err
-		}
+	tensors, err := judge.Tensors(m.judges)
+	if err != nil {
+		return err
 	}
 	return format.Write(w, tensors, map[string]string{"judges": string(described)})
 }
@@ -60,14 +58,8 @@ func ParseModel(data []byte) (*Model, error) {
 	if err := json.Unmarshal([]byte(file.Metadata()["judges"]), &m.judges); err != nil {
 		return nil, fmt.Errorf("advice: %w", err)
 	}
-	for _, name := range judgements {
-		tensor, ok := file.Tensor(string(name))
-		if !ok || m.judges[name] == nil {
-			return nil, fmt.Errorf("advice: the model has no judge %q", name)
-		}
-		if err := m.judges[name].Load(tensor); err != nil {
-			return nil, fmt.Errorf("advice: the judge %q: %w", name, err)
-		}
+	if err := judge.Load(file, m.judges, judgements...); err != nil {
+		return nil, fmt.Errorf("advice: %w", err)
 	}
 	return m, nil
 }

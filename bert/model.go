@@ -253,8 +253,4 @@ func finite(values []float32) bool {
 	return carry>>31 == 0
 }
 
-type taskFunc func(part int)
-
-func (f taskFunc) Run(part int) { f(part) }
-
-func inParallel(n int, f func(part int)) { tensor.Parallel(n, taskFunc(f)) }
+func inParallel(n int, f tensor.TaskFunc) { tensor.Parallel(n, f) }

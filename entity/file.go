@@ -19,16 +19,12 @@ type manifest struct {
 }
 
 // Save writes the model as a safetensors file. Its metadata "manifest" holds the
-// names that many reports bear, and each judge's features and classes, and each tensor is a
-// [judge.Judge.Tensor].
+// names that many reports bear, and each judge's features and classes,
+// and the tensors are [judge.Tensors].
 func (m *Model) Save(w io.Writer) error {
-	tensors := map[string]weights.Tensor{}
-	for name, j := range m.judges {
-		tensor, err := j.Tensor()
-		if err != nil {
-			return err
-		}
-		tensors[string(name)] = tensor
+	tensors, err := judge.Tensors(m.judges)
+	if err != nil {
+		return err
 	}
 	described, err := json.Marshal(manifest{m.lexicon.values, m.judges})
 	if err != nil {
@@ -72,15 +68,8 @@ func parseModel(data []byte) (*Model, error) {
 	for _, s := range steps {
 		names = append(names, s.with(false), s.with(true))
 	}
-	for _, name := range names {
-		j := described.Judges[name]
-		tensor, ok := file.Tensor(string(name))
-		if j == nil || !ok {
-			return nil, fmt.Errorf("the model has no judge of %s", name)
-		}
-		if err := j.Load(tensor); err != nil {
-			return nil, fmt.Errorf("the judge of %s: %w", name, err)
-		}
+	if err := judge.Load(file, described.Judges, names...); err != nil {
+		return nil, err
 	}
 	return &Model{lexicon: described.Lexicon.index(), judges: described.Judges, id: format.ID(file)}, nil
 }

@@ -122,7 +122,7 @@ func (s *sentence) standingFor(found action.Mention) []*mention {
 // within returns the sentence's mentions that overlap a span and pass a test.
 func (s *sentence) within(span document.Span, test func(*mention) bool) (found []*mention) {
 	for _, m := range s.mentions {
-		if overlap(m.Span, span) && test(m) {
+		if m.Span.Overlaps(span) && test(m) {
 			found = append(found, m)
 		}
 	}
@@ -239,6 +239,6 @@ func (t *text) pairFeatures(s *sentence, a, b *mention, between []*mention) feat
 func (r *reading) isDenied(l *link) bool {
 	s := &r.sentences[l.from.sentence]
 	return s.tags.Stance.Likeliest() == action.Denial || slices.ContainsFunc(s.tags.Actions, func(a action.Action) bool {
-		return a.Negated && overlap(s.place(a.Object), l.to.Span)
+		return a.Negated && s.place(a.Object).Overlaps(l.to.Span)
 	})
 }

@@ -56,7 +56,7 @@ func (t *text) findTargets() (targets []*candidateTarget) {
 			m, s := new(*p.mention), &t.sentences[p.sentence]
 			m.label, m.target = action.MentionLabel(term.kind), c
 			for _, found := range s.tags.Mentions {
-				if found.Label == m.label && overlap(s.place(found.Range), m.Span) && found.Probability > m.tagged {
+				if found.Label == m.label && s.place(found.Range).Overlaps(m.Span) && found.Probability > m.tagged {
 					m.tagged, m.involved = found.Probability, found.Involved
 				}
 			}

@@ -254,8 +254,6 @@ func (t *text) quote(sentence int) document.Passage {
 	return t.Document.Passage(t.sentences[sentence].Span)
 }
 
-func overlap(a, b document.Span) bool { return a.Start < b.End && b.Start < a.End }
-
 // A phrases is a set of names, which are found by their folded words.
 type phrases[T any] struct {
 	values   map[string]T

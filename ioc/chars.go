@@ -4,14 +4,9 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-)
 
-func isDigit(c byte) bool  { return c-'0' < 10 }
-func isLower(c byte) bool  { return c-'a' < 26 }
-func isUpper(c byte) bool  { return c-'A' < 26 }
-func isLetter(c byte) bool { return isLower(c | 0x20) }
-func isAlnum(c byte) bool  { return isLetter(c) || isDigit(c) }
-func isHex(c byte) bool    { return isDigit(c) || (c|0x20)-'a' < 6 }
+	"github.com/ctimill/ctimill/internal/ascii"
+)
 
 // at returns s[i], or 0 outside s.
 func at(s string, i int) byte {
@@ -49,7 +44,7 @@ func listed(list, word string) bool {
 func nameEnd(s string, i int) int {
 	for i < len(s) {
 		c := s[i]
-		if isAlnum(c) || c == '.' || c == '-' || c == '_' {
+		if ascii.IsAlnum(c) || c == '.' || c == '-' || c == '_' {
 			i++
 			continue
 		}

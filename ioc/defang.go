@@ -1,6 +1,10 @@
 package ioc
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/ctimill/ctimill/internal/ascii"
+)
 
 // Defang makes every address in text harmless to click or paste:
 // "https://evil.example/a" becomes "hxxps://evil[.]example/a". The text may be
@@ -41,7 +45,7 @@ func defangValue(t Type, written string) string {
 		if head, ok := strings.CutSuffix(part, "://"); ok {
 			part = head + "[://]"
 			for _, m := range [...][2]string{{"http", "hxxp"}, {"https", "hxxps"}, {"ftp", "fxp"}} {
-				if n := len(head) - len(m[0]); n >= 0 && strings.EqualFold(head[n:], m[0]) && (n == 0 || !isLetter(head[n-1])) {
+				if n := len(head) - len(m[0]); n >= 0 && strings.EqualFold(head[n:], m[0]) && (n == 0 || !ascii.IsLetter(head[n-1])) {
 					part = head[:n] + m[1] + "://"
 				}
 			}

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/ctimill/ctimill/internal/ascii"
 	"golang.org/x/net/idna"
 	"golang.org/x/net/publicsuffix"
 )
@@ -32,7 +33,7 @@ func ParseDomain(name string) (string, bool) {
 		}
 	}
 	dot := strings.LastIndexByte(name, '.')
-	if dot < 0 || len(name) > 253 || !isLetter(at(name, dot+1)) {
+	if dot < 0 || len(name) > 253 || !ascii.IsLetter(at(name, dot+1)) {
 		return "", false
 	}
 	for label := range strings.SplitSeq(name, ".") {
@@ -68,11 +69,11 @@ func (sc *scanner) domain(i, end int) int {
 func trimGlued(word string, defanged bool) int {
 	dot := strings.LastIndexByte(word, '.')
 	tail := word[dot+1:]
-	if n := skip(tail, 0, isLower); n >= 2 && n < len(tail) && !strings.HasPrefix(tail, "xn--") &&
-		(defanged || listed(commonTLDs, tail[:n]) && (tail[n] == '-' || isUpper(tail[n]))) && !isExtension(tail) {
+	if n := skip(tail, 0, ascii.IsLower); n >= 2 && n < len(tail) && !strings.HasPrefix(tail, "xn--") &&
+		(defanged || listed(commonTLDs, tail[:n]) && (tail[n] == '-' || ascii.IsUpper(tail[n]))) && !isExtension(tail) {
 		return dot + 1 + n
 	}
-	if before := strings.LastIndexByte(word[:dot], '.'); before > 0 && isUpper(at(tail, 0)) && all(tail[1:], isLower) &&
+	if before := strings.LastIndexByte(word[:dot], '.'); before > 0 && ascii.IsUpper(at(tail, 0)) && all(tail[1:], ascii.IsLower) &&
 		listed(commonTLDs, word[before+1:dot]) && (defanged || word[before+1:dot] != "net") {
 		return dot
 	}
@@ -87,7 +88,7 @@ func spelledAsDomain(word string, path bool) bool {
 	switch {
 	case hasPrefixFold(word, "www."):
 		return true
-	case len(word) < 4 || listed(libraries, lower) || all(word[:dot], isDigit) && dot < 3:
+	case len(word) < 4 || listed(libraries, lower) || all(word[:dot], ascii.IsDigit) && dot < 3:
 		return false
 	case isExtension(strings.ToLower(tld)):
 		return path && word == lower
@@ -100,11 +101,11 @@ func spelledAsDomain(word string, path bool) bool {
 	}
 	capitals := 0
 	for label := range strings.SplitSeq(word, ".") {
-		if isUpper(at(label, 0)) {
+		if ascii.IsUpper(at(label, 0)) {
 			capitals++
 		}
 	}
-	if isUpper(at(tld, 0)) {
+	if ascii.IsUpper(at(tld, 0)) {
 		return common && !strings.EqualFold(tld, "net") && !strings.EqualFold(tld, "info") && strings.Count(word, ".") == 1
 	}
 	return capitals < 2 || common && len(tld) > 2
@@ -116,7 +117,7 @@ func (sc *scanner) email(i int) int {
 	for oneOf(at(s, i), ".-") {
 		i++
 	}
-	sign := skip(s[:min(i+64, len(s))], i, func(c byte) bool { return isAlnum(c) || oneOf(c, "._-+") })
+	sign := skip(s[:min(i+64, len(s))], i, func(c byte) bool { return ascii.IsAlnum(c) || oneOf(c, "._-+") })
 	if sign == i || at(s, sign) != '@' {
 		return 0
 	}

@@ -3,6 +3,8 @@ package ioc
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/ctimill/ctimill/internal/ascii"
 )
 
 const (
@@ -41,7 +43,7 @@ func (sc *scanner) path(i int) int {
 	s := sc.text[:min(i+maxPath, len(sc.text))]
 	kind, sep := FilePath, byte('\\')
 	var root int
-	word := skip(s, i+1, func(c byte) bool { return isAlnum(c) || c == '_' })
+	word := skip(s, i+1, func(c byte) bool { return ascii.IsAlnum(c) || c == '_' })
 	switch c := s[i]; {
 	case strings.HasPrefix(s[i:], "/dev/tcp/"), strings.HasPrefix(s[i:], "/dev/udp/"):
 		return sc.socket(i + len("/dev/tcp/"))
@@ -56,7 +58,7 @@ func (sc *scanner) path(i int) int {
 		}
 		kind, root = RegistryKey, word
 	case c == '/':
-		if isAlnum(at(s, i-1)) || oneOf(at(s, i-1), "/.<>]}%") || !listed(unixRoots, s[i+1:word]) {
+		if ascii.IsAlnum(at(s, i-1)) || oneOf(at(s, i-1), "/.<>]}%") || !listed(unixRoots, s[i+1:word]) {
 			return 0
 		}
 		sep, root = '/', word
@@ -66,7 +68,7 @@ func (sc *scanner) path(i int) int {
 		if root = placeholderEnd(s, i); listed(hives, strings.ToLower(s[i+1:word])) {
 			kind = RegistryKey
 		}
-	case isLetter(c) && word == i+1 && at(s, word) == ':':
+	case ascii.IsLetter(c) && word == i+1 && at(s, word) == ':':
 		root = word + 1
 	case listed(hives, strings.ToLower(s[i:word])):
 		kind, root = RegistryKey, word
@@ -85,7 +87,7 @@ func (sc *scanner) path(i int) int {
 		return 0
 	}
 	end := root
-	for at(s, end) == sep || windows && kind == FilePath && oneOf(at(s, end), `/\`) && isAlnum(at(s, end+1)) && !hasExtension(s[root:end]) {
+	for at(s, end) == sep || windows && kind == FilePath && oneOf(at(s, end), `/\`) && ascii.IsAlnum(at(s, end+1)) && !hasExtension(s[root:end]) {
 		sep = s[end]
 		end = segmentEnd(s, end+1, sep, oneOf(at(s, i-1), "\"\x9c")) // the last byte of “
 	}
@@ -96,7 +98,7 @@ func (sc *scanner) path(i int) int {
 		return 0
 	}
 	// Samples are stored under their SHA-256.
-	if name := i + strings.LastIndexByte(s[i:end], sep) + 1; kind == FilePath && skip(s[:end], name, isHex) == name+64 && !isAlnum(at(s, name+64)) {
+	if name := i + strings.LastIndexByte(s[i:end], sep) + 1; kind == FilePath && skip(s[:end], name, ascii.IsHex) == name+64 && !ascii.IsAlnum(at(s, name+64)) {
 		return max(sc.hash(name, name+64), end)
 	}
 	value := s[i:end]
@@ -120,7 +122,7 @@ func segmentEnd(s string, i int, sep byte, quoted bool) int {
 		if word == "" || oneOf(word[0], "%~-") || listed(hives, strings.ToLower(word)) || listed(" and or to in is as with from ", word) {
 			break
 		}
-		if at(s, end) == sep && (sep == '\\' || isUpper(word[0])) || quoted && (at(s, end) == '"' || strings.HasPrefix(s[end:], "”")) {
+		if at(s, end) == sep && (sep == '\\' || ascii.IsUpper(word[0])) || quoted && (at(s, end) == '"' || strings.HasPrefix(s[end:], "”")) {
 			return end
 		}
 	}
@@ -156,8 +158,8 @@ func pathWordEnd(s string, i int) int {
 // that stand for a name, as in "<user SID>", or 0.
 func placeholderEnd(s string, i int) int {
 	pair := strings.IndexByte("<[{%(", s[i])
-	end := skip(s[:min(i+48, len(s))], i+1, func(c byte) bool { return isAlnum(c) || oneOf(c, " -_',") })
-	if pair < 0 || at(s, end) != ">]}%)"[pair] || s[end-1] == ' ' || s[i] == '%' && !isLetter(at(s, i+1)) {
+	end := skip(s[:min(i+48, len(s))], i+1, func(c byte) bool { return ascii.IsAlnum(c) || oneOf(c, " -_',") })
+	if pair < 0 || at(s, end) != ">]}%)"[pair] || s[end-1] == ' ' || s[i] == '%' && !ascii.IsLetter(at(s, i+1)) {
 		return 0
 	}
 	return end + 1

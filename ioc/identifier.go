@@ -4,13 +4,15 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/ctimill/ctimill/internal/ascii"
 )
 
 // identifiers reads the hashes, wallets, JA4 fingerprints and CVE ids among the parts of a word.
 func (sc *scanner) identifiers(i, end int) int {
 	s, last := sc.text, 0
 	for i < end {
-		stop := skip(s[:end], i, isAlnum)
+		stop := skip(s[:end], i, ascii.IsAlnum)
 		n := 0
 		switch {
 		case stop-i >= 26:
@@ -40,10 +42,10 @@ const ja4Length = 36
 // the fingerprints of certificates are printed.
 func (sc *scanner) certificate(i int) int {
 	s, end := sc.text, i-1
-	if at(s, i-1) == ':' && isHex(at(s, i-2)) && isHex(at(s, i-3)) && !isAlnum(at(s, i-4)) {
+	if at(s, i-1) == ':' && ascii.IsHex(at(s, i-2)) && ascii.IsHex(at(s, i-3)) && !ascii.IsAlnum(at(s, i-4)) {
 		return 0
 	}
-	for (end < i || at(s, end) == ':') && isHex(at(s, end+1)) && isHex(at(s, end+2)) && !isAlnum(at(s, end+3)) {
+	for (end < i || at(s, end) == ':') && ascii.IsHex(at(s, end+1)) && ascii.IsHex(at(s, end+2)) && !ascii.IsAlnum(at(s, end+3)) {
 		end += 3
 	}
 	if bytes := (end + 1 - i) / 3; bytes != 20 && bytes != 32 {
@@ -72,15 +74,15 @@ func (sc *scanner) hash(i, end int) int {
 	s := sc.text
 	for _, digits := range [...]int{128, 64, 40, 32} {
 		start := end - digits
-		if start < i || !all(s[start:end], isHex) {
+		if start < i || !all(s[start:end], ascii.IsHex) {
 			continue
 		}
 		word := strings.ToLower(s[i:start])
 		labelled := strings.HasSuffix(word, string(hashType(digits)))
-		if word != "" && !labelled && (len(word) < 3 || len(word) > 20 || !all(word, isLetter) || all(word, isHex)) {
+		if word != "" && !labelled && (len(word) < 3 || len(word) > 20 || !all(word, ascii.IsLetter) || all(word, ascii.IsHex)) {
 			return 0
 		}
-		if all(s[start:end], isDigit) || all(s[start:end], isLetter) {
+		if all(s[start:end], ascii.IsDigit) || all(s[start:end], ascii.IsLetter) {
 			return 0
 		}
 		return sc.add(Candidate{Type: hashType(digits), Value: strings.ToLower(s[start:end])}, start, end)
@@ -95,12 +97,12 @@ func (sc *scanner) cve(i int) int {
 	if at(s, year) == 's' {
 		year = dash(s, year+1)
 	}
-	yearEnd := skip(s, year, isDigit)
+	yearEnd := skip(s, year, ascii.IsDigit)
 	number := dash(s, yearEnd)
 	if at(s, number) == '{' {
 		number++
 	}
-	end := skip(s, number, isDigit)
+	end := skip(s, number, ascii.IsDigit)
 	if yearEnd-year != 4 || s[year:yearEnd] < "1999" || s[year:yearEnd] > "2099" || end-number < 4 || end-number > 7 {
 		return 0
 	}

@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"strconv"
 	"strings"
+
+	"github.com/ctimill/ctimill/internal/ascii"
 )
 
 // parseIPv4 reads four decimal octets. Logs pad them with zeros to three digits.
@@ -11,7 +13,7 @@ func parseIPv4(s string) (netip.Addr, bool) {
 	var octets [4]byte
 	for i := range octets {
 		part, rest, more := strings.Cut(s, ".")
-		if more != (i < 3) || part == "" || len(part) > 3 || !all(part, isDigit) || len(part) == 2 && part[0] == '0' {
+		if more != (i < 3) || part == "" || len(part) > 3 || !all(part, ascii.IsDigit) || len(part) == 2 && part[0] == '0' {
 			return netip.Addr{}, false
 		}
 		n, err := strconv.ParseUint(part, 10, 8)
@@ -29,18 +31,18 @@ func parseIPv4(s string) (netip.Addr, bool) {
 func (sc *scanner) ipv4s(i, end int) int {
 	s, word, last := sc.text, i, 0
 	for i < end {
-		if !isDigit(s[i]) {
+		if !ascii.IsDigit(s[i]) {
 			i++
 			continue
 		}
-		next := skip(s[:end], i, func(c byte) bool { return isDigit(c) || c == '.' })
+		next := skip(s[:end], i, func(c byte) bool { return ascii.IsDigit(c) || c == '.' })
 		stop := next
 		if s[stop-1] == '.' {
 			stop--
 		}
 		addr, ok := parseIPv4(s[i:stop])
-		touches := i > word && !oneOf(s[i-1], "-_") || stop < end && isAlnum(s[stop])
-		versioned := at(s, i-1)|0x20 == 'v' && !isLetter(at(s, i-2))
+		touches := i > word && !oneOf(s[i-1], "-_") || stop < end && ascii.IsAlnum(s[stop])
+		versioned := at(s, i-1)|0x20 == 'v' && !ascii.IsLetter(at(s, i-2))
 		if ok && (!touches || sc.defanged(i, stop) || !versioned && unlikeVersion(addr)) {
 			sc.identifiers(max(word, last), i)
 			last = sc.address(Candidate{Type: IPv4, Value: addr.String()}, addr, i, stop)
@@ -80,7 +82,7 @@ func (sc *scanner) socket(i int) int {
 		c = Candidate{Type: IPv4, Value: addr.String(), Host: addr.String()}
 	}
 	if at(s, end) == '/' {
-		if number, err := strconv.ParseUint(s[end+1:skip(s, end+1, isDigit)], 10, 16); err == nil {
+		if number, err := strconv.ParseUint(s[end+1:skip(s, end+1, ascii.IsDigit)], 10, 16); err == nil {
 			c.Port = int(number)
 		}
 	}
@@ -91,9 +93,9 @@ func (sc *scanner) socket(i int) int {
 func (sc *scanner) address(c Candidate, addr netip.Addr, i, end int) int {
 	s := sc.text
 	if at(s, end) == '/' {
-		stop := skip(s, end+1, isDigit)
+		stop := skip(s, end+1, ascii.IsDigit)
 		bits, err := strconv.Atoi(s[end+1 : stop])
-		isPath := isLetter(at(s, stop)) || at(s, stop) == '/' || at(s, stop) == '.' && isAlnum(at(s, stop+1))
+		isPath := ascii.IsLetter(at(s, stop)) || at(s, stop) == '/' || at(s, stop) == '.' && ascii.IsAlnum(at(s, stop+1))
 		if err == nil && bits <= addr.BitLen() && (!isPath || bits >= 16 && bits <= 24 && netip.PrefixFrom(addr, bits).Masked().Addr() == addr) {
 			if bits < addr.BitLen() {
 				c = Candidate{Type: CIDR, Value: netip.PrefixFrom(addr, bits).Masked().String()}
@@ -110,11 +112,11 @@ func (sc *scanner) address(c Candidate, addr netip.Addr, i, end int) int {
 // numbers and colons are times, fingerprints and scoped names.
 func (sc *scanner) ipv6(i int) int {
 	s := sc.text
-	if skip(s, i, isHex) != i+4 || at(s, i-1) == ':' && isHex(at(s, i-2)) && isHex(at(s, i-3)) {
+	if skip(s, i, ascii.IsHex) != i+4 || at(s, i-1) == ':' && ascii.IsHex(at(s, i-2)) && ascii.IsHex(at(s, i-3)) {
 		return 0
 	}
-	end := skip(s[:min(i+48, len(s))], i, func(c byte) bool { return isHex(c) || c == ':' })
-	if isAlnum(at(s, end)) || end <= i+6 && at(s, end) != '/' {
+	end := skip(s[:min(i+48, len(s))], i, func(c byte) bool { return ascii.IsHex(c) || c == ':' })
+	if ascii.IsAlnum(at(s, end)) || end <= i+6 && at(s, end) != '/' {
 		return 0
 	}
 	if s[end-1] == ':' && s[end-2] != ':' {
@@ -137,9 +139,9 @@ func port(s string, i int) (number, end int) {
 	if at(s, i) != ':' {
 		return 0, i
 	}
-	end = skip(s, i+1, isDigit)
+	end = skip(s, i+1, ascii.IsDigit)
 	n, err := strconv.ParseUint(s[i+1:end], 10, 16)
-	if err != nil || n == 0 || isLetter(at(s, end)) || at(s, end) == '.' && isDigit(at(s, end+1)) {
+	if err != nil || n == 0 || ascii.IsLetter(at(s, end)) || at(s, end) == '.' && ascii.IsDigit(at(s, end+1)) {
 		return 0, i
 	}
 	return int(n), end

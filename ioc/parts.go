@@ -3,6 +3,8 @@ package ioc
 import (
 	"net/netip"
 	"strings"
+
+	"github.com/ctimill/ctimill/internal/ascii"
 )
 
 // HostOf returns the [Candidate.Host] of a value in the form that [Scan] gives.
@@ -25,7 +27,7 @@ func HostType(host string) Type {
 		return ""
 	case strings.Contains(host, ":"):
 		return IPv6
-	case all(host[strings.LastIndexByte(host, '.')+1:], isDigit):
+	case all(host[strings.LastIndexByte(host, '.')+1:], ascii.IsDigit):
 		return IPv4
 	}
 	return Domain

@@ -4,6 +4,8 @@ import (
 	"sort"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/ctimill/ctimill/internal/ascii"
 )
 
 // Refang undoes the ways in which authors make an address harmless, such as
@@ -141,23 +143,23 @@ func bracketed(s string, i, done int) edit {
 		return defanging(from, to, inner)
 	default:
 		// The last part in brackets: "evil.[example]", "192.0.2.[7]".
-		if s[i] == '[' && at(s, i-1) == '.' && isAlnum(at(s, i-2)) && lastPart(s, i-1, inner) {
+		if s[i] == '[' && at(s, i-1) == '.' && ascii.IsAlnum(at(s, i-2)) && lastPart(s, i-1, inner) {
 			return defanging(from, to, inner)
 		}
-		if s[i] == '[' && isAlnum(at(s, i-1)) && at(inner, 0) == '.' && len(inner) > 1 && all(inner[1:], isAlnum) {
+		if s[i] == '[' && ascii.IsAlnum(at(s, i-1)) && at(inner, 0) == '.' && len(inner) > 1 && all(inner[1:], ascii.IsAlnum) {
 			return defanging(from, to, inner)
 		}
 		return halfBracketed(s, i)
 	}
 	// No name ends or begins with a bracketed dot, so white space beside one
 	// is padding or a wrapped line.
-	if from > done && oneOf(s[from-1], " \n") && isAlnum(at(s, from-2)) && (s[from-1] == ' ' || s[i] == '[') {
+	if from > done && oneOf(s[from-1], " \n") && ascii.IsAlnum(at(s, from-2)) && (s[from-1] == ' ' || s[i] == '[') {
 		from--
 	}
-	if oneOf(at(s, to), " \n") && isAlnum(at(s, from-1)) && (isLower(at(s, to+1)) || isDigit(at(s, to+1)) || from < i) {
+	if oneOf(at(s, to), " \n") && ascii.IsAlnum(at(s, from-1)) && (ascii.IsLower(at(s, to+1)) || ascii.IsDigit(at(s, to+1)) || from < i) {
 		to++
 	}
-	if s[i] != '[' && (!isAlnum(at(s, from-1)) || !isAlnum(at(s, to))) {
+	if s[i] != '[' && (!ascii.IsAlnum(at(s, from-1)) || !ascii.IsAlnum(at(s, to))) {
 		return edit{}
 	}
 	return defanging(from, to, inner)
@@ -166,11 +168,11 @@ func bracketed(s string, i, done int) edit {
 // lastPart reports whether part, after the dot at s[dot], ends an address and
 // is no footnote mark.
 func lastPart(s string, dot int, part string) bool {
-	if part == "" || !all(part, isDigit) {
+	if part == "" || !all(part, ascii.IsDigit) {
 		return listed(commonTLDs, part)
 	}
 	start := dot
-	for start > 0 && dot-start < 12 && (isDigit(s[start-1]) || s[start-1] == '.') {
+	for start > 0 && dot-start < 12 && (ascii.IsDigit(s[start-1]) || s[start-1] == '.') {
 		start--
 	}
 	return strings.Count(s[start:dot], ".") == 2
@@ -178,21 +180,21 @@ func lastPart(s string, dot int, part string) bool {
 
 // halfBracketed reads "[.", ".]", "]." or "\." between two labels, and "[://".
 func halfBracketed(s string, i int) edit {
-	if !isAlnum(at(s, i-1)) {
+	if !ascii.IsAlnum(at(s, i-1)) {
 		return edit{}
 	}
 	if strings.HasPrefix(s[i:], "[://") {
 		return defanging(i, i+4, "://")
 	}
-	if !isAlnum(at(s, i+2)) {
+	if !ascii.IsAlnum(at(s, i+2)) {
 		return edit{}
 	}
-	next := s[i+2 : skip(s[:min(i+12, len(s))], i+2, isAlnum)]
+	next := s[i+2 : skip(s[:min(i+12, len(s))], i+2, ascii.IsAlnum)]
 	switch s[i : i+2] {
 	case "[.":
 		return defanging(i, i+2, ".")
 	case ".]":
-		if listed(commonTLDs, next) || isDigit(s[i-1]) && all(next, isDigit) {
+		if listed(commonTLDs, next) || ascii.IsDigit(s[i-1]) && all(next, ascii.IsDigit) {
 			return defanging(i, i+2, ".")
 		}
 	case `\.`:
@@ -205,7 +207,7 @@ func halfBracketed(s string, i int) edit {
 
 // spacedDot reads " . " or " dot " between two labels.
 func spacedDot(s string, i int) edit {
-	if !isAlnum(at(s, i-1)) {
+	if !ascii.IsAlnum(at(s, i-1)) {
 		return edit{}
 	}
 	for _, sep := range [...]string{" . ", " DOT ", " dot "} {
@@ -214,7 +216,7 @@ func spacedDot(s string, i int) edit {
 		}
 		// After a short plain word, "dot com" and "dot net" are English.
 		word := s[strings.LastIndexByte(s[max(i-8, 0):i], ' ')+1+max(i-8, 0) : i]
-		if sep == " dot " && len(word) < 7 && all(word, isLetter) && !strings.HasSuffix(s[:i-len(word)], sep) &&
+		if sep == " dot " && len(word) < 7 && all(word, ascii.IsLetter) && !strings.HasSuffix(s[:i-len(word)], sep) &&
 			!strings.HasPrefix(s[nameEnd(s[:min(i+70, len(s))], i+len(sep)):], sep) {
 			continue
 		}
@@ -227,9 +229,9 @@ func spacedDot(s string, i int) edit {
 // top-level domain or are all octets.
 func endsAsName(s string, i int, sep string) bool {
 	s = s[:min(i+256, len(s))]
-	octets, last := isDigit(s[i-1]), ""
+	octets, last := ascii.IsDigit(s[i-1]), ""
 	for strings.HasPrefix(s[i:], sep) {
-		end := skip(s, i+len(sep), func(c byte) bool { return isAlnum(c) || c == '-' })
+		end := skip(s, i+len(sep), func(c byte) bool { return ascii.IsAlnum(c) || c == '-' })
 		if end == i+len(sep) {
 			break
 		}
@@ -237,7 +239,7 @@ func endsAsName(s string, i int, sep string) bool {
 		if listed(commonTLDs, last) {
 			return true
 		}
-		octets = octets && len(last) <= 3 && all(last, isDigit)
+		octets = octets && len(last) <= 3 && all(last, ascii.IsDigit)
 	}
 	return octets && last != "" && at(s, i) != '.'
 }
@@ -321,11 +323,11 @@ func typographic(s string, i int) edit {
 	switch {
 	case r == 0xAD, 0x200B <= r && r <= 0x200F, 0x202A <= r && r <= 0x202E, 0x2060 <= r && r <= 0x2069, r == 0xFEFF:
 		return edit{from: i, to: i + n}
-	case r == 0x2010, r == 0x2011, (r == 0x2212 || r == 0xFE63 || r == 0xFF0D) && isAlnum(at(s, i-1)) && !oneOf(at(s, i+n), " \n"),
+	case r == 0x2010, r == 0x2011, (r == 0x2212 || r == 0xFE63 || r == 0xFF0D) && ascii.IsAlnum(at(s, i-1)) && !oneOf(at(s, i+n), " \n"),
 		(r == 0x2012 || r == 0x2013) && joinsLabel(s, i, i+n):
 		return edit{from: i, to: i + n, plain: "-"}
-	case (r == 0xFF0E || r == 0x2024) && isAlnum(at(s, i-1)) && isAlnum(at(s, i+n)),
-		r == 0x3002 && isAlnum(at(s, i-1)) && endsAsName(s, i, "。"):
+	case (r == 0xFF0E || r == 0x2024) && ascii.IsAlnum(at(s, i-1)) && ascii.IsAlnum(at(s, i+n)),
+		r == 0x3002 && ascii.IsAlnum(at(s, i-1)) && endsAsName(s, i, "。"):
 		return defanging(i, i+n, ".")
 	}
 	return edit{}
@@ -335,7 +337,7 @@ func typographic(s string, i int) edit {
 // name would: between small letters or digits, with a dot soon after, and not
 // after a name that is complete.
 func joinsLabel(s string, i, end int) bool {
-	small := func(c byte) bool { return isLower(c) || isDigit(c) }
+	small := func(c byte) bool { return ascii.IsLower(c) || ascii.IsDigit(c) }
 	if !small(at(s, i-1)) || !small(at(s, end)) {
 		return false
 	}

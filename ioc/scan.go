@@ -3,6 +3,8 @@ package ioc
 import (
 	"strings"
 	"unicode/utf8"
+
+	"github.com/ctimill/ctimill/internal/ascii"
 )
 
 // A Candidate is one occurrence of a value in a text.
@@ -30,7 +32,7 @@ func Scan(text string) []Candidate {
 	for i := 0; i < len(s); {
 		// Most of a text is plain words.
 		j := i
-		for j < len(s) && isLetter(s[j]) {
+		for j < len(s) && ascii.IsLetter(s[j]) {
 			j++
 		}
 		ends := at(s, j) == ' ' || oneOf(at(s, j), ",.") && at(s, j+1) <= ' '
@@ -120,7 +122,7 @@ func (sc *scanner) escapedBreak(i int) bool {
 func (sc *scanner) words(i, end int) int {
 	s := sc.text
 	for i < end {
-		for i < end && oneOf(s[i], ".-_") && (s[i] != '_' || !isLetter(at(s, i+1)) || s[end-1] == '_') {
+		for i < end && oneOf(s[i], ".-_") && (s[i] != '_' || !ascii.IsLetter(at(s, i+1)) || s[end-1] == '_') {
 			i++
 		}
 		stop := end

@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/ctimill/ctimill/internal/ascii"
 )
 
 // schemes are in an order in which none ends a later one.
@@ -32,7 +34,7 @@ func (sc *scanner) url(start, i int) int {
 	if at(s, i) == ' ' && sc.defanged(start, i) {
 		i++
 	}
-	user := skip(s[:min(i+128, len(s))], i, func(c byte) bool { return isAlnum(c) || oneOf(c, "._-+%:!$~") })
+	user := skip(s[:min(i+128, len(s))], i, func(c byte) bool { return ascii.IsAlnum(c) || oneOf(c, "._-+%:!$~") })
 	if at(s, user) == '@' {
 		scheme, i = scheme+s[i:user+1], user+1
 	}
@@ -59,14 +61,14 @@ func (sc *scanner) url(start, i int) int {
 // literal reads the IP address that is a URL's host.
 func literal(s string, i int) (netip.Addr, int) {
 	if at(s, i) == '[' {
-		end := skip(s, i+1, func(c byte) bool { return isHex(c) || c == ':' })
+		end := skip(s, i+1, func(c byte) bool { return ascii.IsHex(c) || c == ':' })
 		if at(s, end) != ']' {
 			return netip.Addr{}, 0
 		}
 		addr, _ := netip.ParseAddr(s[i+1 : end])
 		return addr, end + 1
 	}
-	word := strings.TrimRight(s[i:skip(s, i, func(c byte) bool { return isDigit(c) || c == '.' })], ".")
+	word := strings.TrimRight(s[i:skip(s, i, func(c byte) bool { return ascii.IsDigit(c) || c == '.' })], ".")
 	addr, _ := parseIPv4(word)
 	return addr, i + len(word)
 }
@@ -115,13 +117,13 @@ func (sc *scanner) urlEnd(start, i int) int {
 	for opened > 0 && start-opened < 4 && oneOf(s[opened-1], "+_~=$") {
 		opened--
 	}
-	if isAlnum(at(s, opened-1)) {
+	if ascii.IsAlnum(at(s, opened-1)) {
 		opened = start // "url=", no mark
 	}
 	for mark := opened; mark < start && end > i && s[end-1] == s[mark]; mark++ {
 		end--
 	}
-	if tail := max(i, end-16); end > i && isDigit(s[end-1]) {
+	if tail := max(i, end-16); end > i && ascii.IsDigit(s[end-1]) {
 		if m := pageNumber.FindStringSubmatchIndex(s[tail:end]); m != nil {
 			return tail + m[2]
 		}
@@ -153,7 +155,7 @@ scan:
 			}
 		case c <= ' ' || c == 0x7F || oneOf(c, "\"<>`|\\^"):
 			break scan
-		case c == '\'' && !isAlnum(at(s, end+1)):
+		case c == '\'' && !ascii.IsAlnum(at(s, end+1)):
 			break scan
 		case oneOf(c, "([{"):
 			if depth++; depth == 1 {
@@ -164,7 +166,7 @@ scan:
 				break scan
 			}
 			// A footnote mark.
-			if c == ']' && depth == 0 && all(s[opened+1:end], isDigit) && !isAlnum(at(s, end+1)) && !oneOf(at(s, end+1), "=/[") {
+			if c == ']' && depth == 0 && all(s[opened+1:end], ascii.IsDigit) && !ascii.IsAlnum(at(s, end+1)) && !oneOf(at(s, end+1), "=/[") {
 				end = opened
 				break scan
 			}
@@ -194,7 +196,7 @@ scan:
 // path begins at i. Within a query it does so only before another value.
 func nextField(s string, i, sep int) bool {
 	next := s[sep+1 : nameEnd(s[:min(sep+256, len(s))], sep+1)]
-	if next == "" || hashType(len(next)) != "" && all(next, isHex) {
+	if next == "" || hashType(len(next)) != "" && all(next, ascii.IsHex) {
 		return true
 	}
 	if _, ok := parseIPv4(next); ok {

@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"math/big"
 	"strings"
+
+	"github.com/ctimill/ctimill/internal/ascii"
 )
 
 const (
@@ -18,9 +20,9 @@ func (sc *scanner) wallet(i, end int) int {
 	word := sc.text[i:end]
 	inBase58 := func() bool { return all(word, func(c byte) bool { return oneOf(c, base58) }) }
 	switch n := len(word); {
-	case n == 42 && strings.HasPrefix(word, "0x") && all(word[2:], isHex) && !all(word[2:], isDigit):
+	case n == 42 && strings.HasPrefix(word, "0x") && all(word[2:], ascii.IsHex) && !all(word[2:], ascii.IsDigit):
 		return sc.add(Candidate{Type: Ethereum, Value: strings.ToLower(word)}, i, end)
-	case (n == 95 || n == 106) && oneOf(word[0], "48") && oneOf(word[1], "123456789ABCDEFGHJKL") && inBase58() && !all(word, isHex):
+	case (n == 95 || n == 106) && oneOf(word[0], "48") && oneOf(word[1], "123456789ABCDEFGHJKL") && inBase58() && !all(word, ascii.IsHex):
 		return sc.add(Candidate{Type: Monero, Value: word}, i, end)
 	case n <= 35 && oneOf(word[0], "13") && inBase58() && checksBase58(word):
 		return sc.add(Candidate{Type: Bitcoin, Value: word}, i, end)

@@ -61,7 +61,7 @@ func sentencesOf(r *ctimill.Report, selected document.Passage) (touched []docume
 	sentences := document.SplitSentences(r.Text)
 	if selected.End > 0 {
 		for _, s := range sentences {
-			if within(r, selected.Span) && s.Start < selected.End && selected.Start < s.End {
+			if within(r, selected.Span) && s.Overlaps(selected.Span) {
 				touched = append(touched, passage(r, s.Start, s.End))
 			}
 		}

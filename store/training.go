@@ -137,7 +137,7 @@ func labelBrief(r *ctimill.Report, sentence document.Span) ([]action.Span, []act
 	for _, c := range r.Claims {
 		from, hasFrom := indexOf[c.Source]
 		to, hasTo := indexOf[c.Target]
-		if hasFrom && hasTo && isLink(c) && c.Evidence.Start < sentence.End && sentence.Start < c.Evidence.End {
+		if hasFrom && hasTo && isLink(c) && c.Evidence.Overlaps(sentence) {
 			relations = append(relations, action.Relation{Type: action.RelationType(c.Relation), From: from, To: to})
 		}
 	}

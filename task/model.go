@@ -151,8 +151,4 @@ func (m *Model) Each(ctx context.Context, inputs []Input, f func(i int, e *Encod
 	return nil
 }
 
-type parts func(i int)
-
-func (f parts) Run(i int) { f(i) }
-
-func inParallel(n int, f func(i int)) { tensor.Parallel(n, parts(f)) }
+func inParallel(n int, f tensor.TaskFunc) { tensor.Parallel(n, f) }

@@ -12,6 +12,12 @@ type Task interface {
 	Run(part int)
 }
 
+// A TaskFunc is a function as a [Task].
+type TaskFunc func(part int)
+
+// Run calls f.
+func (f TaskFunc) Run(part int) { f(part) }
+
 // Parallel runs the parts of task from 0 to n−1, and returns when all are done.
 // The caller takes them in order, and is helped by those of the package's
 // GOMAXPROCS−1 goroutines that are idle. So any number of callers, and tasks that

@@ -14,6 +14,9 @@ type Span struct {
 	End   int `json:"end"`
 }
 
+// Overlaps reports whether each of two spans starts before the other ends.
+func (s Span) Overlaps(other Span) bool { return s.Start < other.End && other.Start < s.End }
+
 // MaxSentence is the length in bytes at which a sentence is ended at the next
 // white space, if it has not ended by itself.
 const MaxSentence = 2000

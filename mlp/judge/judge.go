@@ -33,7 +33,7 @@ func (f Features) Flag(name string, on bool) {
 func (f Features) Count(name string, n float64) { f.Set(name, math.Log1p(n)/3) }
 
 // A Judge is a fitted perceptron. It is safe for concurrent use. Its JSON form has
-// only the names; [Judge.Tensor] and [Judge.Load] keep the weights.
+// only the names; [Tensors] and [Load] keep the weights.
 type Judge struct {
 	Features []string `json:"features"` // sorted
 	Classes  []string `json:"classes"`  // sorted

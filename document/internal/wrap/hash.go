@@ -3,6 +3,8 @@ package wrap
 import (
 	"strings"
 	"unicode"
+
+	"github.com/ctimill/ctimill/internal/ascii"
 )
 
 const maxHash = 128
@@ -10,14 +12,12 @@ const maxHash = 128
 // isHashLength reports whether n digits are an MD5, SHA-1, SHA-256 or SHA-512.
 func isHashLength(n int) bool { return n == 32 || n == 40 || n == 64 || n == maxHash }
 
-func isHex(c byte) bool { return c-'0' < 10 || c|0x20-'a' < 6 }
-
 func isLetterOrDigit(c byte) bool { return c-'0' < 10 || c|0x20-'a' < 26 }
 
 // hexTail returns the hexadecimal word that ends s, or "".
 func hexTail(s string) string {
 	i := len(s)
-	for i > 0 && isHex(s[i-1]) {
+	for i > 0 && ascii.IsHex(s[i-1]) {
 		i--
 	}
 	if i > 0 && isLetterOrDigit(s[i-1]) {
@@ -30,7 +30,7 @@ func hexTail(s string) string {
 // date, a number or a name is none.
 func hexHead(s string) string {
 	i := 0
-	for i < len(s) && isHex(s[i]) {
+	for i < len(s) && ascii.IsHex(s[i]) {
 		i++
 	}
 	if i < len(s) && isLetterOrDigit(s[i]) || i < 8 && i+1 < len(s) && s[i] > ' ' && isLetterOrDigit(s[i+1]) {
