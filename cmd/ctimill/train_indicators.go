@@ -10,6 +10,7 @@ import (
 	"github.com/ctimill/ctimill/cmd/ctimill/internal/indicatorset"
 	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/document/input"
+	"github.com/ctimill/ctimill/export"
 	"github.com/ctimill/ctimill/hbksl"
 	"github.com/ctimill/ctimill/internal/atomicfile"
 	"github.com/ctimill/ctimill/store"
@@ -45,9 +46,13 @@ those reports, so it is as confidential as they are.
 		if len(names) == 0 && verdicts.path == "" {
 			return errors.New("nothing to learn from: give --store or an INPUT")
 		}
-		set := new(hbksl.TrainingSet)
+		set, marked := new(hbksl.TrainingSet), false
 		if len(names) > 0 {
-			if err := eachLabelled(cmd, inputs, *table, names, func(a indicatorset.Article) { set.Add(a.Document, a.Labels) }); err != nil {
+			err := eachLabelled(cmd, inputs, *table, names, func(a indicatorset.Article) {
+				set.Add(a.Document, a.Labels)
+				marked = marked || export.Restricted(a.Document.TLP)
+			})
+			if err != nil {
 				return err
 			}
 		}
@@ -58,6 +63,7 @@ those reports, so it is as confidential as they are.
 						return err
 					}
 					addVerdicts(set, review)
+					marked = marked || export.Restricted(review.Report.TLP)
 				}
 				return nil
 			})
@@ -69,7 +75,7 @@ those reports, so it is as confidential as they are.
 		if err != nil {
 			return err
 		}
-		if err := atomicfile.Write(*out, model.Save); err != nil {
+		if err := atomicfile.WriteGuarded(*out, model.Save, func() bool { return marked }); err != nil {
 			return err
 		}
 		warn(cmd.ErrOrStderr(), fmt.Sprintf("%s: fitted to %d values; safe to block from a confidence of %.3f", *out, set.Len(), model.SafeFrom()))
