@@ -77,5 +77,10 @@ type Withdrawal struct {
 // IndicatorKey names an indicator under a marking without giving its value
 // away. It is all that a store keeps of the values of a removed report.
 func IndicatorKey(t ioc.Type, value string, marking document.TLP) string {
-	return stix.NewID(stix.TypeIndicator, string(t), value, string(marking)).UUID()
+	return IndicatorID(t, value, marking).UUID()
+}
+
+// IndicatorID returns the [IndicatorKey] as a STIX id, which is its [Revocation.Key].
+func IndicatorID(t ioc.Type, value string, marking document.TLP) stix.ID {
+	return stix.NewID(stix.TypeIndicator, string(t), value, string(marking))
 }

@@ -59,3 +59,6 @@ func (b *builder) valueTable(values []listedValue) {
 	}
 	b.closeHeadedTable()
 }
+
+// MailHeader is the reason that a mail gives for the addresses in its own headers.
+const MailHeader = "a mail's own header"

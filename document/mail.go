@@ -142,7 +142,7 @@ func (r *mailReader) message(data io.Reader, depth int) error {
 	}
 	r.leaf(Heading, subject).Level = 1
 	if from != "" && !r.savedPage {
-		r.declare(r.leaf(Paragraph, "From: "+from), false, "a mail's own header")
+		r.declare(r.leaf(Paragraph, "From: "+from), false, MailHeader)
 	}
 	return r.part(textproto.MIMEHeader(header), message.Body, depth)
 }
@@ -285,7 +285,7 @@ func (r *mailReader) attachment(body io.Reader, opts Options) error {
 	for _, note := range d.Notes {
 		r.meta.Notes = append(r.meta.Notes, opts.Name+": "+note)
 	}
-	r.declare(r.leaf(Heading, "Attachment: "+opts.Name), false, "a mail's own header").Level = 1
+	r.declare(r.leaf(Heading, "Attachment: "+opts.Name), false, MailHeader).Level = 1
 	if d.DateKind == DatePublished && len(d.sightings) == 0 && d.Date.Before(r.meta.Date) { // an old report is no newer for being forwarded
 		d.sightings = []sighting{{d.Root.Span, d.Date}}
 	}

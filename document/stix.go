@@ -99,7 +99,7 @@ func (d *Document) markFromSTIX(objects []*jsonValue) {
 	}
 	for _, o := range objects {
 		for v := range o.all {
-			if v != o.field("id") && strings.HasPrefix(v.text, "marking-definition--") && !borne[v.text] {
+			if strings.HasPrefix(v.text, "marking-definition--") && !borne[v.text] && v != o.field("id") {
 				if len(borne) == 0 {
 					ids = nil
 				}

@@ -122,7 +122,7 @@ func (s *sentence) standingFor(found action.Mention) []*mention {
 // within returns the sentence's mentions that overlap a span and pass a test.
 func (s *sentence) within(span document.Span, test func(*mention) bool) (found []*mention) {
 	for _, m := range s.mentions {
-		if m.Span.Overlaps(span) && test(m) {
+		if m.Overlaps(span) && test(m) {
 			found = append(found, m)
 		}
 	}

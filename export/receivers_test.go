@@ -57,7 +57,7 @@ func TestReceiversLoadTheExports(t *testing.T) {
 	odd.History = &ctimill.History{
 		Created: now, Modified: now.Add(time.Hour),
 		Withdrawn: []ctimill.Withdrawal{{Key: "a", Type: ioc.Domain, Value: "wrong.example"}, {Key: "b", Type: ioc.Domain}},
-		Revoked:   []ctimill.Revocation{{Key: indicatorKey(ioc.Domain, "wrong.example", ""), Type: ioc.Domain, Value: "wrong.example", Time: now}},
+		Revoked:   []ctimill.Revocation{{Key: ctimill.IndicatorID(ioc.Domain, "wrong.example", ""), Type: ioc.Domain, Value: "wrong.example", Time: now}},
 	}
 	for _, kind := range []stix.Type{stix.TypeReport, stix.TypeRelationship, stix.TypeIndicator} {
 		odd.History.Revoked = append(odd.History.Revoked, ctimill.Revocation{Key: stix.NewID(kind, "gone"), Time: now})

@@ -99,7 +99,7 @@ func (s *stixReport) addIndicators() {
 // addIndicator adds one value. Newer holds the values of the report that the store gave last.
 func (s *stixReport) addIndicator(own *source, in hbksl.Indicator, newer map[*ctimill.Report]map[string]hbksl.Indicator) stix.ID {
 	r := s.report
-	id := s.id(indicatorKey(in.Type, in.Value, r.TLP))
+	id := s.id(ctimill.IndicatorID(in.Type, in.Value, r.TLP))
 	if s.sent[id] {
 		return id
 	}
@@ -123,10 +123,6 @@ func (s *stixReport) addIndicator(own *source, in hbksl.Indicator, newer map[*ct
 		}
 	}
 	return s.send(s.indicator(o), s.stored(before(o.last, o.source.analyzed), sighting.Created, sighting.Modified))
-}
-
-func indicatorKey(t ioc.Type, value string, marking document.TLP) stix.ID {
-	return stix.ID(string(stix.TypeIndicator) + "--" + ctimill.IndicatorKey(t, value, marking))
 }
 
 func (e *stixEncoder) indicator(shared *sharedIndicator) *stix.Indicator {

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/ctimill/ctimill/document"
 	"github.com/ctimill/ctimill/internal/sites"
 	"github.com/ctimill/ctimill/ioc"
 )
@@ -76,15 +77,12 @@ func (s *survey) declared(e *entry) (v verdict, ok bool) {
 			elsewhere = true
 		case said.Indicator:
 			return verdict{confidence: 1, reason: said.Reason, mention: m}, true
-		case !ok || !strings.HasPrefix(said.Reason, mailHeader):
+		case !ok || said.Reason != document.MailHeader:
 			v, ok = verdict{rejection: Benign, reason: said.Reason, mention: m}, true
 		}
 	}
-	return v, ok && (!elsewhere || !strings.HasPrefix(v.reason, mailHeader))
+	return v, ok && (!elsewhere || v.reason != document.MailHeader)
 }
-
-// mailHeader begins the reason that a mail gives for its own addresses.
-const mailHeader = "a mail's"
 
 // emptyHashes are the hashes of a file with nothing in it but white space.
 var emptyHashes = sync.OnceValue(func() map[string]bool {

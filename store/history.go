@@ -79,7 +79,7 @@ func (t tx) history(n int64, r *ctimill.Report, limit document.TLP) (*ctimill.Hi
 			return nil, err
 		}
 		if h.Sightings[in.Value] = s; revoked > 0 {
-			h.Generations[indicatorID(in.Type, in.Value, r.TLP)] = revoked
+			h.Generations[ctimill.IndicatorID(in.Type, in.Value, r.TLP)] = revoked
 		}
 	}
 	if err := t.addRevocations(h, r, limit); err != nil {
@@ -211,7 +211,7 @@ func (t tx) lose(l listing, value string, row valueRow, withdrawn bool, now int6
 			l.origin, ctimill.IndicatorKey(row.typ, value, l.tlp), l.id, string(l.tlp), now, hash, string(row.typ), value)
 	}
 	if err == nil && withdrawn && left == 0 {
-		err = t.revoke(l, indicatorID(row.typ, value, l.tlp), row.typ, value, now)
+		err = t.revoke(l, ctimill.IndicatorID(row.typ, value, l.tlp), row.typ, value, now)
 	}
 	return err
 }

@@ -144,7 +144,7 @@ func TestHistoryFollowsAnyChanges(t *testing.T) {
 		live, dates, sightings := map[string]bool{}, map[string][]time.Time{}, map[string]ctimill.Sighting{}
 		for r, err := range s.Reports(ctx, Query{MaxTLP: document.TLPGreen}) {
 			for _, in := range must(r, err).Indicators {
-				if id := indicatorID(in.Type, in.Value, r.TLP); r.History.Generations[id] != generations[id] {
+				if id := ctimill.IndicatorID(in.Type, in.Value, r.TLP); r.History.Generations[id] != generations[id] {
 					t.Fatalf("%s was revoked %d times, and is in generation %d", in.Value, generations[id], r.History.Generations[id])
 				}
 				key := ctimill.IndicatorKey(in.Type, in.Value, r.TLP)

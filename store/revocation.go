@@ -44,10 +44,6 @@ func (t tx) addRevocations(h *ctimill.History, r *ctimill.Report, limit document
 	})
 }
 
-func indicatorID(typ ioc.Type, value string, marking document.TLP) stix.ID {
-	return stix.ID(string(stix.TypeIndicator) + "--" + ctimill.IndicatorKey(typ, value, marking))
-}
-
 // keysOf returns a report's [ctimill.RecordKeys] in order.
 func keysOf(r *ctimill.Report, origin string) []string {
 	record := r.Keys(origin)

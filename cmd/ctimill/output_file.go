@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/ctimill/ctimill"
+	"github.com/ctimill/ctimill/document/input"
 	"github.com/ctimill/ctimill/ioc"
 )
 
@@ -28,7 +29,7 @@ func (f *outputFlags) checkTarget(file fs.FileInfo) error {
 			return errors.New("--output names the store itself")
 		}
 	}
-	if strings.HasSuffix(strings.ToLower(f.path), ".meta.json") {
+	if strings.HasSuffix(strings.ToLower(f.path), input.SidecarSuffix) {
 		return fmt.Errorf("--output names %s, which is the name of a report's side file", f.path)
 	}
 	if file == nil {
@@ -67,14 +68,14 @@ func absolute(path string) string {
 // checkUnread refuses a file that is an input, or in a folder of them.
 func checkUnread(inputs []string, file fs.FileInfo) error {
 	for _, name := range inputs {
-		input, _ := os.Stat(name)
+		given, _ := os.Stat(name)
 		if name == "-" {
-			input, _ = os.Stdin.Stat()
+			given, _ = os.Stdin.Stat()
 		}
-		if side, _ := os.Stat(name + ".meta.json"); os.SameFile(file, input) || os.SameFile(file, side) {
+		if side, _ := os.Stat(name + input.SidecarSuffix); os.SameFile(file, given) || os.SameFile(file, side) {
 			return errors.New("--output names the input " + name)
 		}
-		if input == nil || !input.IsDir() {
+		if given == nil || !given.IsDir() {
 			continue
 		}
 		for in := range ctimill.Inputs([]string{name}, ctimill.InputOptions{}) {
@@ -82,7 +83,7 @@ func checkUnread(inputs []string, file fs.FileInfo) error {
 			if number := strings.LastIndexByte(source, ':'); in.Row != nil && number > 0 && !strings.Contains(source[number:], ".") {
 				source = source[:number]
 			}
-			if input, _ := os.Stat(source); os.SameFile(file, input) {
+			if given, _ := os.Stat(source); os.SameFile(file, given) {
 				return fmt.Errorf("--output names %s, an input in the folder %s", source, name)
 			}
 		}

@@ -158,3 +158,13 @@ func trainingProgress(w io.Writer) func(action.Progress) {
 		}
 	}
 }
+
+// checkReplaceable refuses a path that holds anything but a model that parse reads.
+func checkReplaceable[Model any](path, kind string, parse func([]byte) (Model, error)) error {
+	if old, _ := os.ReadFile(path); len(old) > 0 {
+		if _, err := parse(old); err != nil {
+			return fmt.Errorf("%s: not replaced, since it is no %s that this ctimill reads: %w", path, kind, err)
+		}
+	}
+	return nil
+}

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -42,10 +41,8 @@ analyze and collect.
 	_ = cmd.MarkFlagRequired("out") // the flag exists
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		config.Combination = article.Combination(strings.ToUpper(*combination))
-		if old, _ := os.ReadFile(*out); len(old) > 0 {
-			if _, err := article.LoadClassifier(old); err != nil {
-				return fmt.Errorf("%s: not replaced, since it is no classifier that this ctimill reads: %w", *out, err)
-			}
+		if err := checkReplaceable(*out, "classifier", article.LoadClassifier); err != nil {
+			return err
 		}
 		examples, err := articles.read(cmd, names)
 		if err != nil {

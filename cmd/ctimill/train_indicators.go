@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -38,10 +37,8 @@ those reports, so it is as confidential as they are.
 	anew := flags.Bool("anew", false, `fit and calibrate without the built-in model; the table needs a column "drawn" that says "random" for 200 addresses`)
 	_ = cmd.MarkFlagRequired("out") // the flag exists
 	cmd.RunE = func(cmd *cobra.Command, names []string) error {
-		if old, _ := os.ReadFile(*out); len(old) > 0 {
-			if _, err := hbksl.LoadModel(old); err != nil {
-				return fmt.Errorf("%s: not replaced, since it is no model of indicators that this ctimill reads: %w", *out, err)
-			}
+		if err := checkReplaceable(*out, "model of indicators", hbksl.LoadModel); err != nil {
+			return err
 		}
 		if len(names) == 0 && verdicts.path == "" {
 			return errors.New("nothing to learn from: give --store or an INPUT")

@@ -29,7 +29,7 @@ func (o Options) folder(dir string, yield func(Input) bool) bool {
 		case hidden || entry.IsDir() || describesAFile(path):
 		default:
 			_, readable := document.Extension(path)
-			readable = readable && !strings.HasSuffix(path, sidecarSuffix)
+			readable = readable && !strings.HasSuffix(path, SidecarSuffix)
 			if info, err := os.Stat(path); readable && (err != nil || info.Mode().IsRegular()) {
 				found, more = true, o.expand(path, yield)
 			} else {
@@ -62,7 +62,7 @@ func holdsPageParts(path string) bool {
 // describesAFile reports whether path is the side file of one that is there. One
 // without its document is named as passed over: its marking applies to nothing.
 func describesAFile(path string) bool {
-	described, ok := strings.CutSuffix(path, sidecarSuffix)
+	described, ok := strings.CutSuffix(path, SidecarSuffix)
 	if !ok {
 		return false
 	}

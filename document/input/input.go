@@ -79,7 +79,7 @@ type Options struct {
 func All(names []string, opts Options) iter.Seq[Input] {
 	return func(yield func(Input) bool) {
 		for _, name := range names {
-			if described, ok := strings.CutSuffix(name, sidecarSuffix); ok && slices.Contains(names, described) {
+			if described, ok := strings.CutSuffix(name, SidecarSuffix); ok && slices.Contains(names, described) {
 				continue // a shell's * matched both
 			}
 			if !opts.expand(name, func(in Input) bool { return yield(opts.overrule(in)) }) {
@@ -121,8 +121,8 @@ func (o Options) expand(name string, yield func(Input) bool) bool {
 	case (scheme == "http" || scheme == "https") && len(name) > len(scheme):
 		source := credentials.ReplaceAllString(name, "$1")
 		return yield(Input{Source: source, read: func(ctx context.Context) (*document.Document, error) { return o.fetch(ctx, name) }})
-	case strings.HasSuffix(name, sidecarSuffix):
-		return yield(failed(name, fmt.Errorf("is no document, but describes one named %s", filepath.Base(strings.TrimSuffix(name, sidecarSuffix)))))
+	case strings.HasSuffix(name, SidecarSuffix):
+		return yield(failed(name, fmt.Errorf("is no document, but describes one named %s", filepath.Base(strings.TrimSuffix(name, SidecarSuffix)))))
 	}
 	file, err := os.Open(name)
 	if err != nil {

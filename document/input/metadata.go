@@ -16,8 +16,8 @@ import (
 	"github.com/ctimill/ctimill/internal/plaintext"
 )
 
-// sidecarSuffix ends the name of the file that describes the one without it.
-const sidecarSuffix = ".meta.json"
+// SidecarSuffix ends the name of the file that describes the one without it.
+const SidecarSuffix = ".meta.json"
 
 // metadata is what a row or a side file says of a document. It overrides what
 // the document says of itself, but never loosens its marking.
@@ -41,7 +41,7 @@ type sidecar struct {
 
 // readSidecar returns what the side file of the named file says, if it has one.
 func readSidecar(name string) (side sidecar, err error) {
-	name += sidecarSuffix
+	name += SidecarSuffix
 	file, err := os.Open(name)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENAMETOOLONG) {
 		return side, nil

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 )
@@ -125,7 +126,9 @@ func readYARA(text string) (string, int) {
 var (
 	snortHead = regexp.MustCompile(`\b(?:alert|drop|reject|block) +[a-z][\w-]+\s+(?:\[[^\]]*\]|\S+)\s+(?:\[[^\]]*\]|\S+)\s+[-<]$`)
 	// snortRule matches from the arrow to the bracket that closes the options.
-	snortRule    = regexp.MustCompile(`^[^(]{1,1000}\((?:"(?:\\.|[^"\\])*"|[^"])*?(?:;|\b(?:sid|rev): ?\d+)\s*\)`)
+	snortRule = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^[^(]{1,1000}\((?:"(?:\\.|[^"\\])*"|[^"])*?(?:;|\b(?:sid|rev): ?\d+)\s*\)`)
+	})
 	snortMessage = regexp.MustCompile(`msg\s*:\s*["“”]((?:\\.|[^"“”\\])*)`)
 )
 
@@ -146,7 +149,7 @@ func snortStart(text string, at int) int {
 }
 
 func readSnort(text string) (string, int) {
-	rule := snortRule.FindString(text)
+	rule := snortRule().FindString(text)
 	message := snortMessage.FindStringSubmatch(rule)
 	if message == nil {
 		return "", 0

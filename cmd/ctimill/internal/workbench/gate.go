@@ -24,7 +24,7 @@ func gateOf(r *http.Request) export.Gate { return r.Context().Value(gateKey{}).(
 // visible selects the reports that a request may see.
 func visible(r *http.Request) store.Query { return store.Query{MaxTLP: gateOf(r).Max} }
 
-// handle adds a route. Its handler gets a gate at the looser of the server's
+// handle adds a route. Its handler gets a gate at the stricter of the server's
 // limit and the parameter max-tlp. The API refuses all but the named parameters,
 // since a misspelt one would select or let out everything.
 func (w *Workbench) handle(pattern string, h http.Handler, parameters ...string) {

@@ -14,11 +14,9 @@ import (
 	"strings"
 
 	"github.com/ctimill/ctimill/document"
+	"github.com/ctimill/ctimill/document/input"
 	"github.com/ctimill/ctimill/store"
 )
-
-// sideSuffix ends the name of the file that describes the one without it.
-const sideSuffix = ".meta.json"
 
 // accept takes a file as the body of a request, or a form with the file, its
 // side file and its password. It puts them into a private folder, from which
@@ -67,16 +65,16 @@ func (job *upload) receive(r *http.Request) (err error) {
 	switch {
 	case err != nil:
 		return err
-	case len(names) == 1 && strings.HasSuffix(names[0], sideSuffix):
-		return invalid("a side file is no report: send it together with %s", strings.TrimSuffix(names[0], sideSuffix))
-	case len(names) == 1 || len(names) == 2 && names[1] == names[0]+sideSuffix:
+	case len(names) == 1 && strings.HasSuffix(names[0], input.SidecarSuffix):
+		return invalid("a side file is no report: send it together with %s", strings.TrimSuffix(names[0], input.SidecarSuffix))
+	case len(names) == 1 || len(names) == 2 && names[1] == names[0]+input.SidecarSuffix:
 		job.Name, job.file = names[0], onDisk(names[0])
 		return nil
 	}
 	return errNotOneFile
 }
 
-var errNotOneFile = invalid("a form holds one file, and perhaps its side file, NAME" + sideSuffix)
+var errNotOneFile = invalid("a form holds one file, and perhaps its side file, NAME" + input.SidecarSuffix)
 
 // receiveForm returns the names of the files.
 func (job *upload) receiveForm(r *http.Request) (names []string, err error) {
